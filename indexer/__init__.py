@@ -1,0 +1,1 @@
+"""Turns a page directory into an index."""

@@ -1,0 +1,1 @@
+"""The `tse` command, which wires the three programs together."""

@@ -1,0 +1,1 @@
+"""What two programs must agree on: page files, URLs, documents, words and the index."""

@@ -1,0 +1,43 @@
+"""A page as its reader sees it, whatever its kind."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Section(NamedTuple):
+    """The text from one heading to the next."""
+
+    anchor: str  # The URL fragment that leads here, without "#". Empty if there is none.
+    heading: str
+    text: str  # What follows the heading.
+
+
+class Link(NamedTuple):
+    url: str  # Absolute, without a fragment.
+    text: str
+
+
+class Track(NamedTuple):
+    url: str  # The media file.
+    title: str = ""
+    artist: str = ""
+    album: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str = ""
+    sections: tuple[Section, ...] = ()
+    links: tuple[Link, ...] = ()  # From the main content.
+    language: str = ""  # A tag such as "en" or "pt-BR".
+    canonical: str = ""
+    noindex: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ContentRules:
+    """Which parts of a page are its content. Only kinds with markup have parts."""
+
+    keep: str = ""  # CSS selectors.
+    ignore: str = ""
+    template: frozenset[int] = frozenset()  # Fingerprints of the blocks that a site repeats on its pages.

@@ -1,0 +1,23 @@
+"""Parsing a page, and what its head says about it."""
+
+from selectolax.lexbor import LexborHTMLParser
+
+from tse_common.decoding import text_of
+from tse_common.pages import Page
+from tse_common.urls import resolve
+
+
+def parse(page: Page) -> LexborHTMLParser:
+    return LexborHTMLParser(text_of(page))
+
+
+def base_url(page: Page, tree: LexborHTMLParser) -> str:
+    """The URL that the page's links are relative to."""
+    base = tree.css_first("base[href]")
+    return (base and resolve(page.url, base.attributes["href"] or "")) or page.url
+
+
+def robots_meta(tree: LexborHTMLParser) -> list[str]:
+    """The contents of the meta tags that speak to all robots or to ours."""
+    tags = tree.css('meta[name="robots" i], meta[name="tse" i]')
+    return [tag.attributes.get("content") or "" for tag in tags]

@@ -1,0 +1,49 @@
+"""What every command does at a terminal: safe text, messages, and failures without a traceback."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tse_common.errors import TseError
+
+# Control codes move the cursor or retitle the window, and bidirectional overrides disguise a URL.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """One line of crawled text that a terminal will show and not obey."""
+    return _CONTROLS.sub(" ", text)
+
+
+def say(message: str) -> None:
+    """Writes a line of progress or a warning to standard error."""
+    click.echo(printable(message), err=True)
+
+
+def command_line(stage: str, *arguments: object) -> str:
+    """How to run a stage, spelled for a checkout or for the installed `tse` command, whichever is in use."""
+    program = ["tse", stage]
+    if Path(sys.argv[0]).name != "tse":
+        module = {"index": ["indexer"], "query": ["querier"]}.get(stage, program)
+        program = ["python", "-m", *module]
+    return shlex.join([*program, *map(str, arguments)])
+
+
+class Command(click.Command):
+    """A command that ends with a sentence when the input or the machine is at fault."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TseError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except BrokenPipeError:
+            raise  # Click ends quietly when a reader such as `head` has had enough.
+        except OSError as error:
+            place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+            raise click.ClickException(printable(f"{place}{error.strerror or error}.")) from error

@@ -1,0 +1,1 @@
+"""The crawler: a Scrapy project that fills a page directory."""
