@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol, cast
+from urllib.parse import unquote
 
 from tse_common.document import ContentRules, Document
 from tse_common.pages import Page
@@ -22,18 +23,65 @@ class Reader(Protocol):
 @dataclass(frozen=True)
 class Kind:
     name: str  # Of its module.
-    media_types: tuple[str, ...]
+    media_types: str  # Separated by spaces, as the extensions are.
+    extensions: str = ""
     also: str = ""  # The value of the crawler's `also` argument that keeps it. Empty: always kept.
+    head_bytes: int = 0  # How much of a file to download. 0: all of it.
 
     @property
     def reader(self) -> Reader:
         return cast(Reader, import_module(f"{__name__}.{self.name}"))
 
 
-KINDS = (Kind("html", ("text/html", "application/xhtml+xml")),)
+_AUDIO_TYPES = (
+    "audio/mpeg audio/mp3 audio/mpeg3 audio/x-mpeg audio/x-mp3 audio/ogg application/ogg audio/vorbis"
+    " audio/opus audio/flac audio/x-flac audio/mp4 audio/m4a audio/x-m4a audio/x-m4b audio/aac"
+    " audio/wav audio/wave audio/x-wav"
+)
+_FEED_TYPES = "application/rss+xml application/x-rss+xml application/atom+xml application/xml text/xml"
+
+KINDS = (
+    Kind("html", "text/html application/xhtml+xml"),
+    Kind("gemtext", "text/gemini", "gmi gemini"),
+    Kind("text", "text/plain", "txt text", also="text"),
+    Kind("markdown", "text/markdown text/x-markdown", "md markdown", also="text"),
+    Kind("pdf", "application/pdf application/x-pdf", "pdf", also="pdf"),
+    Kind("audio", _AUDIO_TYPES, "mp3 ogg oga opus flac m4a m4b wav", also="audio", head_bytes=2**17),
+    Kind("feed", _FEED_TYPES, "rss atom xml", also="audio"),
+)
+
+_BY_TYPE = {media_type: kind for kind in KINDS for media_type in kind.media_types.split()}
+_BY_EXTENSION = {extension: kind for kind in KINDS for extension in kind.extensions.split()}
+# What servers say of a file that they do not know, or know only the container of.
+_VAGUE_TYPES = {
+    "",
+    "application/download",
+    "application/force-download",
+    "application/octet-stream",
+    "binary/octet-stream",
+    "text/plain",
+    "video/mp4",
+    "video/ogg",
+}
 
 
-def kind_of(url: str, content_type: str) -> Kind | None:
-    """The kind of a reply, from its headers alone. With no type, as in a bare directory, it is HTML."""
-    media_type = content_type.partition(";")[0].strip().lower() or "text/html"
-    return next((kind for kind in KINDS if media_type in kind.media_types), None)
+def kind_of(url: str, content_type: str, body: bytes = b"") -> Kind | None:
+    """The kind of a reply by its type, or by its URL if the type says too little.
+
+    A bare directory has no types. There the body tells a wiki's page about "Song.ogg" from the song.
+    """
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type not in _VAGUE_TYPES:
+        return _BY_TYPE.get(media_type)
+    if not media_type and body[:256].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        return _BY_TYPE["text/html"]
+    _, dot, extension = file_name(url).lower().rpartition(".")
+    if dot and extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    return _BY_TYPE.get(media_type or ("text/gemini" if url.startswith("gemini:") else "text/html"))
+
+
+def file_name(url: str) -> str:
+    """The last segment of a URL's path, decoded."""
+    path = url.partition("?")[0].partition("://")[2].partition("/")[2]
+    return unquote(path.rpartition("/")[2])

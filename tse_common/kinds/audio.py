@@ -1,0 +1,111 @@
+"""Audio files: reading their tags while downloading and storing little of them.
+
+A large file is stored as its head, then TAGS_MARK, then its tags as JSON, as these may lie anywhere in it.
+"""
+
+import io
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import BinaryIO, NamedTuple, cast
+
+from tinytag import TinyTag, TinyTagException
+
+from tse_common.document import ContentRules
+from tse_common.pages import Page
+
+TAGS_MARK = b"\nTSE audio tags, version 1\n"
+MAX_READ_THROUGH = 16 * 2**20  # How far to read for tags when a server cannot skip to them.
+PIECE_SIZES = (2**18, 2**20, 2**22, 2**23)  # Of the requests that may follow the head, in turn.
+MAX_TAG_LENGTH = 500
+_ID3V1_BYTES = 128
+_ENDLESS = 2**62
+
+
+class Tags(NamedTuple):
+    title: str = ""
+    artist: str = ""
+    album: str = ""
+
+
+def outlinks(page: Page) -> list[str]:
+    return []
+
+
+def read(page: Page, rules: ContentRules) -> None:
+    """An audio file is indexed as a track, not as a document."""
+
+
+def tags_of(page: Page) -> Tags:
+    """The tags of a stored file, whole or an excerpt. Those that are absent or damaged are empty."""
+    _, mark, stored = page.body.rpartition(TAGS_MARK)
+    if mark:
+        with suppress(ValueError, TypeError):
+            return Tags(*map(str, json.loads(stored)))
+    return _read_tags(io.BytesIO(page.body))
+
+
+async def excerpt(head: bytes, full_size: int, read: Callable[[int, int], Awaitable[bytes]]) -> bytes:
+    """What to store of a file that starts with `head`. Its size is negative if unknown.
+
+    `read(start, length)` downloads another piece of the file, or gives no bytes if it cannot.
+    """
+    file = _SparseFile(head, full_size if full_size > 0 else _ENDLESS)
+    tags = _read_tags(file)
+    for length in PIECE_SIZES:
+        start = file.missing
+        if start is None or all(tags):
+            break
+        # The old kind of tag, at the very end of an MP3 file, is worth a request only if there is no other.
+        if start == file.size - _ID3V1_BYTES and (tags.title or file.size == _ENDLESS):
+            break
+        length = min(length, file.size - start)
+        if not (piece := await read(start, length)):
+            break
+        file.add(start, piece, is_last=len(piece) < length)
+        tags = Tags(*(new or old for new, old in zip(_read_tags(file), tags, strict=True)))
+    return head + TAGS_MARK + json.dumps(tags).encode()
+
+
+def _read_tags(file: "io.BytesIO | _SparseFile") -> Tags:
+    try:
+        file.seek(0)
+        found = TinyTag.get(file_obj=cast(BinaryIO, file), duration=False)
+    except TinyTagException:
+        return Tags()
+    values = (found.title, found.artist or found.albumartist, found.album)
+    return Tags(*((value or "").partition("\0")[0].strip()[:MAX_TAG_LENGTH] for value in values))
+
+
+class _SparseFile:
+    """A file of which some pieces are at hand. It seems to end at the first read that needs another."""
+
+    def __init__(self, head: bytes, size: int) -> None:
+        self.size = size
+        self.missing: int | None = None  # Where that read began.
+        self._pieces = [(0, head)]
+        self._position = 0
+
+    def add(self, offset: int, data: bytes, is_last: bool) -> None:
+        self._pieces.append((offset, data))
+        self.missing = None
+        if is_last:
+            self.size = offset + len(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self.size)[whence])
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, length: int) -> bytes:
+        start, stop = self._position, min(self._position + length, self.size)
+        if self.missing is not None or start >= stop:
+            return b""
+        for offset, data in self._pieces:
+            if offset <= start and stop <= offset + len(data):
+                self._position = stop
+                return data[start - offset : stop - offset]
+        self.missing = start
+        return b""

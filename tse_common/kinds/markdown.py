@@ -1,0 +1,50 @@
+"""Markdown."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tse_common.document import ContentRules, Document, Link
+from tse_common.kinds import text
+from tse_common.pages import Page
+from tse_common.urls import resolve
+
+MAX_MARKDOWN_BYTES = 2**19  # The parser is slow, so a larger file is read as plain text.
+_PARSER = MarkdownIt("commonmark").enable(["strikethrough", "table"])
+_FRONT_MATTER = re.compile(r"---\r?\n(\w[\w-]*:.*?)\n---\r?\n", re.DOTALL)
+_TITLE_FIELD = re.compile(r"^title:(.*)", re.MULTILINE)
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
+
+
+def outlinks(page: Page) -> list[str]:
+    return [link.url for link in _read(page).links] if len(page.body) <= MAX_MARKDOWN_BYTES else []
+
+
+def read(page: Page, rules: ContentRules) -> Document:
+    return _read(page) if len(page.body) <= MAX_MARKDOWN_BYTES else text.read(page, rules)
+
+
+def _read(page: Page) -> Document:
+    source, declared_title = text.decode(page), ""
+    if front_matter := _FRONT_MATTER.match(source):
+        source = source[front_matter.end() :]
+        if field := _TITLE_FIELD.search(front_matter[1]):
+            declared_title = field[1].strip().strip("\"'")
+    # Markdown may hold HTML, so the rendered page is where its text and links are all in one form.
+    tree = LexborHTMLParser(_PARSER.render(source))
+    tree.strip_tags(["script", "style"], recursive=True)
+    title, sections = text.outline(_blocks(tree.body), page.url)
+    links = tuple(
+        Link(url, anchor.text().strip())
+        for anchor in tree.css("a[href]")
+        if (url := resolve(page.url, anchor.attributes["href"] or ""))
+    )
+    return Document(declared_title or title, sections, links)
+
+
+def _blocks(body: LexborNode | None) -> Iterator[tuple[int, str]]:
+    for node in body.iter(include_text=True) if body else ():
+        if not node.is_comment_node:
+            yield _LEVELS.get(node.tag or "", 0), node.text().strip()
