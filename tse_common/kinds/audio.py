@@ -21,6 +21,8 @@ MAX_TAG_LENGTH = 500
 _ID3V1_BYTES = 128
 _ENDLESS = 2**62
 
+Fetch = Callable[[int, int], Awaitable[tuple[int, bytes] | None]]
+
 
 class Tags(NamedTuple):
     title: str = ""
@@ -37,7 +39,7 @@ def read(page: Page, rules: ContentRules) -> None:
 
 
 def tags_of(page: Page) -> Tags:
-    """The tags of a stored file, whole or an excerpt. Those that are absent or damaged are empty."""
+    """The tags of a stored file, whole or abridged. Those that are absent or damaged are empty."""
     _, mark, stored = page.body.rpartition(TAGS_MARK)
     if mark:
         with suppress(ValueError, TypeError):
@@ -45,12 +47,12 @@ def tags_of(page: Page) -> Tags:
     return _read_tags(io.BytesIO(page.body))
 
 
-async def excerpt(head: bytes, full_size: int, read: Callable[[int, int], Awaitable[bytes]]) -> bytes:
-    """What to store of a file that starts with `head`. Its size is negative if unknown.
+async def abridge(head: bytes, size: int, fetch: Fetch) -> bytes:
+    """What to store of a file of `size` bytes (0: unknown) that starts with `head`.
 
-    `read(start, length)` downloads another piece of the file, or gives no bytes if it cannot.
+    `fetch(start, stop)` gives an offset and the bytes from there up to `stop`, or None if it cannot.
     """
-    file = _SparseFile(head, full_size if full_size > 0 else _ENDLESS)
+    file = _SparseFile(head, size or _ENDLESS)
     tags = _read_tags(file)
     for length in PIECE_SIZES:
         start = file.missing
@@ -59,10 +61,10 @@ async def excerpt(head: bytes, full_size: int, read: Callable[[int, int], Awaita
         # The old kind of tag, at the very end of an MP3 file, is worth a request only if there is no other.
         if start == file.size - _ID3V1_BYTES and (tags.title or file.size == _ENDLESS):
             break
-        length = min(length, file.size - start)
-        if not (piece := await read(start, length)):
+        stop = min(start + length, file.size)
+        if not (piece := await fetch(start, stop)):
             break
-        file.add(start, piece, is_last=len(piece) < length)
+        file.add(*piece, asked_up_to=stop)
         tags = Tags(*(new or old for new, old in zip(_read_tags(file), tags, strict=True)))
     return head + TAGS_MARK + json.dumps(tags).encode()
 
@@ -86,10 +88,10 @@ class _SparseFile:
         self._pieces = [(0, head)]
         self._position = 0
 
-    def add(self, offset: int, data: bytes, is_last: bool) -> None:
+    def add(self, offset: int, data: bytes, asked_up_to: int) -> None:
         self._pieces.append((offset, data))
         self.missing = None
-        if is_last:
+        if offset + len(data) < asked_up_to:
             self.size = offset + len(data)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
