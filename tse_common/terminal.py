@@ -25,6 +25,10 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def command_line(stage: str, *arguments: object) -> str:
     """How to run a stage, spelled for a checkout or for the installed `tse` command, whichever is in use."""
     program = ["tse", stage]

@@ -1,0 +1,144 @@
+"""Second pass: documents to a segment, and to its share of our own tables."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+
+from indexer.inversion import Inverter, Spans
+from indexer.reading import Spooled
+from indexer.whoosh_writer import SegmentWriter
+from tse_common.document import Document, Section, Track
+from tse_common.index_format import TEXT_BLOCK_WORDS, Field
+from tse_common.stems import stem_keys, stemming_language
+from tse_common.tables import Array, key_of, pack_lines
+from tse_common.words import MAX_TERM_LENGTH, WORD_START, text_key
+
+TEXT_FILE = "text"
+
+
+class Entry(NamedTuple):
+    """A document of the index."""
+
+    page: int
+    url: str
+    length: int  # Characters of text.
+    content: Spooled | Track
+    link_texts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Segment:
+    """What the tables need from a segment. Its terms are numbered by its own vocabulary."""
+
+    whoosh: Any
+    languages: list[str]  # [document]
+    title_keys: list[int]  # [document]
+    vocabulary: Array  # Lines.
+    spellings: dict[str, str]
+    blocks: Array  # BLOCK
+    block_terms: Array
+    stem_keys: Array
+    stem_terms: Array
+    span_counts: list[Array]  # [field][document]
+    span_lengths: list[Array]  # [field][span]
+    text_words: list[int]  # [block of TEXT_FILE] -> its words
+    text_sizes: list[int]  # [block of TEXT_FILE] -> its bytes
+
+
+def write_segment(folder: Path, entries: Sequence[Entry]) -> Segment:
+    folder.mkdir()
+    documents = [_document(entry.content) for entry in entries]
+    languages = [stemming_language(document.language) for document in documents]
+    title_keys = [key_of(text_key(document.title)) for document in documents]
+    stored = list(map(_stored, entries, documents))
+    inverter = Inverter(list(map(_spans, entries, documents)))
+    del documents
+
+    writer = SegmentWriter(folder, inverter.vocabulary)
+    blocks, block_terms = [], []
+    for field in sorted(Field, key=lambda field: field.whoosh_name):
+        postings = inverter.postings(field)
+        blocks.append(writer.add_field(field, postings))
+        block_terms.append(postings.terms.astype(np.int32))
+    return Segment(
+        writer.finish(stored),
+        languages,
+        title_keys,
+        pack_lines(inverter.vocabulary),
+        _spellings(inverter),
+        np.concatenate(blocks),
+        np.concatenate(block_terms),
+        *_stems(inverter, languages),
+        [inverter.span_counts(field) for field in Field],
+        [inverter.span_lengths(field).astype(np.int32) for field in Field],
+        *_write_text(folder / TEXT_FILE, inverter.marked_text(Field.BODY)),
+    )
+
+
+def _document(content: Spooled | Track) -> Document:
+    if isinstance(content, Spooled):
+        return content.load()
+    return Document(
+        content.title, (Section("", "", " · ".join(filter(None, (content.artist, content.album)))),)
+    )
+
+
+def _spans(entry: Entry, document: Document) -> Spans:
+    spans = {
+        Field.TITLE: [document.title],
+        Field.BODY: [f"{section.heading} {section.text}" for section in document.sections],
+        Field.HEADINGS: [section.heading for section in document.sections],
+        Field.ANCHORS: [unquote(section.anchor) for section in document.sections],
+        Field.LINKS: entry.link_texts,
+    }
+    if isinstance(entry.content, Track):
+        spans |= {Field.ARTIST: [entry.content.artist], Field.ALBUM: [entry.content.album]}
+    return spans
+
+
+def _stored(entry: Entry, document: Document) -> dict[str, object]:
+    fragments = [section.anchor for section in document.sections]
+    stored = {"url": entry.url, "title": document.title, "doc": entry.page, "fragments": fragments}
+    if isinstance(entry.content, Track):
+        stored |= {"artist": entry.content.artist, "album": entry.content.album}
+    return stored
+
+
+def _spellings(inverter: Inverter) -> dict[str, str]:
+    """How to show the terms that folding took an accent from."""
+    pairs = zip(inverter.spellings, inverter.spelling_terms.tolist(), strict=True)
+    spelled = {
+        inverter.vocabulary[term]: spelling[:MAX_TERM_LENGTH].lower()
+        for spelling, term in reversed(list(pairs))
+    }
+    return {term: spelling for term, spelling in spelled.items() if spelling != term}
+
+
+def _stems(inverter: Inverter, languages: list[str]) -> tuple[Array, Array]:
+    """Each word is stemmed by the language of the pages that it is on."""
+    pairs = [
+        (key, spelling)
+        for language in set(languages)
+        for spelling in inverter.spellings_in(np.array(languages) == language).tolist()
+        if inverter.spellings[spelling][-1].isalpha() or not inverter.spellings[spelling].isascii()
+        for key in stem_keys(inverter.spellings[spelling], language)
+    ]
+    keys, spellings = np.array(pairs, np.int64).reshape(-1, 2).T
+    return keys.copy(), inverter.spelling_terms[spellings].astype(np.int32)
+
+
+def _write_text(path: Path, marked: str) -> tuple[list[int], list[int]]:
+    """Compresses the text in small blocks, so that a snippet costs the same anywhere in any page."""
+    text = marked.encode()
+    word_starts = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(WORD_START))
+    cuts = [*word_starts[::TEXT_BLOCK_WORDS].tolist(), len(text)]
+    blocks = [zlib.compress(text[start:end], 1) for start, end in pairwise(cuts)]
+    path.write_bytes(b"".join(blocks))
+    words = np.diff(np.arange(0, len(word_starts), TEXT_BLOCK_WORDS), append=len(word_starts))
+    return words.tolist(), list(map(len, blocks))

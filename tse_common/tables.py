@@ -1,0 +1,61 @@
+"""The shapes of array that the index is made of."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def bounds(sizes: ArrayLike) -> Array:
+    """Where runs of these sizes start when laid end to end, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """`range(start, start + size)` for each pair, end to end."""
+    ends = np.cumsum(sizes, dtype=np.int64)
+    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def run_starts(values: Array) -> Array:
+    """Where each run of equal values starts."""
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return np.flatnonzero(changes)
+
+
+def key_of(text: str) -> int:
+    """A 64-bit stand-in for a text, the same in every process."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def letter_sets(words: Sequence[str]) -> Array:
+    """Each word's characters as bits. One typing mistake sets at most one bit and clears at most one."""
+    codes = np.frombuffer("".join(words).encode("utf-32-le"), "<u4")
+    return np.bitwise_or.reduceat(np.uint32(1) << codes % 32, bounds(list(map(len, words)))[:-1])
+
+
+def pack_lines(lines: Iterable[str]) -> Array:
+    """Strings without line breaks, as the bytes that `Lines` reads."""
+    return np.frombuffer("".join(f"{line}\n" for line in lines).encode(), np.uint8)
+
+
+class Lines:
+    """A long list of strings that opens at once, because each is decoded only when it is asked for."""
+
+    def __init__(self, packed: Array) -> None:
+        self._bytes = packed.data
+        self._starts = np.concatenate([[0], np.flatnonzero(packed == ord("\n")) + 1]).data
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return str(self._bytes[self._starts[index] : self._starts[index + 1] - 1], "utf-8")
+
+    def as_list(self) -> list[str]:
+        return str(self._bytes, "utf-8").split("\n")[:-1]
