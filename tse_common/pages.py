@@ -72,19 +72,34 @@ def read_page(folder: Path, number: int, facts: Facts | None = None) -> Page:
     return Page(address, body, facts or Facts(), int(depth), number)
 
 
+def read_only_uri(folder: Path) -> str:
+    """How SQLite opens the queue only to read it."""
+    # With no write-ahead log there is no writer, and SQLite then needs no right to write in the folder.
+    mode = "mode=ro" if (folder / f"{QUEUE}-wal").exists() else "immutable=1"
+    return f"{(folder / QUEUE).absolute().as_uri()}?{mode}"
+
+
+def damaged_queue(folder: Path, cause: object) -> TseError:
+    return TseError(
+        f"The crawl queue {folder / QUEUE} is damaged ({cause}). "
+        "Delete it and crawl again: the pages and their numbers are kept."
+    )
+
+
+def check_version(folder: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise TseError(f"{folder} was crawled by a newer TSE. Upgrade TSE to use it.")
+
+
 def read_crawl_record(folder: Path) -> CrawlRecord:
     """Reads the queue's views, also while a crawl runs. A bare directory has an empty record."""
-    path = (folder / QUEUE).absolute()
-    if not path.exists():
+    if not (folder / QUEUE).exists():
         return CrawlRecord()
-    # With no write-ahead log there is no writer, and SQLite then needs no right to write in the folder.
-    mode = "mode=ro" if path.with_name(f"{QUEUE}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as queue:
-            if queue.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise TseError(f"{folder} was crawled by a newer TSE. Upgrade TSE to read it.")
+        with closing(sqlite3.connect(read_only_uri(folder), uri=True)) as queue:
+            check_version(folder, queue.execute("PRAGMA user_version").fetchone()[0])
             rows = queue.execute("SELECT number, content_type, robots, full_size, checked_at FROM page_facts")
             facts = {number: Facts(*rest) for number, *rest in rows}
             return CrawlRecord(facts, dict(queue.execute("SELECT source, target FROM redirects")))
     except sqlite3.Error as error:
-        raise TseError(f"The crawl queue {path} is damaged ({error}). Delete it and crawl again.") from error
+        raise damaged_queue(folder, error) from error

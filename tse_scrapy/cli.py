@@ -1,0 +1,164 @@
+"""The commands `tse crawl` and `tse queue`."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tse_common.errors import TseError
+from tse_common.terminal import Command, command_line, printable, say
+from tse_scrapy.arguments import Arguments
+from tse_scrapy.directory import is_being_crawled
+from tse_scrapy.queue import CrawlQueue
+from tse_scrapy.queue import status as figures
+from tse_scrapy.queue.why import why as explain
+from tse_scrapy.states import State
+
+HOSTS_SHOWN = 20
+
+
+def _option(argument: Field[Any]) -> click.Option:
+    name, about = argument.name.replace("_", "-"), argument.metadata
+    if not about["metavar"]:
+        return click.Option([f"--{name}"], is_flag=False, flag_value="1", metavar="[0|1]", help=about["help"])
+    default = f" [default: {argument.default}]" if argument.default else ""
+    return click.Option([f"--{name}"], metavar=about["metavar"], help=about["help"] + default)
+
+
+@click.command(cls=Command, params=[_option(argument) for argument in fields(Arguments)])
+@click.argument("url", required=False)
+@click.option("-s", "settings", multiple=True, metavar="NAME=VALUE", help="Set a Scrapy setting.")
+def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> None:
+    """Crawl a site into a page directory. The same command resumes it, or refreshes it.
+
+    \b
+    tse crawl https://example.org/docs/ --scope path --depth 5
+    """
+    if url and options["seed"]:
+        raise TseError("Give one URL, or a file of them with --seeds.")
+    options["seed"] = url or options["seed"]
+    arguments = [f"-a{name}={value}" for name, value in options.items() if value is not None]
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "tse_scrapy.settings"
+    from scrapy.cmdline import execute
+
+    execute(["scrapy", "crawl", "tse", *arguments, *(f"-s{setting}" for setting in settings)])
+
+
+@click.group()
+@click.argument("pages", type=click.Path(path_type=Path))
+@click.pass_context
+def queue(context: click.Context, pages: Path) -> None:
+    """See and steer the crawl in PAGES, running or stopped.
+
+    \b
+    tse queue data/example.org why https://example.org/missing
+    """
+    context.meta["pages"] = pages
+
+
+queue.command_class = Command
+
+
+def _open() -> AbstractContextManager[CrawlQueue]:
+    return CrawlQueue.open(click.get_current_context().meta["pages"])
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))
+
+
+@queue.command()
+@click.option("--json", "as_json", is_flag=True, help="Print all the figures as JSON.")
+def status(as_json: bool) -> None:
+    """Show what is crawled and what is left, for each host and worker."""
+    with _open() as opened:
+        report = figures.status(opened)
+    _print([json.dumps(report)] if as_json else _status_lines(report))
+
+
+def _status_lines(report: dict[str, Any]) -> Iterator[str]:
+    state = "Running" if report["running"] else "Stopped" if report["to_crawl"] else "Finished"
+    pace = f" at {report['rate']:,.0f} a second" if report["running"] else ""
+    yield f"{state}{', paused' if report['paused'] else pace}."
+    yield "{crawled:,} crawled, {to_crawl:,} to crawl, {errors:,} failed.".format_map(report)
+    yield f"{report['pages']:,} pages stored, {report['bytes'] / 1e6:,.1f} MB."
+    yield from (f"{count:>9,} {State(state).label}" for state, count in report["skipped"].items())
+    yield ""
+    yield "  Crawled  To crawl  Failed  Priority  Host"
+    for host in report["hosts"][:HOSTS_SHOWN]:
+        yield "{crawled:9,} {to_crawl:9,} {errors:7,} {priority:9}  {host}".format_map(host)
+    if (more := len(report["hosts"]) - HOSTS_SHOWN) > 0:
+        yield f"and {more:,} more, which --json lists."
+    if report["workers"]:
+        yield from ("", "  Fetched  A second  Worker")
+        yield from ("{pages:9,} {rate:9.1f}  {name}".format_map(worker) for worker in report["workers"])
+
+
+@queue.command()
+@click.argument("url")
+@click.pass_obj
+def why(hooks: dict[str, Any] | None, url: str) -> None:
+    """Explain what became of URL, and what would let it in."""
+    with _open() as opened:
+        _print(explain(opened, url, (hooks or {}).get("not_indexed")))
+
+
+@queue.command()
+def failed() -> None:
+    """List the URLs that failed, with their reasons."""
+    with _open() as opened:
+        failures = figures.failures(opened)
+    for failure in failures:
+        source = f" (linked from {failure['linked_from']})" if failure["linked_from"] else ""
+        _print([f"{failure['url']}  {failure['reason']}{source}"])
+    if not failures:
+        say("Nothing has failed.")
+
+
+@queue.command()
+def pause() -> None:
+    """Start no more downloads until `resume`."""
+    with _open() as opened:
+        opened.steer(paused=True)
+        say(f"Paused. To go on: {command_line('queue', opened.folder, 'resume')}")
+
+
+@queue.command()
+def resume() -> None:
+    """Lift a pause."""
+    with _open() as opened:
+        opened.steer(paused=False)
+        start = f"No crawler is running. To start one: {command_line('crawl', '--out', opened.folder)}"
+        say("Resumed." if is_being_crawled(opened.folder) else f"No longer paused. {start}")
+
+
+@queue.command(context_settings={"ignore_unknown_options": True})
+@click.argument("host")
+@click.argument("n", type=int)
+def priority(host: str, n: int) -> None:
+    """Ask HOST before those with a lower priority. All start at 0."""
+    with _open() as opened:
+        opened.prioritize(host, n)
+    say(f"{host} has priority {n}.")
+
+
+@queue.command()
+@click.argument("host")
+def purge(host: str) -> None:
+    """Drop what is left to crawl on HOST. Its stored pages stay."""
+    with _open() as opened:
+        opened.hosts_called(host)
+        say(f"Dropped {opened.purge(host):,} from the queue.")
+
+
+@queue.command()
+def clear() -> None:
+    """Drop all that is left to crawl. Stored pages stay."""
+    with _open() as opened:
+        say(f"Dropped {opened.clear():,} from the queue.")

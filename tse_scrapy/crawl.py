@@ -1,0 +1,206 @@
+"""One run of a crawl, without the network: where it starts, what each reply changes, and how it ends."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from tse_common.urls import identity
+from tse_scrapy import trace
+from tse_scrapy.addresses import host_matches
+from tse_scrapy.admission import Admission
+from tse_scrapy.directory import Claim, Plan, remember
+from tse_scrapy.frontier import Frontier
+from tse_scrapy.hosts import Pace, Visit
+from tse_scrapy.items import PageItem
+from tse_scrapy.queue import CrawlQueue, Entry
+from tse_scrapy.queue.distance import ORPHAN, UNREACHED, at_depth, one_further
+from tse_scrapy.scope import Scope
+from tse_scrapy.states import CRAWLED, PROVISIONAL, TO_CRAWL, State, sql
+from tse_scrapy.store import PageStore
+
+MAX_LOOPS = 3
+MOST_GONE = 10  # If more pages than this would go at once,
+MOST_GONE_SHARE = 0.2  # and more than this share of them, they are kept.
+
+
+@dataclass(frozen=True)
+class Ending:
+    failed_seeds: list[list[Entry]]  # Each with the redirects that it led to.
+    held: int  # Pages that would have gone, and were kept.
+
+
+class Crawl:
+    def __init__(self, claim: Claim, queue: CrawlQueue, retries: int = 3, first_wait: float = 1) -> None:
+        self.plan, self.queue = claim.plan, queue
+        self.arguments = arguments = claim.plan.arguments
+        self.scope = Scope(claim.plan.seeds, arguments)
+        self.store = PageStore(queue)
+        self._admission = Admission(arguments, self.scope, self.store)
+        pace = Pace(arguments.delay, arguments.concurrency, first_wait, in_parts="audio" in arguments.also)
+        self.frontier = Frontier(queue, self._admission, pace, retries, self._skip, self._add_sitemaps)
+        self._loops: Counter[int] = Counter()  # By id, how often redirects have led back to a URL.
+        queue.graph.judge, queue.depth_first = self._admission.judge, arguments.order == "dfs"
+        with queue.transaction():
+            self.resumed = self._begin(claim.last_plan)
+        remember(queue.folder, self.plan)
+        self.listen()
+
+    def _begin(self, last: Plan | None) -> bool:
+        """Goes on with a crawl that is unfinished, or that new arguments widen. Otherwise starts afresh."""
+        queue, db = self.queue, self.queue.db
+        db.execute("UPDATE urls SET state = 'queued' WHERE state = 'taken'")
+        db.execute("DELETE FROM notes WHERE name != 'paused'")
+        if not (unfinished := queue.size() > 0):
+            db.execute("UPDATE hosts SET purged = 0")
+        self._load_hosts()
+        self.store.recover()
+        afresh = not unfinished
+        if last and _what_is_read(last) != _what_is_read(self.plan):
+            db.execute("UPDATE pages SET etag = '', modified = ''")
+            afresh = True
+        elif last and last.remembered() != self.plan.remembered():
+            waiting = queue.size()
+            self._apply_new_plan()
+            afresh = afresh and queue.size() <= waiting
+        if afresh:
+            self._start_afresh()
+        else:
+            db.execute("UPDATE urls SET state = 'queued' WHERE state IN ('failed', 'login')")
+        self._add_seeds()
+        queued = db.execute("SELECT DISTINCT host FROM urls WHERE state = 'queued'")
+        queue.graph.hosts_with_work.update(host for (host,) in queued)
+        return not afresh
+
+    def _load_hosts(self) -> None:
+        db = self.queue.db
+        visited = db.execute(f"SELECT DISTINCT host FROM urls WHERE state IN {sql(TO_CRAWL | CRAWLED)}")
+        self._admission.hosts.update(host for (host,) in visited)
+        for name, pin, wait_until in db.execute("SELECT host, pin, wait_until FROM hosts").fetchall():
+            host = self.frontier.host(name)
+            host.wait_until = time.monotonic() + wait_until - time.time()
+            if host_matches(name, self.arguments.trust):
+                db.execute("UPDATE hosts SET pin = '' WHERE host = ?", (name,))
+            else:
+                host.pin = pin
+        for seed in filter(None, map(self.queue.find, self.plan.seeds)):
+            self.scope.note_redirect(seed.url, seed.detail)
+
+    def _add_seeds(self) -> None:
+        self._trust(self.queue.graph.add(self.plan.seeds, at_depth(0), None))
+
+    def _apply_new_plan(self) -> None:
+        self._add_seeds()
+        for entry in self.queue.entries(f"state IN {sql(PROVISIONAL)} OR stored"):
+            if entry.state in PROVISIONAL or self._admission.scope_refusal(entry):
+                self.queue.graph.rejudge(entry)
+
+    def _start_afresh(self) -> None:
+        """Forgets every path and verdict, as the site may have changed, and queues the stored pages."""
+        self.queue.db.execute("UPDATE urls SET state = 'unlinked', detail = ''")
+        self.queue.graph.forget_distances()
+        self.queue.graph.hosts_with_work.clear()
+        self._admission.hosts.clear()
+        for entry in self.queue.entries("stored"):
+            self.queue.graph.rejudge(entry)
+
+    def listen(self) -> None:
+        """Obeys what other processes have asked for."""
+        note, pace = self.queue.note, self.frontier.pace
+        self.frontier.paused = bool(note("paused"))
+        pace.delay = self.arguments.delay if (delay := note("delay")) is None else delay
+        pace.concurrency = note("concurrency") or self.arguments.concurrency
+        for name, priority, purged in self.queue.db.execute("SELECT host, priority, purged FROM hosts"):
+            self.frontier.host(name).priority = priority
+            if purged:
+                self._admission.purged.add(name)
+
+    def take(self) -> Visit | None:
+        with self.queue.transaction():
+            if visit := self.frontier.take():
+                visit.job.also, visit.job.trace = list(self.arguments.also), self.arguments.trace
+                visit.local = visit.entry.id in self._loops
+        return visit
+
+    def has_work(self) -> bool:
+        if not self.frontier.has_work():
+            self._adopt_orphans()
+        return self.frontier.has_work()
+
+    def _adopt_orphans(self) -> None:
+        """Stored pages that no seed leads to any more keep their depth, and their links count last."""
+        orphans = "SELECT id, depth FROM pages JOIN urls USING (id) WHERE NOT gone AND distance = ?"
+        with self.queue.transaction():
+            for id, depth in self.queue.db.execute(f"{orphans} ORDER BY depth", (UNREACHED,)).fetchall():
+                self.queue.graph.reach([id], ORPHAN + at_depth(depth), None)
+
+    def land(self, item: PageItem) -> Entry | None:
+        """The entry that the item settles, if any. An item that is then SAVED is a page to store."""
+        if not (entry := self.frontier.land(item)):
+            return None
+        if item.state is State.PRIVATE and not self._admission.public_only(entry):
+            self.queue.release(entry)  # Vouched for while it was in flight.
+            return None
+        if item.state is State.SAVED and not entry.stored:
+            item.state = self._admission.page_limit(entry.host) or item.state
+        return entry
+
+    def record(self, entry: Entry, item: PageItem) -> None:
+        """Tells the queue what became of a URL, and where it leads."""
+        if item.state is State.REDIRECT and not entry.sitemap:
+            self.scope.note_redirect(entry.url, item.detail)
+            if self._goes_round_again(entry, item):
+                return
+        with trace.of_reply(self.queue, entry, item, enabled=self.arguments.trace):
+            linked = self.queue.finish(entry, item.state, item.detail, None if item.unchanged else item.links)
+        if item.private and self.arguments.scope == "any":
+            self._trust(linked)
+
+    def _goes_round_again(self, entry: Entry, item: PageItem) -> bool:
+        """A redirect that leads back may have set a cookie or mended a spelling, so it gets a few tries."""
+        target = self.queue.find(item.detail)
+        if not target or entry.id not in (hop.id for hop in self.queue.redirect_chain(target)):
+            return False
+        self._loops.update({entry.id, target.id})
+        if self._loops[target.id] > MAX_LOOPS:
+            item.state, item.detail = State.REFUSED, "it redirects in a loop"
+            return False
+        self.queue.db.execute("UPDATE urls SET url = ? WHERE id = ?", (item.detail, target.id))
+        self.queue.release(target)
+        return identity(entry.url) == identity(item.detail)
+
+    def _skip(self, entry: Entry, state: State, detail: str) -> None:
+        self.queue.finish(entry, state, detail, None if state is State.PURGED else ())
+        if self.arguments.trace:
+            trace.line(entry.depth, state.word, entry.url)
+
+    def _add_sitemaps(self, of: Entry, urls: list[str], private: bool) -> None:
+        if self.arguments.sitemap and self.scope.names(of.url):
+            ids = self.queue.graph.add(urls, one_further(at_depth(0), redirect=True), None, sitemap=True)
+            self._trust(ids if private else [])
+
+    def _trust(self, ids: list[int]) -> None:
+        trust = "UPDATE urls SET trusted = 1 WHERE id = ? AND NOT trusted RETURNING state"
+        for id in ids:
+            if self.queue.db.execute(trust, (id,)).fetchall() == [(State.PRIVATE,)]:
+                self.queue.release(self.queue.graph.entry(id))
+
+    def end(self) -> Ending:
+        """Settles the page files, once nothing is left to fetch."""
+        seeds = filter(None, map(self.queue.find, self.plan.seeds))
+        chains = [self.queue.redirect_chain(seed) for seed in seeds]
+        failed = [chain for chain in chains if chain[-1].state != State.SAVED]
+        with self.queue.transaction():
+            self.store.correct_depths()
+            leaving = self.store.leaving()
+            before = self.store.count - self.store.changes["new"]
+            too_many = len(leaving) > max(MOST_GONE, MOST_GONE_SHARE * before)
+            if too_many and not self.arguments.prune:
+                return Ending(failed, len(leaving))
+            for page in leaving:
+                self.store.drop_body(*page)
+        return Ending(failed, 0)
+
+
+def _what_is_read(plan: Plan) -> object:
+    """The arguments that change what is taken from a reply. When they change, all is fetched again."""
+    return plan.arguments.also, plan.arguments.sitemap, plan.arguments.scope == "any"

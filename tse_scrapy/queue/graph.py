@@ -1,0 +1,133 @@
+"""The links between URLs, and each URL's shortest distance from the seeds.
+
+Pages answer in any order, so a URL may be met by a long path first. Every page's links are kept, and a
+shorter path is passed on through them to all that lies behind.
+"""
+
+import sqlite3
+import struct
+import time
+from array import array
+from collections import deque
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from tse_common.urls import host_of, identity
+from tse_scrapy.queue.distance import UNREACHED, one_further
+from tse_scrapy.queue.entry import SELECT_ENTRIES, Entry, Judge
+from tse_scrapy.states import CRAWLED, PROVISIONAL, State
+
+REMEMBERED_IDS = 2**16
+
+
+class LinkGraph:
+    """Only one process at a time may change it, as it keeps the distances in memory too."""
+
+    def __init__(self, db: sqlite3.Connection, judge: Judge) -> None:
+        self.judge = judge
+        self.hosts_with_work: set[str] = set()
+        self._db = db
+        self._ids: dict[str, int] = {}
+
+    @cached_property
+    def distances(self) -> "array[int]":
+        """By id. Nearly every link leads to a known URL by no shorter a path, and needs no query."""
+        distances = array("q", [UNREACHED])
+        distances.extend(
+            distance for (distance,) in self._db.execute("SELECT distance FROM urls ORDER BY id")
+        )
+        return distances
+
+    def forget_distances(self) -> None:
+        self._db.execute("UPDATE urls SET distance = ?, parent = NULL", (UNREACHED,))
+        self.__dict__.pop("distances", None)
+
+    def find(self, url: str, sitemap: bool = False) -> int | None:
+        row = self._db.execute("SELECT id FROM urls WHERE key = ?", (_key(url, sitemap),)).fetchone()
+        return row[0] if row else None
+
+    def entry(self, id: int) -> Entry:
+        return Entry(*self._db.execute(f"{SELECT_ENTRIES} WHERE id = ?", (id,)).fetchone())
+
+    def add(self, urls: Iterable[str], distance: int, parent: int | None, sitemap: bool = False) -> list[int]:
+        """Notes a path of this length to each URL, and gives their ids."""
+        if len(self._ids) > REMEMBERED_IDS:
+            self._ids.clear()
+        known = {} if sitemap else self._ids
+        ids = []
+        for url in urls:
+            if not (id := known.get(url)):
+                id = known[url] = self.find(url, sitemap) or self._insert(url, distance, parent, sitemap)
+            ids.append(id)
+        self.reach(ids, distance, parent)
+        return ids
+
+    def set_links(self, source: Entry, urls: Iterable[str], redirect: bool) -> list[int]:
+        distance = one_further(self.distances[source.id], redirect)
+        ids = list(dict.fromkeys(self.add(urls, distance, source.id, source.sitemap and redirect)))
+        self._db.execute("REPLACE INTO links VALUES (?, ?, ?)", (source.id, redirect, _packed(ids)))
+        return ids
+
+    def count_links_to(self, id: int) -> int:
+        rows = self._db.execute("SELECT targets FROM links WHERE instr(targets, ?)", (_packed([id]),))
+        return sum(id in _unpacked(targets) for (targets,) in rows)
+
+    def follow_stored_links(self, source: int) -> None:
+        self.reach(*self._onward(source))
+
+    def reach(self, ids: Sequence[int], distance: int, parent: int | None) -> None:
+        """Passes a path on, breadth first, for as long as it is the shortest."""
+        distances = self.distances
+        steps = deque([(ids, distance, parent)])
+        while steps:
+            ids, distance, parent = steps.popleft()
+            for id in ids:
+                if distance < distances[id]:
+                    distances[id] = distance
+                    self._db.execute(
+                        "UPDATE urls SET distance = ?, parent = ? WHERE id = ?", (distance, parent, id)
+                    )
+                    entry = self.entry(id)
+                    if entry.state in PROVISIONAL:
+                        self.rejudge(entry)
+                    elif entry.state in CRAWLED:
+                        steps.append(self._onward(id))
+
+    def rejudge(self, entry: Entry) -> None:
+        if (state := self._verdict(entry)) != entry.state:
+            self._db.execute("UPDATE urls SET state = ?, detail = '' WHERE id = ?", (state, entry.id))
+
+    def _verdict(self, entry: Entry) -> State:
+        state = self.judge(entry) if entry.stored or entry.depth is not None else State.UNLINKED
+        if state is State.QUEUED and entry.host not in self.hosts_with_work:
+            self.hosts_with_work.add(entry.host)
+            self._db.execute("INSERT OR IGNORE INTO hosts (host) VALUES (?)", (entry.host,))
+        return state
+
+    def _onward(self, source: int) -> tuple[Sequence[int], int, int]:
+        row = self._db.execute("SELECT redirect, targets FROM links WHERE source = ?", (source,)).fetchone()
+        redirect, targets = row or (False, b"")
+        return _unpacked(targets), one_further(self.distances[source], redirect), source
+
+    def _insert(self, url: str, distance: int, parent: int | None, sitemap: bool) -> int:
+        entry = Entry(len(self.distances), url, host_of(url), distance, sitemap)
+        self._db.execute(
+            "INSERT INTO urls (id, url, host, distance, sitemap, key, state, parent, found_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*entry[:5], _key(url, sitemap), self._verdict(entry), parent, time.time()),
+        )
+        self.distances.append(distance)
+        return entry.id
+
+
+def _key(url: str, sitemap: bool) -> str:
+    # A page may link to a sitemap too, and that link is judged as any other.
+    return f"sitemap {identity(url)}" if sitemap else identity(url)
+
+
+def _packed(ids: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(ids)}I", *ids)
+
+
+def _unpacked(targets: bytes) -> Sequence[int]:
+    return struct.unpack(f"<{len(targets) // 4}I", targets)

@@ -1,0 +1,54 @@
+"""Scrapy's settings. The queue does the work of its depth, duplicate, redirect, retry and robots parts."""
+
+from tse_common.pages import MAX_BODY_BYTES
+from tse_common.robots import AGENT
+from tse_scrapy.arguments import MAX_CONCURRENCY
+from tse_scrapy.protocols import PROTOCOLS
+
+BOT_NAME = AGENT
+USER_AGENT = f"{AGENT} (Tiny Search Engine)"
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+SPIDER_MODULES = ["tse_scrapy.spiders"]
+COMMANDS_MODULE = "tse_scrapy.commands"
+SCHEDULER = "tse_scrapy.scheduler.QueueScheduler"
+ITEM_PIPELINES = {"tse_scrapy.pipelines.PageFilePipeline": 300}
+
+# Each _BASE setting replaces Scrapy's own list. Among the parts left out are the handlers for file: and
+# ftp:, and two consoles that listen on a port.
+DOWNLOAD_HANDLERS_BASE = {scheme: protocol.handler for scheme, protocol in PROTOCOLS.items()}
+DOWNLOADER_MIDDLEWARES_BASE = {
+    "tse_scrapy.middlewares.domains.AllowedDomainMiddleware": 50,
+    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
+    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
+    "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
+    "tse_scrapy.middlewares.bodies.BodyMiddleware": 600,
+    "tse_scrapy.middlewares.sessions.SessionMiddleware": 700,
+    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "tse_scrapy.middlewares.addresses.AddressMiddleware": 800,
+}
+SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
+EXTENSIONS_BASE = {
+    "scrapy.extensions.closespider.CloseSpider": 0,
+    "scrapy.extensions.feedexport.FeedExporter": 0,
+    "tse_scrapy.monitor.Monitor": 0,
+}
+TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = False
+
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_MAXSIZE = MAX_BODY_BYTES
+DOWNLOAD_TIMEOUT = 30
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
+RETRY_TIMES = 3
+RETRY_FIRST_WAIT = 1.0  # Seconds. Ours, not Scrapy's.
+
+# The queue paces each host, so Scrapy's own limits stay out of its way.
+CONCURRENT_REQUESTS = CONCURRENT_REQUESTS_PER_DOMAIN = MAX_CONCURRENCY
+CONCURRENT_ITEMS = 1
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+LOG_LEVEL = "ERROR"
+DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"
+FEED_EXPORT_FIELDS = ["number", "url", "depth", "content_type"]
+FEED_EXPORT_ENCODING = "utf-8"

@@ -1,0 +1,138 @@
+"""The spider: it turns a job into a request, and whatever comes back into one item."""
+
+import os
+import ssl
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Self, cast
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
+from twisted.python.failure import Failure
+
+from tse_common.errors import TseError
+from tse_scrapy import reading, replies
+from tse_scrapy.arguments import Arguments
+from tse_scrapy.crawl import Crawl
+from tse_scrapy.directory import claim
+from tse_scrapy.items import Job, PageItem
+from tse_scrapy.logins import Logins
+from tse_scrapy.queue import CrawlQueue
+from tse_scrapy.states import State
+
+
+class TseSpider(Spider):
+    name = "tse"
+    crawl: Crawl  # A worker has none.
+
+    def __init__(self, /, **given: object) -> None:
+        super().__init__()
+        self._given = {name: str(value) for name, value in given.items()}
+        self.arguments = Arguments.parse(self._given)
+        self.logins = Logins(self.arguments.login)
+        self.is_worker = self.arguments.make_a_worker
+        self.resources = ExitStack()  # The lock and the queue, until the crawl has been summed up.
+        self.error: Exception | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
+        settings = crawler.settings
+        if settings.getint("DEPTH_LIMIT"):
+            given.setdefault("depth", settings["DEPTH_LIMIT"])
+        spider = cls(**given)
+        spider._set_crawler(crawler)
+        if spider.is_worker:
+            settings.setmodule("tse_scrapy.shared.settings", priority="spider")
+            _trust_authorities(spider.arguments.ca)
+        else:
+            spider._open_crawl()
+            settings.set("DEPTH_LIMIT", spider.arguments.depth, priority="spider")
+        return spider
+
+    def _open_crawl(self) -> None:
+        with ExitStack() as stack:
+            claimed = stack.enter_context(claim(self._given))
+            self.arguments = claimed.plan.arguments
+            self.logins = Logins(self.arguments.login)
+            _trust_authorities(self.arguments.ca)
+            queue = stack.enter_context(CrawlQueue.open(claimed.folder, create=True))
+            retries, first_wait = (
+                self.settings.getint("RETRY_TIMES"),
+                self.settings.getfloat("RETRY_FIRST_WAIT"),
+            )
+            self.crawl = Crawl(claimed, queue, retries, first_wait)
+            self.resources = stack.pop_all()
+
+    @contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        """Scrapy would log an error and go on. A crawl that cannot record its pages must stop."""
+        try:
+            yield
+        except Exception as error:
+            if not self.error:
+                self.error = error
+                deferred_from_coro(self.crawler.engine.close_spider_async(reason="error"))
+
+    def wake(self) -> None:
+        """Has the engine ask the scheduler now. Left alone, an idle one asks every five seconds."""
+        if slot := self.crawler.engine._slot:
+            slot.nextcall.schedule()
+
+    async def start(self) -> AsyncIterator[Request]:
+        """The seeds are in the queue already, and the scheduler makes every request from there."""
+        return
+        yield
+
+    def request_for(self, job: Job) -> Request:
+        validators = {"If-None-Match": job.etag, "If-Modified-Since": job.modified}
+        return Request(
+            job.url,
+            self.parse,
+            errback=self.failed,
+            headers={name: value.encode("latin-1") for name, value in validators.items() if value},
+            meta={"job": job, "pin": job.pin, "verbatim_url": True},
+        )
+
+    async def parse(self, response: Response) -> PageItem:
+        job: Job = response.meta["job"]
+        item = replies.from_response(job, response)
+        if item.state is State.SAVED and not item.unchanged and job.purpose != "robots":
+            try:
+                await self._read(job, item, response)
+            except Exception as error:
+                # Whatever a parser makes of a body, the job must end, and it costs only that page.
+                self.logger.debug("Cannot read %s", job.url, exc_info=True)
+                item.state, item.detail = State.REFUSED, f"it cannot be read: {str(error)[:200]}"
+        return item
+
+    async def _read(self, job: Job, item: PageItem, response: Response) -> None:
+        if job.purpose == "sitemap":
+            reading.read_sitemap(item)
+        elif not (kind := replies.kept_kind(job, item.content_type)):
+            item.state, item.detail, item.body = State.TYPE, item.content_type, b""
+        elif "download_stopped" in response.flags:
+            await reading.abridge(job, item, kind, response, self.crawler.engine)
+        else:
+            item.links = reading.links_of(job, item, kind)
+
+    def failed(self, failure: Failure) -> PageItem:
+        job = cast(Any, failure).request.meta["job"]
+        return replies.from_error(
+            job, cast(Exception, failure.value), self.settings.getint("DOWNLOAD_MAXSIZE")
+        )
+
+
+def spider_of(crawler: Crawler) -> TseSpider:
+    return cast(TseSpider, crawler.spider)
+
+
+def _trust_authorities(file: Path | None) -> None:
+    if file:
+        try:
+            ssl.create_default_context(cafile=file)
+        except OSError as error:
+            raise TseError(f"{file}, given as ca, is not a readable file of PEM certificates.") from error
+        os.environ["SSL_CERT_FILE"] = str(file)
