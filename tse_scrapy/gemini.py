@@ -65,6 +65,8 @@ class GeminiHandler(BaseDownloadHandler):
         request.meta["status_text"] = f"Gemini {reply.status}: {meaning}"
         if status != HTTPStatus.OK:
             headers = Headers({"Location": reply.meta} if meaning == "redirect" else {})
+            if status == HTTPStatus.TOO_MANY_REQUESTS and reply.meta.isdecimal():
+                headers["Retry-After"] = reply.meta  # As older versions of the protocol had it.
             return make_response(request.url, status.value, headers)
         headers = Headers({"Content-Type": reply.meta or "text/gemini"})
         body = bytearray()
