@@ -1,5 +1,6 @@
 """The page directory: numbered page files, and what the crawl queue knows about them."""
 
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -67,7 +68,7 @@ def read_page(folder: Path, number: int, facts: Facts | None = None) -> Page:
     address = url.decode("utf-8-sig", "replace").strip()
     if "://" not in address or not address.isprintable():
         raise DamagedPageError("line 1 is not a URL")
-    if not depth.strip().isdigit():
+    if not re.fullmatch(rb"\s*[0-9]{1,9}\s*", depth) or (body and not depth.endswith(b"\n")):
         raise DamagedPageError("line 2 is not a depth")
     return Page(address, body, facts or Facts(), int(depth), number)
 

@@ -16,7 +16,7 @@ def typed_url(text: str) -> str:
     text = text.strip().strip("\"'<>")
     if re.match(r"(?:[^/?#]*//)?[^/?#]*@", text):
         raise TseError("A URL must not hold a password. Put it in TSE_LOGIN, or in a file given as login.")
-    if "://" not in text and not text.startswith(("/", ".")):
+    if not re.match(r"[^/]*://|[/.]", text):
         local = is_loopback(split(f"http://{text.lower()}")[1])
         text = f"{'http' if local else 'https'}://{text}"
     url = resolve(text, "") or ""

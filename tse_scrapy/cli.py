@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from tse_common.errors import TseError
-from tse_common.terminal import Command, command_line, printable, say
+from tse_common.terminal import Command, command_line, counted, printable, say
 from tse_scrapy.arguments import Arguments
 from tse_scrapy.directory import is_being_crawled
 from tse_scrapy.queue import CrawlQueue
@@ -87,7 +87,7 @@ def _status_lines(report: dict[str, Any]) -> Iterator[str]:
     pace = f" at {report['rate']:,.0f} a second" if report["running"] else ""
     yield f"{state}{', paused' if report['paused'] else pace}."
     yield "{crawled:,} crawled, {to_crawl:,} to crawl, {errors:,} failed.".format_map(report)
-    yield f"{report['pages']:,} pages stored, {report['bytes'] / 1e6:,.1f} MB."
+    yield f"{counted(report['pages'], 'page')} stored, {report['bytes'] / 1e6:,.1f} MB."
     yield from (f"{count:>9,} {State(state).label}" for state, count in report["skipped"].items())
     yield ""
     yield "  Crawled  To crawl  Failed  Priority  Host"

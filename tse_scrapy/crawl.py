@@ -118,7 +118,7 @@ class Crawl:
         with self.queue.transaction():
             if visit := self.frontier.take():
                 visit.job.also, visit.job.trace = list(self.arguments.also), self.arguments.trace
-                visit.local = visit.entry.id in self._loops
+                visit.local |= visit.entry.id in self._loops  # It needs the cookies of its last try.
         return visit
 
     def has_work(self) -> bool:

@@ -127,15 +127,22 @@ class Frontier:
         self.started(visit)
         self._again(visit)
 
-    def started(self, visit: Visit, at: float | None = None) -> None:
-        """Counts the host's delay from now, or from another time."""
-        self.host(visit.entry.host).last_start = at or time.monotonic()
+    def hold(self, visit: Visit) -> None:
+        """Another process will make this request at some time, and the host's delay must count from then."""
+        if visit.job.delay:
+            self.host(visit.entry.host).held_by = visit.job.ticket
+
+    def started(self, visit: Visit) -> None:
+        host = self.host(visit.entry.host)
+        host.last_start = time.monotonic()
+        if host.held_by == visit.job.ticket:
+            host.held_by = ""
 
     def land(self, item: PageItem) -> Entry | None:
         """Ends a visit, and gives its URL's entry if the item is the last word on it."""
         visit = self._land(item.ticket)
         host = self.host(visit.entry.host)
-        if item.full_size or visit.job.purpose == "robots" or host.last_start == math.inf:
+        if item.full_size or visit.job.purpose == "robots" or host.held_by == item.ticket:
             self.started(visit)
         if item.pin and item.pin != host.pin and host_of(item.url) == host.name:
             host.pin = item.pin

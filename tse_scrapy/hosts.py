@@ -37,7 +37,8 @@ class Visit:
     redirects: int = 0
     due: float = 0
     sent_at: float = 0
-    local: bool = False  # Whether it needs this process's cookies.
+    local: bool = False  # Whether the owner of a shared crawl must make it itself.
+    lapses: int = 0  # How often a worker has fallen silent with it.
     worker: str = ""
 
     def __lt__(self, other: "Visit") -> bool:
@@ -62,6 +63,7 @@ class Host:
     flying: int = 0
     failures_in_a_row: int = 0
     last_start: float = -math.inf
+    held_by: str = ""  # The ticket of a job that is with a worker and may not have started.
     _backoff: float = 0
     _backoff_steps: int = 0
     _slowed_at: float = 0
@@ -91,7 +93,7 @@ class Host:
     def ready_at(self) -> float:
         if self.closed:
             return 0
-        if self.flying >= self.concurrency or (self.robots_visit and self.flying):
+        if self.held_by or self.flying >= self.concurrency or (self.robots_visit and self.flying):
             return math.inf
         paced = self.last_start + delay if (delay := self.delay) else 0
         return max(paced, self.wait_until, self.robots_visit.due if self.robots_visit else 0)

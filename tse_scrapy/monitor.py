@@ -2,16 +2,17 @@
 
 import math
 import time
-from typing import Any, Self
+from typing import Self, cast
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.asyncio import create_looping_call
 
-from tse_common.terminal import command_line
+from tse_common.terminal import command_line, counted
 from tse_scrapy.progress import ProgressLine
 from tse_scrapy.queue.status import rate
+from tse_scrapy.scheduler import QueueScheduler
 from tse_scrapy.spiders.tse import TseSpider, spider_of
 
 INTERVAL = 0.25
@@ -43,32 +44,14 @@ class Monitor:
             return
         with self._spider.stopping_on_error():
             self._crawl.listen()
-            self._crawl.queue.write_note("live", self._live())
+            scheduler = cast(QueueScheduler, self._spider.crawler.engine.scheduler)
+            self._crawl.queue.write_note("live", scheduler.activity())
             self._line.show(self._progress)
         self._spider.wake()
 
-    def _live(self) -> dict[str, Any]:
-        scraping = self._spider.crawler.engine.scraper.slot
-        assert scraping
-        visits = self._crawl.frontier.flying.values()
-        offset = time.time() - time.monotonic()
-        parsing = {request.meta["job"].ticket for request in scraping.active if "job" in request.meta}
-        return {
-            "downloads": [
-                {"url": visit.job.url, "since": visit.sent_at + offset, "worker": visit.worker}
-                for visit in visits
-                if visit.job.ticket not in parsing
-            ],
-            "parse": len(parsing),
-            "write": scraping.itemproc_size,
-            "workers": [],
-            "delay": self._crawl.frontier.pace.delay,
-            "concurrency": self._crawl.frontier.pace.concurrency,
-        }
-
     def _progress(self) -> str:
         crawl, frontier = self._crawl, self._crawl.frontier
-        done = f"{crawl.store.changes.total():,} pages, {crawl.queue.size():,} to go"
+        done = f"{counted(crawl.store.changes.total(), 'page')}, {crawl.queue.size():,} to go"
         if frontier.paused:
             return f"{done}; paused until: {command_line('queue', crawl.queue.folder, 'resume')}"
         if not frontier.flying and 1.5 < (wait := frontier.wake_at - time.monotonic()) < math.inf:

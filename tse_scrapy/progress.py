@@ -27,6 +27,12 @@ class ProgressLine:
             say(text())
 
 
+def note(message: str) -> None:
+    """A line that stays, above the progress."""
+    erase()
+    say(message)
+
+
 def erase() -> None:
     if sys.stderr.isatty():
         print(_ERASE, end="", file=sys.stderr, flush=True)

@@ -43,8 +43,8 @@ def header(headers: Headers, name: str) -> str:
     return (headers.get(name) or b"").decode("latin-1")
 
 
-def kept_kind(job: Job, content_type: str) -> Kind | None:
-    kind = kind_of(job.url, content_type)
+def kept_kind(job: Job, content_type: str, body: bytes = b"") -> Kind | None:
+    kind = kind_of(job.url, content_type, body)
     return kind if kind and kind.also in ("", *job.also) else None
 
 

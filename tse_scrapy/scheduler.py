@@ -4,12 +4,13 @@ import asyncio
 import math
 import time
 from collections import deque
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from tse_scrapy.hosts import Visit
 from tse_scrapy.spiders.tse import TseSpider, spider_of
 
 
@@ -39,10 +40,31 @@ class QueueScheduler(BaseScheduler):
         if self._resent:
             return self._resent.popleft()
         with self._spider.stopping_on_error():
-            if not self._spider.error and (visit := self._crawl.take()):
+            if not self._spider.error and (visit := self._next_visit()):
                 return self._spider.request_for(visit.job)
             self._wake_at(self._crawl.frontier.wake_at)
         return None
+
+    def _next_visit(self) -> Visit | None:
+        return self._crawl.take()
+
+    def activity(self) -> dict[str, Any]:
+        """What is going on right now, for those who watch the crawl."""
+        scraping, frontier = self._spider.crawler.engine.scraper.slot, self._crawl.frontier
+        assert scraping
+        parsing = {request.meta["job"].ticket for request in scraping.active if "job" in request.meta}
+        to_unix_time = time.time() - time.monotonic()
+        return {
+            "downloads": [
+                {"url": visit.job.url, "since": visit.sent_at + to_unix_time, "worker": visit.worker}
+                for ticket, visit in frontier.flying.items()
+                if ticket not in parsing
+            ],
+            "parse": len(parsing),
+            "write": scraping.itemproc_size,
+            "delay": frontier.pace.delay,
+            "concurrency": frontier.pace.concurrency,
+        }
 
     def _wake_at(self, moment: float) -> None:
         if self._alarm:

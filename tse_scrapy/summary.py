@@ -1,15 +1,17 @@
 """What the user reads when a crawl ends."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from tse_common.errors import TseError
-from tse_common.terminal import command_line
+from tse_common.terminal import command_line, counted
 from tse_scrapy.crawl import Crawl, Ending
 from tse_scrapy.queue import Entry
 from tse_scrapy.queue.status import count_states, failures, skipped
 from tse_scrapy.queue.why import outcome, way_in
 from tse_scrapy.states import ERRORS, OUT_OF_SCOPE, State
+from tse_scrapy.store import PageStore
 
 EXAMPLES = 5
 STAGE_VARIABLE = "TSE_STAGE"  # Set by a command that runs the next stage itself.
@@ -22,30 +24,34 @@ def summary(crawl: Crawl, ending: Ending, seconds: float) -> Iterator[str]:
     if len(ending.failed_seeds) == len(crawl.plan.seeds):
         kept = [f"Stored pages kept: {store.count:,}."] if store.count else []
         raise TseError(" ".join(["No seed could be fetched.", *problems, *kept]))
-    changes = ""
-    if store.changes["new"] != store.count or store.changes["gone"]:
-        changes = ", ".join(f"{count:,} {change}" for change, count in sorted(store.changes.items()))
-    yield f"Saved {pages(store.count)} in {folder} in {seconds:.1f} s{f' ({changes})' if changes else ''}."
+    yield f"Saved {counted(store.count, 'page')} in {folder} in {seconds:.1f} s{_changes(store)}."
     yield from problems
     states = count_states(crawl.queue)
     if reasons := skipped(states):
         yield "Skipped:"
         yield from (f"{count:>8,} {state.label}" for state, count in reasons.items())
     if errors := sum(states[state] for state in ERRORS):
-        yield f"Failed: {pages(errors)}"
+        yield f"Failed: {counted(errors, 'page')}"
         yield from (f"  {failed['url']}: {failed['reason']}" for failed in failures(crawl.queue, EXAMPLES))
         if errors > EXAMPLES:
             yield f"  For them all: {command_line('queue', folder, 'failed')}"
+    again = command_line("crawl", "--out", folder)
     if states[State.DEPTH]:
-        deeper = command_line("crawl", "--out", folder, "--depth", crawl.arguments.depth + 1)
-        yield f"The depth limit of {crawl.arguments.depth} left links unfollowed. To go on: {deeper}"
+        depth = crawl.arguments.depth
+        yield f"The depth limit of {depth} left links unfollowed. To go on: {again} --depth {depth + 1}"
     if ending.held:
         yield (
-            f"{pages(ending.held)} would go at once, so they are kept: that is often an outage or an expired "
-            f"login. To confirm that they have gone: {command_line('crawl', '--out', folder, '--prune')}"
+            f"{ending.held:,} pages would go at once, so they are kept: that is often an outage or an "
+            f"expired login. To confirm that they have gone: {again} --prune"
         )
     if not os.environ.get(STAGE_VARIABLE):
         yield f"Next: {command_line('index', folder)}"
+
+
+def _changes(store: PageStore) -> str:
+    if store.changes == Counter(new=store.count) or not store.changes:
+        return ""
+    return " ({})".format(", ".join(f"{count:,} {change}" for change, count in sorted(store.changes.items())))
 
 
 def _seed_problem(chain: list[Entry]) -> str:
@@ -55,7 +61,3 @@ def _seed_problem(chain: list[Entry]) -> str:
             f"{seed.url} redirects to {last.url}, which is out of scope. To crawl that, give seed={last.url}"
         )
     return " ".join([*map(outcome, chain), way_in(last) if last.state != State.FAILED else ""]).strip()
-
-
-def pages(count: int) -> str:
-    return f"{count:,} page{'s' * (count != 1)}"

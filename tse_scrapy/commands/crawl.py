@@ -18,10 +18,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
 from tse_common.errors import TseError
-from tse_common.terminal import say
+from tse_common.terminal import counted, say
 from tse_scrapy import progress
 from tse_scrapy.spiders.tse import TseSpider
-from tse_scrapy.summary import pages, summary
+from tse_scrapy.summary import summary
 
 INTERRUPTED = 128 + signal.SIGINT
 GRACE_SECONDS = 2  # For the downloads in flight after Ctrl-C. The next run fetches those that take longer.
@@ -83,7 +83,8 @@ class Command(crawl.Command):
             if spider.is_worker:
                 return
             if self._reason != "finished":
-                say(f"Stopped with {pages(spider.crawl.store.count)} saved. The same command resumes.")
+                saved = counted(spider.crawl.store.count, "page")
+                say(f"Stopped with {saved} saved. The same command resumes.")
                 return
             ending = spider.crawl.end()
             sys.stdout.flush()

@@ -107,8 +107,13 @@ def rate(queue: CrawlQueue) -> float:
 
 
 def history(queue: CrawlQueue, seconds: int) -> list[int]:
-    """The downloads in each of the last whole seconds, oldest first."""
+    """The downloads in each of the last whole seconds, oldest first. For a stopped crawl, its own last."""
     end = int(time.time())
+    if not is_being_crawled(queue.folder):
+        latest = queue.db.execute("SELECT max(crawled_at) FROM urls WHERE crawled_at IS NOT NULL").fetchone()[
+            0
+        ]
+        end = int(latest) + 1 if latest else end
     query = "SELECT CAST(crawled_at AS INTEGER), count(*) FROM urls WHERE crawled_at >= ? GROUP BY 1"
     counts = dict(queue.db.execute(query, (end - seconds,)))
     return [counts.get(second, 0) for second in range(end - seconds, end)]

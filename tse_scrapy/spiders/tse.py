@@ -1,11 +1,12 @@
 """The spider: it turns a job into a request, and whatever comes back into one item."""
 
+import asyncio
 import os
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
@@ -23,10 +24,23 @@ from tse_scrapy.logins import Logins
 from tse_scrapy.queue import CrawlQueue
 from tse_scrapy.states import State
 
+if TYPE_CHECKING:
+    from tse_scrapy.shared.connection import Server
+
+_WORKER_SETTINGS = {
+    "SCHEDULER": "tse_scrapy.shared.worker.WorkerScheduler",
+    "ITEM_PIPELINES": {
+        "tse_scrapy.pipelines.PageFilePipeline": None,
+        "tse_scrapy.shared.worker.ReturnPipeline": 300,
+    },
+    "CONCURRENT_REQUESTS": 32,
+}
+
 
 class TseSpider(Spider):
     name = "tse"
     crawl: Crawl  # A worker has none.
+    redis: "Server"  # Only in a shared crawl.
 
     def __init__(self, /, **given: object) -> None:
         super().__init__()
@@ -44,12 +58,18 @@ class TseSpider(Spider):
             given.setdefault("depth", settings["DEPTH_LIMIT"])
         spider = cls(**given)
         spider._set_crawler(crawler)
+        if spider.arguments.redis:
+            from tse_scrapy.shared.connection import Server  # Slow to import.
+
+            spider.redis = Server(spider.arguments.redis)
         if spider.is_worker:
-            settings.setmodule("tse_scrapy.shared.settings", priority="spider")
+            settings.setdict(_WORKER_SETTINGS, priority="spider")
             _trust_authorities(spider.arguments.ca)
         else:
             spider._open_crawl()
             settings.set("DEPTH_LIMIT", spider.arguments.depth, priority="spider")
+            if spider.arguments.redis:
+                settings.set("SCHEDULER", "tse_scrapy.shared.owner.OwnerScheduler", priority="spider")
         return spider
 
     def _open_crawl(self) -> None:
@@ -58,6 +78,8 @@ class TseSpider(Spider):
             self.arguments = claimed.plan.arguments
             self.logins = Logins(self.arguments.login)
             _trust_authorities(self.arguments.ca)
+            if self.arguments.redis:
+                self.redis.claim(claimed.folder)
             queue = stack.enter_context(CrawlQueue.open(claimed.folder, create=True))
             retries, first_wait = (
                 self.settings.getint("RETRY_TIMES"),
@@ -75,6 +97,13 @@ class TseSpider(Spider):
             if not self.error:
                 self.error = error
                 deferred_from_coro(self.crawler.engine.close_spider_async(reason="error"))
+
+    def in_background(self, work: Awaitable[None]) -> "asyncio.Task[None]":
+        async def guarded() -> None:
+            with self.stopping_on_error():
+                await work
+
+        return asyncio.create_task(guarded())
 
     def wake(self) -> None:
         """Has the engine ask the scheduler now. Left alone, an idle one asks every five seconds."""
@@ -111,7 +140,7 @@ class TseSpider(Spider):
     async def _read(self, job: Job, item: PageItem, response: Response) -> None:
         if job.purpose == "sitemap":
             reading.read_sitemap(item)
-        elif not (kind := replies.kept_kind(job, item.content_type)):
+        elif not (kind := replies.kept_kind(job, item.content_type, item.body)):
             item.state, item.detail, item.body = State.TYPE, item.content_type, b""
         elif "download_stopped" in response.flags:
             await reading.abridge(job, item, kind, response, self.crawler.engine)

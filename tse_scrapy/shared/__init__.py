@@ -1,0 +1,1 @@
+"""One crawl shared by many processes through Redis Streams: an owner, and workers that fetch for it."""
