@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from indexer.reading import Spooled
 from indexer.whoosh_writer import SegmentWriter
 from tse_common.document import Document, Section, Track
 from tse_common.index_format import TEXT_BLOCK_WORDS, Field
+from tse_common.kinds import file_name
 from tse_common.stems import stem_keys, stemming_language
 from tse_common.tables import Array, key_of, pack_lines
 from tse_common.words import MAX_TERM_LENGTH, WORD_START, text_key
@@ -94,12 +94,17 @@ def _spans(entry: Entry, document: Document) -> Spans:
         Field.TITLE: [document.title],
         Field.BODY: [f"{section.heading} {section.text}" for section in document.sections],
         Field.HEADINGS: [section.heading for section in document.sections],
-        Field.ANCHORS: [unquote(section.anchor) for section in document.sections],
+        Field.NAMES: [*document.names, _file_stem(entry.url)],
         Field.LINKS: entry.link_texts,
     }
     if isinstance(entry.content, Track):
         spans |= {Field.ARTIST: [entry.content.artist], Field.ALBUM: [entry.content.album]}
     return spans
+
+
+def _file_stem(url: str) -> str:
+    name = file_name(url.removesuffix("index.html").rstrip("/"))
+    return name.rpartition(".")[0] or name
 
 
 def _stored(entry: Entry, document: Document) -> dict[str, object]:

@@ -32,6 +32,9 @@ class Document:
     language: str = ""  # A tag such as "en" or "pt-BR".
     canonical: str = ""
     noindex: bool = False
+    names: tuple[
+        str, ...
+    ] = ()  # Terms that the page defines, and names that its author gave to places in it.
 
 
 @dataclass(frozen=True, slots=True)

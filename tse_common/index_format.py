@@ -25,7 +25,7 @@ class Field(IntEnum):
     BODY = 0
     TITLE = 1
     HEADINGS = 2  # A span for each section.
-    ANCHORS = 3  # A span for each section: the words of its URL fragment.
+    NAMES = 3  # A span for each term that the page defines, each of its ids, and its file name.
     LINKS = 4  # A span for each text of a link to the page.
     ARTIST = 5
     ALBUM = 6

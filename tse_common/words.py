@@ -101,9 +101,7 @@ def terms(token: str) -> list[tuple[int, str]]:
 
 def word_length(text: str) -> int:
     """The length of the word that a text starts with."""
-    token = _TOKEN.match(text)
-    word = token and _WORD.match(token[0])
-    return word.end() if word else 1
+    return next((len(words(token)[0]) for token in tokens(text)), 0)
 
 
 def text_key(text: str) -> str:

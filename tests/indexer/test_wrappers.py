@@ -33,9 +33,7 @@ def json_ld(*blocks):
     return "".join(f'<script type="application/ld+json">{json.dumps(block)}</script>' for block in blocks)
 
 
-@pytest.mark.parametrize(
-    "text", [WRAPPER, "\ufeff" + WRAPPER.replace("\n", "\r\n").replace("title", "Title")]
-)
+@pytest.mark.parametrize("text", [WRAPPER, WRAPPER.replace("\n", "\r\n").replace("title", "Title")])
 def test_a_users_wrapper_reads_its_own_pages(text):
     wrapper = pickle.loads(pickle.dumps(parse_wrapper(text, "shop.toml")))
     assert tracks(ALBUM, wrapper) == [

@@ -1,0 +1,111 @@
+"""An open index: one generation's files, held so that a rebuild does not disturb them."""
+
+import zlib
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from querier.lexicon import Lexicon
+from querier.whoosh_reader import SegmentReader, map_file
+from tse_common.errors import TseError
+from tse_common.index_format import MARKER, DamagedIndexError, Field, Generation, Tables
+from tse_common.pages import MARKER as PAGES_MARKER
+from tse_common.tables import Array, Lines
+from tse_common.terminal import command_line
+from tse_common.words import WORD_START
+
+HEADING_WORDS = 24
+
+
+class Index:
+    def __init__(self, generation: Generation) -> None:
+        self.generation = generation
+        self.manifest = generation.read_manifest()
+        self._built = generation.contents.stat().st_mtime_ns
+        for name, size in self.manifest.sizes.items():
+            path = generation.folder / name
+            if not path.exists() or path.stat().st_size != size:
+                raise DamagedIndexError(generation.folder, f"{name} is missing or has the wrong size")
+        try:
+            with np.load(generation.tables) as arrays:
+                self.tables = Tables(**arrays)
+            self.segments = SegmentReader(generation)
+            self._text = map_file(generation.text)
+        except PermissionError:
+            raise
+        except Exception as error:  # Unpickling damaged bytes can raise anything.
+            raise DamagedIndexError(generation.folder, "its tables cannot be read") from error
+        self.lexicon = Lexicon(self.tables, self.manifest.languages)
+        self.documents = self.tables.documents
+        self.size = len(self.documents)
+        self.languages = self.documents["language"].copy()
+        self.pagerank = self.documents["pagerank"].astype(float)
+        self.title_keys = self.documents["title_key"].copy()
+
+        # A slot is one field of one document, numbered `field * size + document`.
+        self.first_spans = self.tables.first_spans
+        self.span_places = self.tables.span_places
+        self.slot_places = self.span_places[self.first_spans]
+        lengths = np.diff(self.slot_places).reshape(len(Field), self.size)
+        self.relative_lengths = lengths * self.size / np.maximum(lengths.sum(axis=1, keepdims=True), 1)
+        self.section_length = max(lengths[Field.BODY].sum(), 1) / max(self.first_spans[self.size], 1)
+
+    @classmethod
+    def open(cls, folder: Path) -> "Index":
+        while generation := Generation.live(folder):
+            if not (folder / MARKER).exists() and not generation.manifest.exists():
+                break
+            try:
+                return cls(generation)
+            except (DamagedIndexError, FileNotFoundError):
+                if Generation.live(folder) == generation:  # Or else a rebuild has just replaced it.
+                    raise
+        if (folder / PAGES_MARKER).exists():
+            raise TseError(f"{folder} is a page directory. Index it first: {command_line('index', folder)}")
+        raise TseError(
+            f"There is no TSE index at {folder}. Build one: {command_line('index', 'PAGES', folder)}"
+        )
+
+    def is_stale(self) -> bool:
+        try:
+            return self.generation.contents.stat().st_mtime_ns != self._built
+        except FileNotFoundError:
+            return Generation.live(self.generation.folder) is not None
+
+    @cached_property
+    def urls(self) -> list[str]:
+        return Lines(self.tables.urls).as_list()
+
+    def mask(self, documents: Array | list[int]) -> Array:
+        """For each document, whether it is one of these."""
+        mask = np.zeros(self.size, bool)
+        mask[documents] = True
+        return mask
+
+    def documents_at(self, places: Array) -> Array:
+        return (self.slot_places.searchsorted(places, "right") - 1) % max(self.size, 1)
+
+    def heading(self, section: int) -> str:
+        """A section's text starts with its heading, whose length the headings' field tells."""
+        twin = section + self.first_spans[Field.HEADINGS * self.size]
+        start, length = (
+            int(self.span_places[section]),
+            int(self.span_places[twin + 1] - self.span_places[twin]),
+        )
+        return "".join(self.words(start, start + min(length, HEADING_WORDS))).strip()
+
+    def words(self, start: int, stop: int) -> list[str]:
+        """The words of the text at these places, each with what stands between it and the next."""
+        if start >= stop:
+            return []
+        places, offsets = self.tables.text_places, self.tables.text_offsets
+        first, last = (places.searchsorted((start, stop - 1), "right") - 1).tolist()
+        try:
+            blocks = [
+                zlib.decompress(self._text[offsets[n] : offsets[n + 1]]) for n in range(first, last + 1)
+            ]
+        except zlib.error as error:
+            raise DamagedIndexError(self.generation.folder, "its text cannot be read") from error
+        skipped = start - int(places[first]) + 1
+        return b"".join(blocks).decode().split(WORD_START, skipped + stop - start)[skipped:][: stop - start]
