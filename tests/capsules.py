@@ -1,12 +1,10 @@
 """Gemini servers on loopback: one that follows a script, and jetforce."""
 
-import socket
 import ssl
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,6 +14,8 @@ from urllib.parse import urlsplit
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.servers import accepts, eventually, unused_port
 
 
 def gemtext(*lines):
@@ -87,22 +87,13 @@ class Capsule(ThreadingTCPServer):
 @contextmanager
 def jetforce(root):
     """Serves a folder, and gives its URL."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = unused_port()
     pem = write_certificate(root.with_suffix(".pem"))
     options = {"host": "127.0.0.1", "port": port, "dir": root, "tls-certfile": pem, "tls-keyfile": pem}
     command = [sys.executable, "-m", "jetforce", *(f"--{name}={value}" for name, value in options.items())]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
-            while not _is_open(port):
-                assert server.poll() is None, "jetforce did not start"
-                time.sleep(0.05)
+            eventually(lambda: accepts(port))
             yield f"gemini://localhost:{port}"
         finally:
             server.kill()
-
-
-def _is_open(port):
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False

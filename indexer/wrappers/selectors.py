@@ -93,7 +93,7 @@ def _column(field: _Field, rows: list[LexborNode], tree: LexborHTMLParser) -> li
 
 
 def _values(toml_text: str) -> dict[str, str]:
-    table = {key.lower(): value for key, value in tomllib.loads(toml_text.removeprefix("\ufeff")).items()}
+    table = {key.lower(): value for key, value in tomllib.loads(toml_text).items()}
     if str(table.pop("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise ValueError(f"version must be {FORMAT_VERSION}. Upgrade TSE if the file is for a newer one")
     for key, value in table.items():

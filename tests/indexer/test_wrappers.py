@@ -7,6 +7,7 @@ from indexer.tracks import find_tracks, merge_tracks
 from indexer.wrappers import parse_wrapper
 from tse_common.document import Track
 from tse_common.errors import TseError
+from tse_common.kinds.feed import MAX_FEED_TAGS
 from tse_common.pages import Facts, Page
 
 WRAPPER = """
@@ -131,3 +132,9 @@ def test_atom_enclosures():
     assert tracks(feed, url="gemini://h/talk/atom.xml", content_type="application/atom+xml") == [
         Track("gemini://h/talk/2.ogg", "Fog", "Bo", "Sea Talk")
     ]
+
+
+def test_a_feed_past_the_limit_is_reported():
+    body = b"<rss>" + b"<enclosure/>" * MAX_FEED_TAGS
+    mentions, (warning,) = find_tracks(Page("http://h/feed", body), [])
+    assert mentions == [] and "500,000 tags" in warning

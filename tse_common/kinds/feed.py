@@ -11,10 +11,11 @@ from w3lib.html import remove_tags
 
 from tse_common.document import ContentRules, Track
 from tse_common.kinds import kind_of
-from tse_common.pages import Page
+from tse_common.pages import DamagedPageError, Page
 from tse_common.urls import resolve
 
-_FEED_ELEMENT = re.compile(rb"<(\w+:)?(rss|feed|RDF)\b")
+MAX_FEED_TAGS = 500_000
+_FEED_ELEMENT = re.compile(rb"<(\w{1,20}:)?(rss|feed|RDF)\b")
 
 
 def outlinks(page: Page) -> list[str]:
@@ -28,8 +29,10 @@ def read(page: Page, rules: ContentRules) -> None:
 def enclosures(page: Page) -> Iterator[Track]:
     """The audio in a feed. The entry gives the title and artist, and the feed is the album."""
     # Feeds share their media types with all other XML, which the parser would be slow to turn down.
-    if not _FEED_ELEMENT.search(page.body):
+    if b"enclosure" not in page.body or not _FEED_ELEMENT.search(page.body):
         return
+    if page.body.count(b"<") > MAX_FEED_TAGS:
+        raise DamagedPageError(f"the feed has more than {MAX_FEED_TAGS:,} tags")
     parsed = feedparser.parse(
         io.BytesIO(page.body),  # Plain bytes would first be tried as the name of a file.
         response_headers={"content-type": page.facts.content_type, "content-location": page.url},

@@ -11,7 +11,7 @@ from tse_common.kinds import text
 from tse_common.pages import Page
 from tse_common.urls import resolve
 
-MAX_MARKDOWN_BYTES = 2**19  # The parser is slow, so a larger file is read as plain text.
+MAX_MARKDOWN_BYTES = 2**18  # The parser is slow, so a larger file is read as plain text.
 _PARSER = MarkdownIt("commonmark").enable(["strikethrough", "table"])
 _FRONT_MATTER = re.compile(r"---\r?\n(\w[\w-]*:.*?)\n---\r?\n", re.DOTALL)
 _TITLE_FIELD = re.compile(r"^title:(.*)", re.MULTILINE)

@@ -73,3 +73,8 @@ def test_any_bytes_are_read_and_give_only_absolute_links(body):
     urls = [link.url for link in read(body).links]
     assert urls == gemtext.outlinks(page(body))
     assert all(":" in url and "#" not in url and "\n" not in url for url in urls)
+
+
+def test_past_the_limit_on_marked_lines_the_text_is_still_kept(monkeypatch):
+    monkeypatch.setattr(gemtext, "MAX_MARKED_LINES", 1)
+    assert read("# One\n# Two\nend").sections == (Section("", "One", "# Two\nend"),)
