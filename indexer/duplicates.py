@@ -29,13 +29,14 @@ def find_originals(pages: Sequence[Summary]) -> dict[int, Summary]:
 
     def root(place: int) -> int:
         while parents[place] != place:
-            parents[place] = place = parents[parents[place]]
+            parents[place] = parents[parents[place]]
+            place = parents[place]
         return place
 
     first_with: dict[str | bytes, int] = {}
     for place, page in enumerate(ranked):
-        canonical = {identity(page.canonical)} & canonicals if page.canonical else ()
-        for key in (page.fingerprint, identity(page.url), *canonical):
+        keys: list[str | bytes] = [page.fingerprint, identity(page.url)]
+        for key in keys + list(canonicals & {identity(page.canonical)}):
             best, other = sorted((root(first_with.setdefault(key, place)), root(place)))
             parents[other] = best
     return {page.number: ranked[root(place)] for place, page in enumerate(ranked)}

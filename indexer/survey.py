@@ -1,7 +1,7 @@
 """Reading a whole page directory: which sites it holds, what each repeats on its pages, then every page."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -37,7 +37,7 @@ def read_directory(
         for site, template in zip(sites, templates, strict=True)
     }
 
-    jobs = []
+    jobs: list[Callable[[], Reading]] = []
     for batch in batches(sources, [source.size for source in sources], BATCH_BYTES, BATCH_PAGES):
         own_rules = {source.site: rules[source.site] for source in batch}
         jobs.append(partial(read_batch, folder, batch, own_rules, wrappers, spool / str(len(jobs))))

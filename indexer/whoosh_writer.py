@@ -178,8 +178,8 @@ def _positions(postings: Postings) -> tuple[bytes, Array]:
     parts[:, 1] = sizes - frame
     part_of_byte = np.repeat(np.tile(np.arange(3, dtype=np.uint8), len(sizes)), parts.ravel())
     values = np.empty(len(part_of_byte), np.uint8)
-    for part, content in enumerate((heads, numbers, POSITIONS_TAIL * len(sizes))):
-        values[part_of_byte == part] = np.frombuffer(content, np.uint8)
+    for part, content in enumerate((heads, numbers, np.full(len(sizes), POSITIONS_TAIL))):
+        values[part_of_byte == part] = content.view(np.uint8)
     return values.tobytes(), bounds(sizes)
 
 

@@ -29,7 +29,7 @@ def read_index(path: Path) -> ClassicIndex:
                 continue
             if not (entry := _LINE.fullmatch(line)):
                 raise TseError(
-                    f"{path}, line {number}: a classic index has lines of 'word docID count ...'. Mend it or build it again."
+                    f"{path}, line {number}, is not 'word docID count ...'. Mend it or build it again."
                 )
             values = list(map(int, entry[2].split()))
             counts = index.setdefault(entry[1].lower(), Counter())

@@ -1,5 +1,6 @@
 """The querier's commands."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator
@@ -58,7 +59,7 @@ def query(
             raise TseError(
                 "A classic index has the original's output. Leave out --json, --limit, --any and --explain."
             )
-        _classic(*paths, queries=queries)
+        _classic(paths[0], paths[1], queries)
         return
 
     from querier.display import show
@@ -116,7 +117,7 @@ def _classic(pages: Path, index: Path, queries: Iterable[str]) -> None:
 
 
 def _input_lines(prompt: str = "") -> Iterator[str]:
-    stream = click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace")
+    stream = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
     click.echo(prompt, nl=False)
     for line in stream:
         yield line

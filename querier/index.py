@@ -9,7 +9,7 @@ import numpy as np
 from querier.lexicon import Lexicon
 from querier.whoosh_reader import SegmentReader, map_file
 from tse_common.errors import TseError
-from tse_common.index_format import MARKER, DamagedIndexError, Field, Generation, Tables
+from tse_common.index_format import MARKER, DamagedIndexError, Field, Generation
 from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.tables import Array, Lines
 from tse_common.terminal import command_line
@@ -27,15 +27,14 @@ class Index:
             path = generation.folder / name
             if not path.exists() or path.stat().st_size != size:
                 raise DamagedIndexError(generation.folder, f"{name} is missing or has the wrong size")
+        self.tables = generation.read_tables()
         try:
-            with np.load(generation.tables) as arrays:
-                self.tables = Tables(**arrays)
             self.segments = SegmentReader(generation)
             self._text = map_file(generation.text)
         except PermissionError:
             raise
         except Exception as error:  # Unpickling damaged bytes can raise anything.
-            raise DamagedIndexError(generation.folder, "its tables cannot be read") from error
+            raise DamagedIndexError(generation.folder, "its segments cannot be read") from error
         self.lexicon = Lexicon(self.tables, self.manifest.languages)
         self.documents = self.tables.documents
         self.size = len(self.documents)
@@ -86,14 +85,14 @@ class Index:
     def documents_at(self, places: Array) -> Array:
         return (self.slot_places.searchsorted(places, "right") - 1) % max(self.size, 1)
 
-    def heading(self, section: int) -> str:
-        """A section's text starts with its heading, whose length the headings' field tells."""
+    def heading_length(self, section: int) -> int:
         twin = section + self.first_spans[Field.HEADINGS * self.size]
-        start, length = (
-            int(self.span_places[section]),
-            int(self.span_places[twin + 1] - self.span_places[twin]),
-        )
-        return "".join(self.words(start, start + min(length, HEADING_WORDS))).strip()
+        return int(self.span_places[twin + 1] - self.span_places[twin])
+
+    def heading(self, section: int) -> str:
+        """A section's text starts with its heading."""
+        start = int(self.span_places[section])
+        return "".join(self.words(start, start + min(self.heading_length(section), HEADING_WORDS))).strip()
 
     def words(self, start: int, stop: int) -> list[str]:
         """The words of the text at these places, each with what stands between it and the next."""

@@ -1,6 +1,6 @@
 """The terms of a query that score, and how much each counts."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 from querier.parser import Query, Text, pieces, texts
@@ -51,7 +51,7 @@ def keywords(query: Query) -> Keywords:
                     )
             position += len(own_words)
     found = [entry for entry in found if not _is_stop_word(entry[1])] or found
-    weights: dict[Term, float] = Counter()
+    weights: dict[Term, float] = defaultdict(float)
     for _, term, weight, _ in found:
         weights[term] += weight
     return Keywords(weights, [(position, term) for position, term, _, is_word in found if is_word])

@@ -45,7 +45,7 @@ class Lexicon:
         return [self._spelled(number) for number in self._commonest(self.starting_with(prefix), limit)]
 
     def corrections(self, word: str, limit: int) -> list[str]:
-        """The nearest words, and of those the commonest first. A short word may have one slip, a long one two."""
+        """The nearest words, commonest first. A short word may have one slip, and a long one two."""
         term = fold(word)
         words, letters = self._tables.words, letter_sets([term])[0]
         added = np.bitwise_count(words["letters"] & ~letters)

@@ -52,9 +52,8 @@ class Signals:
         page, title, links = np.zeros((3, len(hits)))
         for term, weight in keywords.weights.items():
             counts = self._counts(term)
-            worth = self._worth[term] = weight * idf(
-                np.count_nonzero(counts[Field.BODY] + counts[Field.TITLE]), index.size
-            )
+            holding = int(np.count_nonzero(counts[Field.BODY] + counts[Field.TITLE]))
+            worth = self._worth[term] = weight * idf(holding, index.size)
             self._in_title[term] = np.flatnonzero(counts[Field.TITLE])
             in_body, in_title, in_links = (
                 counts[field][hits] for field in (Field.BODY, Field.TITLE, Field.LINKS)

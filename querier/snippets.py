@@ -61,7 +61,12 @@ class Snippets:
     def snippet(self, document: int, span: int) -> Excerpt:
         first, end = self._index.span_places[span : span + 2].tolist()
         page_end = int(self._index.slot_places[document + 1])
-        focus = self._focus(self._within(first, end)) or first
+        # The heading is shown beside the snippet, so it is repeated only if the match needs it.
+        after_heading = first + self._index.heading_length(span)
+        focus = self._focus(self._within(first, end), after_heading)
+        if after_heading <= focus < end:
+            first = after_heading
+        focus = focus if focus < end else first
         start = max(first, focus - 2 * LEAD_WORDS)
         # A section of a few words, such as a heading alone, is shown with what follows it.
         limit = end if end - first > 2 * LEAD_WORDS else page_end
@@ -78,16 +83,16 @@ class Snippets:
     def _within(self, start: int, end: int) -> range:
         return range(*self._starts.searchsorted((start, end)).tolist())
 
-    def _focus(self, matches: range) -> int | None:
-        """The first place from which a snippet shows the most parts of the query."""
+    def _focus(self, matches: range, preferred: int) -> int:
+        """Where a snippet shows the most parts of the query: the first such place from `preferred` on."""
         if not matches:
-            return None
+            return preferred
         starts, texts = self._starts[matches.start : matches.stop], self._texts[matches.start : matches.stop]
         shown = np.zeros(len(starts), np.int64)
         for text in set(texts.tolist()):
             own = starts[texts == text]
             shown += own.searchsorted(starts + SNIPPET_WORDS - 2 * LEAD_WORDS) > own.searchsorted(starts)
-        return int(starts[shown.argmax()])
+        return int(starts[(2 * shown + (starts >= preferred)).argmax()])
 
     def _marked(self, opening: str, words: list[str], start: int) -> Excerpt:
         words = [word[: SNIPPET_CHARACTERS // 3] for word in words]

@@ -139,6 +139,15 @@ class Generation:
         except (FileNotFoundError, ValueError) as error:
             raise DamagedIndexError(self.folder, f"{self.skipped.name} cannot be read") from error
 
+    def read_tables(self) -> Tables:
+        try:
+            with np.load(self.tables) as arrays:
+                return Tables(**arrays)
+        except PermissionError:
+            raise
+        except Exception as error:  # A damaged archive can fail in many ways.
+            raise DamagedIndexError(self.folder, f"{self.tables.name} cannot be read") from error
+
     def read_manifest(self) -> Manifest:
         try:
             stored = json.loads(self.manifest.read_bytes())

@@ -83,7 +83,7 @@ def words(token: str) -> list[str]:
 
 
 def terms(token: str) -> list[tuple[int, str]]:
-    """A token's terms but for camel-case parts, not yet folded, each with its distance from the first word."""
+    """A token's terms but for camel-case parts, unfolded, each with its distance from the first word."""
     found = list(enumerate(words(token)))
     if is_unspaced(token):
         return found + [(start, token[start : start + 2]) for start in range(len(token) - 1)]

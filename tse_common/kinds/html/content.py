@@ -93,7 +93,7 @@ def _furniture(
 ) -> list[LexborNode]:
     """Furniture on a page without <main>. `own_text` is how much of the page is not template."""
     children = [node for node in parent.iter() if node.is_element_node and _LETTER.search(node.text())]
-    found = []
+    found: list[LexborNode] = []
     for index, node in enumerate(children):
         if node.tag not in _BOXES or _EDGE <= index < len(children) - _EDGE:
             continue

@@ -36,9 +36,9 @@ def sections(roots: list[LexborNode]) -> tuple[Section, ...]:
     found = [Section("", "", opening)] if opening.strip() else []
     for part in marked:
         number, _, rest = part.partition(" ")
-        heading, _, text = rest.partition(_HEADING_END)
-        heading = _PERMALINK.sub("", " ".join(heading.split()))
-        found.append(Section(by_number.get(number, ""), heading, text.replace(_HEADING_END, " ")))
+        name, _, text = rest.partition(_HEADING_END)
+        name = _PERMALINK.sub("", " ".join(name.split()))
+        found.append(Section(by_number.get(number, ""), name, text.replace(_HEADING_END, " ")))
     return tuple(found)
 
 
