@@ -32,6 +32,8 @@ class Guard:
     refuse: Callable[[Request, HTTPException], Response]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "HEAD":  # FastAPI would refuse it. The server leaves out the body.
+            scope = {**scope, "method": "GET"}
         request = Request(scope)
 
         async def send_with_headers(message: Message) -> None:
@@ -54,7 +56,7 @@ class Guard:
             )
         if not self.access.token:  # A private server keeps even its search results from other sites.
             self.access.require_known_host(request)
-        if request.method not in ("GET", "HEAD", "OPTIONS"):
+        if request.method not in ("GET", "OPTIONS"):
             require_same_origin(request)
 
     def _add_headers(self, request: Request, headers: MutableHeaders) -> None:

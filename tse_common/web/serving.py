@@ -21,9 +21,8 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise TseError(f"Port {port} is in use. Choose another with --port.") from error
-        raise TseError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port."
-        ) from error
+        cause = str(error.strerror).partition(" (")[0]
+        raise TseError(f"Cannot listen on {host}:{port}: {cause}. Check --host and --port.") from error
     # Connections inherit this. Without it, each reply on a kept connection waits for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -1,0 +1,1 @@
+"""The search server: a page, an API, and what it learns from being used."""

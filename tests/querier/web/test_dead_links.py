@@ -1,0 +1,76 @@
+from contextlib import closing
+
+import pytest
+
+from querier.web import dead_links
+from querier.web.database import Database
+from tests.capsules import Capsule
+from tests.servers import Answer, Website, eventually, moved, page, unused_port
+from tests.web import index_pages, run_tse, serving
+
+
+@pytest.mark.parametrize(
+    ("answer", "gone"),
+    [(Answer(status=status), status in (404, 410)) for status in (200, 401, 403, 404, 410, 429, 500, 503)]
+    + [(moved("/login"), False)],
+)
+def test_only_404_and_410_mean_gone(answer, gone):
+    with Website({"/a?b": answer}) as site:
+        assert dead_links.is_gone(f"{site.url}/a?b") == gone
+    assert site.paths == ["/a?b"]
+
+
+@pytest.mark.parametrize("status", [10, 20, 30, 40, 44, 50, 51, 52, 60, "nonsense"])
+def test_only_51_and_52_mean_gone_in_gemini(status):
+    with Capsule({"/a": f"{status} x\r\n"}) as capsule:
+        assert dead_links.is_gone(f"{capsule.url}/a") == (status in (51, 52))
+
+
+def test_silence_and_a_refused_connection_mean_nothing(monkeypatch):
+    monkeypatch.setattr(dead_links, "CHECK_TIMEOUT", 0.05)
+    with Website({"/a": Answer(status=404, pause=5)}) as site:
+        assert not dead_links.is_gone(f"{site.url}/a")
+    assert not dead_links.is_gone(f"http://127.0.0.1:{unused_port()}/a")
+
+
+def test_a_url_is_checked_once_in_a_while(tmp_path):
+    with Website() as site, closing(Database(tmp_path / "index")) as database:
+        links = dead_links.DeadLinks(database)
+        for path in ("/a", "/a", "/a", "/b"):
+            links.check_soon(site.url + path)
+        eventually(lambda: len(links.urls) == 2)
+    assert sorted(site.paths) == ["/a", "/b"]
+
+
+def test_a_dead_hit_stays_out_until_a_crawl_finds_it_again(tmp_path):
+    def found():
+        return [hit["url"] for hit in server.get("/api/search", q="lantern").json()["hits"]]
+
+    pages, index = tmp_path / "pages", tmp_path / "index"
+    with Website({"/": page("home", "/a"), "/a": page("lantern")}) as site:
+        run_tse("crawl", "--seed", site.url, "--out", pages)
+        run_tse("index", pages, index)
+        with serving("serve", index) as server:
+            del site.routes["/a"]
+            opened = server.get("/open", url=f"{site.url}/a#top")
+            assert (opened.status, opened.headers["Location"]) == (302, f"{site.url}/a#top")
+            eventually(lambda: found() == [])
+        run_tse("index", pages, index)
+        with serving("serve", index) as server:
+            assert found() == []
+            site.routes["/a"] = page("lantern")
+            run_tse("update", pages)
+            assert eventually(found) == [f"{site.url}/a"]
+
+
+def test_only_urls_in_the_index_are_checked_or_redirected_to(tmp_path):
+    script = "javascript://a/%0Aalert(1)"
+    with Website() as site:
+        index = index_pages(tmp_path, {f"{site.url}/a": page("one"), script: page("two")})
+        with serving("serve", index) as server:
+            for url in (f"{site.url}/b", f"{site.url}/a?b", f"{site.url}/a/../b", script, ""):
+                assert server.get("/open", url=url).status == server.post("/open", url=url).status == 404
+            assert '="javascript:' not in server.get("/", q="two").text
+            opened = server.get("/open", url=f"{site.url}/a#\r\nSet-Cookie: a=b")
+            assert "Set-Cookie" not in opened.headers
+            assert eventually(lambda: site.paths) == ["/a"]
