@@ -1,5 +1,6 @@
 """The routes for browsers."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
@@ -39,8 +40,9 @@ def routes(service: Service, site: Site) -> APIRouter:
 
     @router.post("/searched", status_code=204)
     def finished_typing(q: str) -> None:
-        if service.statistics and (answer := _find(service, q).answer):
-            service.count_search(answer)
+        if service.statistics:
+            with suppress(QueryError):
+                service.count_search(service.search(q, limit=1))
 
     @router.get("/open")
     def open_hit(url: str) -> Response:
@@ -90,10 +92,9 @@ def _find(service: Service, query: str, page: int = 1, typing: bool = False) -> 
     offset = (page - 1) * PAGE_SIZE
     try:
         answer = service.search(query, PAGE_SIZE, offset)
-        completions = service.complete(query)
+        completions = service.complete(query) if typing or not answer.total else []
         # Half a word finds nothing, or a few pages by chance, so the likeliest whole word stands in for it.
-        is_half = typing and answer.total < FEW_HITS and query not in completions
-        if completions and (is_half or not answer.total):
+        if typing and completions and query not in completions and answer.total < FEW_HITS:
             completed = service.search(completions[0], PAGE_SIZE, offset)
             answer = completed if completed.total > answer.total else answer
     except QueryError as error:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from tse_common.document import ContentRules, Document, Link
 from tse_common.kinds import text
-from tse_common.pages import Page
+from tse_common.kinds.html.tree import parse
+from tse_common.pages import Facts, Page
 from tse_common.urls import resolve
 
 MAX_MARKDOWN_BYTES = 2**18  # The parser is slow, so a larger file is read as plain text.
@@ -33,7 +34,7 @@ def _read(page: Page) -> Document:
         if field := _TITLE_FIELD.search(front_matter[1]):
             declared_title = field[1].strip().strip("\"'")
     # Markdown may hold HTML, so the rendered page is where its text and links are all in one form.
-    tree = LexborHTMLParser(_PARSER.render(source))
+    tree = parse(Page(page.url, _PARSER.render(source).encode(), Facts("text/html; charset=utf-8")))
     tree.strip_tags(["script", "style"], recursive=True)
     title, sections = text.outline(_blocks(tree.body), page.url)
     links = tuple(

@@ -44,7 +44,7 @@ function showResults(markup) {
   if (hadFocus) (results.querySelector("a.stop") ?? box).focus();
   enhanceResults();
   clearTimeout(settledTimer);
-  settledTimer = setTimeout(settle, SETTLED_MS);
+  if (shownQuery() === box.value) settledTimer = setTimeout(countTyped, SETTLED_MS);
 }
 
 function showProblem(message) {
@@ -62,13 +62,12 @@ function enhanceResults() {
 
 // Statistics: a query counts once the typing has stopped, and never on its way to being deleted.
 
-function settle() {
-  if (!counted.startsWith(shownQuery())) count();
+function countTyped() {
+  if (!counted.startsWith(box.value)) count(box.value);
 }
 
-function count() {
+function count(q) {
   clearTimeout(settledTimer);
-  const q = shownQuery();
   if (q && q !== counted) report("searched", { q });
   counted = q;
 }
@@ -81,7 +80,7 @@ function reportOpened(event) {
   const link = event.target.closest("[data-link]");
   const isPlayer = link?.tagName === "AUDIO";
   if (!link || event.button === 2 || isPlayer !== (event.type === "play")) return;
-  count();
+  count(shownQuery());
   report("open", { url: link.dataset.link });
   if (isPlayer) delete link.dataset.link; // Going on after a pause is not another play.
 }
@@ -154,7 +153,7 @@ box.addEventListener("input", () => {
 box.form.addEventListener("submit", async (event) => {
   event.preventDefault();
   await search(false);
-  count();
+  count(shownQuery());
   if (matchMedia("(pointer: coarse)").matches) box.blur(); // The keyboard on the screen hides the results.
 });
 
@@ -171,7 +170,7 @@ results.addEventListener("play", (event) => {
 }, true);
 
 for (const name of ["click", "auxclick", "play"]) results.addEventListener(name, reportOpened, true);
-addEventListener("pagehide", settle);
+addEventListener("pagehide", countTyped);
 document.addEventListener("selectionchange", showGhost);
 document.getElementById("keys").hidden = false;
 box.setSelectionRange(box.value.length, box.value.length);

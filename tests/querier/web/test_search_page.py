@@ -89,6 +89,15 @@ def test_a_typed_query_and_its_opened_hit_count_once(tab, server, site):
     assert [counted(server, text) for text in ("drop", "drop anchor", f"{site.url}/anchor")] == [0, 1, 1]
 
 
+def test_enter_searches_for_just_what_is_typed(tab, server):
+    tab.keyboard.type("welc")
+    expect(tab.get_by_role("status")).to_contain_text("1 result for welcome")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("status")).to_contain_text("No results for welc")
+    eventually(lambda: counted(server, "welc"))
+    assert not counted(server, "welcome")
+
+
 def test_a_failed_search_offers_a_way_on(tab):
     box = tab.get_by_role("searchbox")
     box.fill("lantren")
