@@ -1,30 +1,43 @@
-"""The links that a crawler follows."""
+"""The links that a crawler follows.
+
+They are read in one scan, without a tree: building one takes minutes or gigabytes for some pages, and
+the whole crawl would wait for it.
+"""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser
+import frostwork
 
+from tse_common.decoding import text_of
 from tse_common.kinds.html.media import media_links
 from tse_common.kinds.html.tree import base_url, parse, robots_meta
 from tse_common.pages import Page
-from tse_common.robots import forbids
+from tse_common.robots import AGENT, forbids
 from tse_common.urls import resolve
 
-_LINKS = "a[href], area[href], frame[src], iframe[src]"
+_SCAN = (
+    frostwork.Page()
+    .field_all("links", "a::attr(href), area::attr(href), frame::attr(src), iframe::attr(src)")
+    .field_all("refreshes", 'meta[http-equiv="refresh" i]::attr(content)')
+    .field_all("robots", f'meta[name="robots" i]::attr(content), meta[name="{AGENT}" i]::attr(content)')
+    .field("base", "base::attr(href)")
+)
+_MANY_TAGS = 100_000
+_END_TAG = re.compile(rb"</(?!script|style|textarea|title|iframe|xmp|noembed|noframes)[a-z][^<>]*>?", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 # Starts with a path, and is short enough to remember. Any other link may depend on the page's own name.
 _FROM_FOLDER = re.compile(r"(?![^/]*:(?!//))[\w./][^\t\r\n]{0,200}")
 
 
 def outlinks(page: Page) -> list[str]:
-    tree = parse(page)
-    if forbids("nofollow", robots_meta(tree)):
+    found = _SCAN.extract(_quick_to_scan(text_of(page).encode()), "utf-8").to_dict()
+    if forbids("nofollow", found["robots"]):
         return []
-    base = base_url(page, tree)
+    base = resolve(page.url, found["base"] or "") or page.url
     folder = resolve(base, ".") or base
-    references = [reference.partition("#")[0] for reference in _references(tree)]
+    refreshes = ["".join(match.groups("")) for match in map(_REFRESH.match, found["refreshes"]) if match]
+    references = [reference.partition("#")[0] for reference in refreshes + found["links"]]
     urls = {
         reference: _resolve_in_folder(folder, reference) or resolve(base, reference)
         for reference in set(references)
@@ -38,13 +51,9 @@ def media_outlinks(page: Page) -> list[str]:
     return [] if forbids("nofollow", robots_meta(tree)) else media_links(tree, base_url(page, tree))
 
 
-def _references(tree: LexborHTMLParser) -> Iterator[str]:
-    for tag in tree.css('meta[http-equiv="refresh" i]'):
-        if refresh := _REFRESH.match(tag.attrs.sget("content")):
-            yield "".join(refresh.groups(""))
-    for node in tree.css(_LINKS):
-        attributes = node.attrs
-        yield attributes.sget("href") or attributes.sget("src")
+def _quick_to_scan(html: bytes) -> bytes:
+    """An end tag that closes nothing costs a look at every open element, and links need few end tags."""
+    return _END_TAG.sub(b"", html) if html.count(b"<") > _MANY_TAGS else html
 
 
 @lru_cache(2**14)

@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tse_common.kinds.html.links import media_outlinks, outlinks
+from tse_common.pages import Page
+from tse_common.urls import resolve
+
+URL = "http://a.test/d/page?q"
+
+
+@pytest.mark.parametrize(
+    ("html", "paths"),
+    [
+        ("<A HREF=a#x>a</A><map><area href=/b></map><iframe src=c></iframe>", ["/d/a", "/b", "/d/c"]),
+        ("<frameset><frame src=menu><frame src=main></frameset>", ["/d/menu", "/d/main"]),
+        ("<a href=a></a><base href=/e/><base href=/f/>", ["/e/a"]),
+        ("<a href='?a=1&amp;b'></a><a href='#x'></a><a href></a><a>", ["/d/page?a=1&b", *["/d/page?q"] * 2]),
+        ("<meta http-equiv=Refresh content='0; URL=next'>", ["/d/next"]),
+        ("""<noscript><meta http-equiv=refresh content="5,url = 'a b'x"></noscript>""", ["/d/a%20b"]),
+        ("<meta http-equiv=refresh content=30><meta http-equiv=refresh content>", []),
+        ("<!-- <a href=a> --><script>'<a href=b>'</script><link href=c><img src=d>", []),
+        ("<svg><a href=a></a></svg><a rel=nofollow href=b>", ["/d/a", "/d/b"]),
+        ("<meta name=robots content=NONE><a href=a>", []),
+        ("<meta name=otherbot content=nofollow><a href=a>", ["/d/a"]),
+    ],
+)
+def test_links_are_those_a_browser_would_follow(html, paths):
+    assert outlinks(Page(URL, html.encode())) == [f"http://a.test{path}" for path in paths]
+
+
+def test_links_are_found_behind_any_nesting():
+    for soup in (
+        "<div>" * 400_000 + "</x>" * 400_000,
+        "<p>" + "".join(f"<b id={n}>" for n in range(9000)) + "<p>x" * 9000,
+    ):
+        assert outlinks(Page(URL, f"{soup}<a href=a>".encode())) == ["http://a.test/d/a"]
+
+
+def test_audio_is_listed_apart():
+    page = Page(URL, b"<audio src=song.ogg></audio>")
+    assert (outlinks(page), media_outlinks(page)) == ([], ["http://a.test/d/song.ogg"])
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(["a", ".", "/", "?", "#", " ", "\n", "\\", "http:", "//"]), max_size=5))
+def test_remembering_links_by_folder_changes_nothing(parts):
+    reference = "".join(parts)
+    for url in (URL, "http://a.test/d/other"):
+        expected = resolve(url, reference.partition("#")[0])
+        assert outlinks(Page(url, f'<a href="{reference}">'.encode())) == ([expected] if expected else [])
