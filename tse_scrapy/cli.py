@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import Field, fields
@@ -20,11 +21,12 @@ from tse_scrapy.queue.why import why as explain
 from tse_scrapy.states import State
 
 HOSTS_SHOWN = 20
+_SWITCHES = [argument.name for argument in fields(Arguments) if not argument.metadata["metavar"]]
 
 
 def _option(argument: Field[Any]) -> click.Option:
     name, about = argument.name.replace("_", "-"), argument.metadata
-    if not about["metavar"]:
+    if argument.name in _SWITCHES:
         return click.Option([f"--{name}"], is_flag=False, flag_value="1", metavar="[0|1]", help=about["help"])
     default = f" [default: {argument.default}]" if argument.default else ""
     return click.Option([f"--{name}"], metavar=about["metavar"], help=about["help"] + default)
@@ -39,6 +41,9 @@ def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> 
     \b
     tse crawl https://example.org/docs/ --scope path --depth 5
     """
+    for name in _SWITCHES:
+        if not url and re.search(r"[.:]", options[name] or ""):  # As in: --sitemap example.org
+            url, options[name] = options[name], "1"
     if url and options["seed"]:
         raise TseError("Give one URL, or a file of them with --seeds.")
     options["seed"] = url or options["seed"]

@@ -41,20 +41,19 @@ class Crawl:
         self._loops: Counter[int] = Counter()  # By id, how often redirects have led back to a URL.
         queue.graph.judge, queue.depth_first = self._admission.judge, arguments.order == "dfs"
         with queue.transaction():
-            self.resumed = self._begin(claim.last_plan)
+            self._begin(claim.last_plan)
         remember(queue.folder, self.plan)
         self.listen()
 
-    def _begin(self, last: Plan | None) -> bool:
+    def _begin(self, last: Plan | None) -> None:
         """Goes on with a crawl that is unfinished, or that new arguments widen. Otherwise starts afresh."""
         queue, db = self.queue, self.queue.db
         db.execute("UPDATE urls SET state = 'queued' WHERE state = 'taken'")
         db.execute("DELETE FROM notes WHERE name != 'paused'")
-        if not (unfinished := queue.size() > 0):
+        if afresh := queue.is_empty():
             db.execute("UPDATE hosts SET purged = 0")
         self._load_hosts()
         self.store.recover()
-        afresh = not unfinished
         if last and _what_is_read(last) != _what_is_read(self.plan):
             db.execute("UPDATE pages SET etag = '', modified = ''")
             afresh = True
@@ -69,7 +68,6 @@ class Crawl:
         self._add_seeds()
         queued = db.execute("SELECT DISTINCT host FROM urls WHERE state = 'queued'")
         queue.graph.hosts_with_work.update(host for (host,) in queued)
-        return not afresh
 
     def _load_hosts(self) -> None:
         db = self.queue.db
@@ -113,6 +111,7 @@ class Crawl:
             self.frontier.host(name).priority = priority
             if purged:
                 self._admission.purged.add(name)
+                self.frontier.host(name).closed = State.PURGED.label
 
     def take(self) -> Visit | None:
         with self.queue.transaction():

@@ -47,9 +47,13 @@ class Frontier:
         return self._hosts[name]
 
     def has_work(self) -> bool:
-        return bool(self.flying or self._busy)
+        """A host that has nothing left is not waited for, whatever its delay."""
+        return bool(self.flying) or any(
+            host.retries or host.robots_visit or not self._queue.is_empty(host.name)
+            for host in self._busy_hosts()
+        )
 
-    def waiting_hosts(self) -> list[Host]:
+    def _busy_hosts(self) -> list[Host]:
         return [self.host(name) for name in self._busy]
 
     def take(self) -> Visit | None:
@@ -59,7 +63,7 @@ class Frontier:
             return None
         now = time.monotonic()
         ready = []
-        for host in self.waiting_hosts():
+        for host in self._busy_hosts():
             if (ready_at := host.ready_at()) <= now:
                 ready.append(host)
             else:
@@ -74,7 +78,7 @@ class Frontier:
         return None
 
     def _next_of(self, host: Host, now: float) -> Visit | None:
-        if host.closed or host.name in self._admission.purged:
+        if host.closed:
             host.robots_visit = None
             while host.retries:
                 self._queue.release(host.retries.pop().entry)

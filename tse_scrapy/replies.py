@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from scrapy import exceptions
 from scrapy.http import Headers, Response
+from scrapy.settings import BaseSettings
 
 from tse_common.errors import TseError
 from tse_common.kinds import Kind, kind_of
@@ -24,6 +25,7 @@ _STATES = {
     **dict.fromkeys((401, 403), State.LOGIN),
     **dict.fromkeys((408, 425, 429, *range(500, 600)), State.FAILED),
 }
+_TOO_LARGE = (exceptions.DownloadCancelledError, exceptions.StopDownload)
 _PASSING = {
     (socket.gaierror, exceptions.CannotResolveHostError): "no host of that name was found",
     (exceptions.DownloadConnectionRefusedError,): "the connection was refused",
@@ -85,17 +87,19 @@ def _seconds(retry_after: str) -> float:
         return 0
 
 
-def from_error(job: Job, error: BaseException, max_bytes: int) -> PageItem:
+def from_error(job: Job, error: BaseException, settings: BaseSettings) -> PageItem:
     item = PageItem(job.ticket, job.url, State.FAILED)
     text = str(error)
     if isinstance(error, Refusal):
         item.state = error.state
-    elif isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
-        item.state, item.detail = State.SIZE, f"the body is over the limit of {max_bytes / 2**20:.3g} MB"
+    elif isinstance(error, _TOO_LARGE) or "DOWNLOAD_MAXSIZE" in text:
+        megabytes = settings.getint("DOWNLOAD_MAXSIZE") / 2**20
+        item.state, item.detail = State.SIZE, f"the body is over the limit of {megabytes:.4g} MB"
     elif isinstance(error, TseError | exceptions.IgnoreRequest):
         item.state, item.detail = State.REFUSED, text
     elif isinstance(error, exceptions.DownloadTimeoutError | TimeoutError):
-        item.detail, item.timed_out = "it timed out", True
+        item.timed_out = True
+        item.detail = f"it timed out; the limit is -s DOWNLOAD_TIMEOUT={settings['DOWNLOAD_TIMEOUT']} seconds"
     elif "certificate verify failed" in text:
         item.state = State.REFUSED
         item.detail = (

@@ -7,7 +7,7 @@ from tse_scrapy.protocols import PROTOCOLS
 
 BOT_NAME = AGENT
 USER_AGENT = f"{AGENT} (Tiny Search Engine)"
-DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Encoding": "gzip"}
 
 SPIDER_MODULES = ["tse_scrapy.spiders"]
 COMMANDS_MODULE = "tse_scrapy.commands"

@@ -24,9 +24,9 @@ class State(StrEnum):
     SITEMAP = "sitemap", "Sitemap", "read as a sitemap"
     GONE = "gone", "Gone", "not found"
     REFUSED = "refused", "Refused", "refused"
-    LOGIN = "login", "Refused", "behind a login", "If you have an account, give login=FILE"
+    LOGIN = "login", "Refused", "forbidden, or behind a login", "If you have an account, give login=FILE"
     FAILED = "failed", "Failed", "failed", "The next crawl will try it again"
-    SIZE = "size", "IgnSize", "too large"
+    SIZE = "size", "IgnSize", "too large", "Give a larger -s DOWNLOAD_MAXSIZE=BYTES"
     TYPE = "type", "IgnType", "of a type that is not kept", "{also}"
 
     # Why there was no request.

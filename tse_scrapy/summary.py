@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from tse_common.errors import TseError
 from tse_common.terminal import command_line, counted
@@ -10,10 +11,11 @@ from tse_scrapy.crawl import Crawl, Ending
 from tse_scrapy.queue import Entry
 from tse_scrapy.queue.status import count_states, failures, skipped
 from tse_scrapy.queue.why import outcome, way_in
-from tse_scrapy.states import ERRORS, OUT_OF_SCOPE, State
+from tse_scrapy.states import ERRORS, OUT_OF_SCOPE, State, sql
 from tse_scrapy.store import PageStore
 
 EXAMPLES = 5
+_READ = frozenset({State.SITEMAP, State.REDIRECT, State.UNLINKED})
 STAGE_VARIABLE = "TSE_STAGE"  # Set by a command that runs the next stage itself.
 
 
@@ -26,6 +28,8 @@ def summary(crawl: Crawl, ending: Ending, seconds: float) -> Iterator[str]:
         raise TseError(" ".join(["No seed could be fetched.", *problems, *kept]))
     yield f"Saved {counted(store.count, 'page')} in {folder} in {seconds:.1f} s{_changes(store)}."
     yield from problems
+    for sitemap in islice(crawl.queue.entries(f"sitemap AND state NOT IN {sql(_READ)}"), EXAMPLES):
+        yield f"The sitemap {outcome(sitemap)} {way_in(sitemap)}"
     states = count_states(crawl.queue)
     if reasons := skipped(states):
         yield "Skipped:"

@@ -20,6 +20,7 @@ from scrapy.exceptions import UsageError
 from tse_common.errors import TseError
 from tse_common.terminal import counted, say
 from tse_scrapy import progress
+from tse_scrapy.arguments import Arguments
 from tse_scrapy.spiders.tse import TseSpider
 from tse_scrapy.summary import summary
 
@@ -36,6 +37,7 @@ class Command(crawl.Command):
             )
         self._started, self._reason = time.monotonic(), ""
         try:
+            Arguments.parse(opts.spargs)  # Here too, as some names would be taken for Scrapy's own.
             self._sum_up(self._crawl(opts.spargs))
         except TseError as error:
             say(f"Error: {error}")
@@ -82,19 +84,19 @@ class Command(crawl.Command):
                 self.exitcode = INTERRUPTED
             if spider.is_worker:
                 return
-            if self._reason != "finished":
+            if not spider.ending:
                 saved = counted(spider.crawl.store.count, "page")
                 say(f"Stopped with {saved} saved. The same command resumes.")
                 return
-            ending = spider.crawl.end()
             sys.stdout.flush()
-            for line in summary(spider.crawl, ending, time.monotonic() - self._started):
+            for line in summary(spider.crawl, spider.ending, time.monotonic() - self._started):
                 say(line)
 
 
 def _prepare_process(crawler: Crawler) -> None:
     # Scrapy builds a record for every request, even when its handler will not show it.
     logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
+    # Otherwise the collector goes through all of Scrapy's modules again and again.
     gc.freeze()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):

@@ -3,8 +3,10 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+from ada_url import idna_to_unicode
 from scrapy import Request
 from scrapy.resolver import dnscache
 from twisted.internet import address as twisted
@@ -16,11 +18,14 @@ from tse_scrapy.states import State
 
 LOOKUP_SECONDS = 15
 _CARRY_IPV4 = (ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"))
+_LOOKUPS = ThreadPoolExecutor(64)  # Enough that names whose servers are silent hold up no others.
 
 
 async def look_up(name: str) -> list[str]:
     async with asyncio.timeout(LOOKUP_SECONDS):
-        found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+        found = await asyncio.wrap_future(
+            _LOOKUPS.submit(socket.getaddrinfo, name, 0, type=socket.SOCK_STREAM)
+        )
     return [str(address[0]) for *_, address in found]
 
 
@@ -41,11 +46,11 @@ class AddressMiddleware:
                 return  # The proxy may know names that we do not.
         if name not in self._known:
             found = sorted(map(ip_address, await self._resolver(name)), key=lambda address: address.version)
-            self._known[name] = [_for_twisted(a) for a in found], not all(map(_is_public, found))
+            self._known.setdefault(name, (list(map(_for_twisted, found)), not all(map(_is_public, found))))
         addresses, meta["private"] = self._known[name]
         if public_only and meta["private"]:
             raise Refusal(State.PRIVATE)
-        dnscache[name] = addresses
+        dnscache[name] = dnscache[idna_to_unicode(name) if "xn--" in name else name] = addresses
         meta["address"] = addresses[0].host
 
 

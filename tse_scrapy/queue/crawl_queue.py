@@ -121,6 +121,11 @@ class CrawlQueue:
         """How many URLs wait to be taken."""
         return self._count("state = 'queued'", host)
 
+    def is_empty(self, host: str | None = None) -> bool:
+        """The same as a size of 0, without the counting."""
+        where, hosts = self._of(host)
+        return not self.db.execute(f"SELECT 1 FROM urls WHERE state = 'queued' AND {where}", hosts).fetchone()
+
     def seen(self, host: str | None = None, since: float = 0, until: float = math.inf) -> int:
         """How many URLs were first met in a time window."""
         return self._count("found_at BETWEEN ? AND ?", host, since, until)

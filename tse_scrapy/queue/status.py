@@ -124,7 +124,8 @@ def failures(queue: CrawlQueue, limit: int | None = None) -> list[dict[str, str]
     rows = queue.db.execute(
         "SELECT failed.url, failed.detail, coalesce(parent.url, '')"
         " FROM urls AS failed LEFT JOIN urls AS parent ON parent.id = failed.parent"
-        f" WHERE failed.state IN {sql(ERRORS)} ORDER BY failed.crawled_at DESC LIMIT ?",
+        f" WHERE failed.state IN {sql(ERRORS)} AND NOT failed.sitemap"
+        " ORDER BY failed.crawled_at DESC LIMIT ?",
         (-1 if limit is None else limit,),
     )
     return [{"url": url, "reason": reason, "linked_from": parent} for url, reason, parent in rows]

@@ -12,7 +12,7 @@ from tse_scrapy.queue.distance import ORPHAN
 from tse_scrapy.queue.entry import Entry
 from tse_scrapy.queue.status import count_states
 from tse_scrapy.scope import Scope
-from tse_scrapy.states import LEAVING, TO_CRAWL, State
+from tse_scrapy.states import ERRORS, LEAVING, TO_CRAWL, State
 
 # From a page directory and a page number to a sentence, if the index lacks that page.
 NotIndexed = Callable[[Path, int], str | None]
@@ -45,8 +45,9 @@ def outcome(entry: Entry) -> str:
         return f"{entry.url} redirects to {entry.detail}."
     if state in TO_CRAWL:
         return f"{entry.url} is {state.label}."
-    cause = f"{state.label} ({entry.detail.rstrip('.')})" if entry.detail else state.label
-    return f"{entry.url} was not saved: {cause}."
+    if state in ERRORS:
+        return f"{entry.url} could not be fetched: {entry.detail.rstrip('.')}."
+    return f"{entry.url} was left out: {state.label}{f' ({entry.detail})' if entry.detail else ''}."
 
 
 def way_in(entry: Entry) -> str:

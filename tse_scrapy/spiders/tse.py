@@ -17,7 +17,7 @@ from twisted.python.failure import Failure
 from tse_common.errors import TseError
 from tse_scrapy import reading, replies
 from tse_scrapy.arguments import Arguments
-from tse_scrapy.crawl import Crawl
+from tse_scrapy.crawl import Crawl, Ending
 from tse_scrapy.directory import claim
 from tse_scrapy.items import Job, PageItem
 from tse_scrapy.logins import Logins
@@ -50,6 +50,7 @@ class TseSpider(Spider):
         self.is_worker = self.arguments.make_a_worker
         self.resources = ExitStack()  # The lock and the queue, until the crawl has been summed up.
         self.error: Exception | None = None
+        self.ending: Ending | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -81,12 +82,14 @@ class TseSpider(Spider):
             if self.arguments.redis:
                 self.redis.claim(claimed.folder)
             queue = stack.enter_context(CrawlQueue.open(claimed.folder, create=True))
-            retries, first_wait = (
-                self.settings.getint("RETRY_TIMES"),
-                self.settings.getfloat("RETRY_FIRST_WAIT"),
-            )
-            self.crawl = Crawl(claimed, queue, retries, first_wait)
+            retries = self.settings.getint("RETRY_TIMES") * self.settings.getbool("RETRY_ENABLED")
+            self.crawl = Crawl(claimed, queue, retries, self.settings.getfloat("RETRY_FIRST_WAIT"))
             self.resources = stack.pop_all()
+
+    def closed(self, reason: str) -> None:
+        if reason == "finished" and not self.is_worker:
+            with self.stopping_on_error():
+                self.ending = self.crawl.end()
 
     @contextmanager
     def stopping_on_error(self) -> Iterator[None]:
@@ -141,7 +144,7 @@ class TseSpider(Spider):
         if job.purpose == "sitemap":
             reading.read_sitemap(item)
         elif not (kind := replies.kept_kind(job, item.content_type, item.body)):
-            item.state, item.detail, item.body = State.TYPE, item.content_type, b""
+            item.state, item.detail, item.body = State.TYPE, item.content_type[:200], b""
         elif "download_stopped" in response.flags:
             await reading.abridge(job, item, kind, response, self.crawler.engine)
         else:
@@ -149,9 +152,7 @@ class TseSpider(Spider):
 
     def failed(self, failure: Failure) -> PageItem:
         job = cast(Any, failure).request.meta["job"]
-        return replies.from_error(
-            job, cast(Exception, failure.value), self.settings.getint("DOWNLOAD_MAXSIZE")
-        )
+        return replies.from_error(job, cast(Exception, failure.value), self.settings)
 
 
 def spider_of(crawler: Crawler) -> TseSpider:
