@@ -24,6 +24,7 @@ def routes(service: Service) -> APIRouter:
     router = APIRouter(responses={"4XX": {"model": Refusal, "description": "The request is refused."}})
 
     @router.get("/api/search", response_model=Answer)
+    @service.index.in_turn
     def search(
         q: Annotated[str, Query(description="The query.")],
         limit: Annotated[int, Query(ge=1, le=MAX_LIMIT, description="How many hits to give.")] = 10,
@@ -42,13 +43,15 @@ def routes(service: Service) -> APIRouter:
         return JSONResponse(answer.as_json())
 
     @router.get("/api/suggest")
+    @service.index.in_turn
     def suggest(q: Annotated[str, Query(description="The query so far.")]) -> tuple[str, list[str]]:
         """The query and its completions, in the form of OpenSearch suggestions."""
         return q, service.complete(q)
 
     @router.get("/health")
+    @service.index.in_turn
     def health() -> dict[str, str | int]:
         """Answers while the server can search."""
-        return {"status": "ok", "documents": service.overview().size}
+        return {"status": "ok", "documents": service.overview.size}
 
     return router

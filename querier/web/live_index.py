@@ -1,11 +1,13 @@
 """The index that the server answers from, which follows rebuilds."""
 
-import threading
+import asyncio
+import gc
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, wraps
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from querier.engine import Engine
 from tse_common.errors import TseError
@@ -13,53 +15,44 @@ from tse_common.terminal import say
 
 RETRY_SECONDS = 5
 
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
 
 class LiveIndex:
-    def __init__(self, path: Path, engine: Engine, on_open: Callable[[Engine], None]) -> None:
+    """Requests take turns with the engine on one thread, and a new build is opened between two of them.
+
+    Python runs one search at a time anyway. More threads only contend, and each holds on to freed memory.
+    """
+
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._engine = engine
-        self._on_open = on_open
-        self._users = Counter([engine])  # Being the current engine counts as one use.
-        self._users_lock = threading.Lock()
-        self._opening = threading.Lock()
+        self._thread = ThreadPoolExecutor(1)
         self._next_try = 0.0
-        on_open(engine)
+        self.engine = self._thread.submit(Engine, path).result()
+        self.on_rebuild: Callable[[], None] = lambda: None
 
-    @contextmanager
-    def engine(self) -> Iterator[Engine]:
-        """The newest engine. It stays open for this block, whatever replaces it meanwhile."""
-        self._follow_rebuild()
-        with self._users_lock:
-            engine = self._engine
-            self._users[engine] += 1
-        try:
-            yield engine
-        finally:
-            self._release(engine)
+    def in_turn(self, route: Callable[_P, _R]) -> Callable[_P, Awaitable[_R]]:
+        """Decorates a route that uses the engine."""
 
-    def _follow_rebuild(self) -> None:
-        # One request opens the new index, while the others go on with the old one.
-        if time.monotonic() < self._next_try or not self._opening.acquire(blocking=False):
-            return
+        @wraps(route)
+        async def take_turn(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+            return await asyncio.wrap_future(self._thread.submit(self._run, partial(route, *args, **kwargs)))
+
+        return take_turn
+
+    def _run(self, route: Callable[[], _R]) -> _R:
         try:
-            if self._engine.is_stale():
-                self._replace(Engine(self._path))
+            if time.monotonic() >= self._next_try and self.engine.is_stale():
+                self._reopen()
         except (TseError, OSError) as error:
             self._next_try = time.monotonic() + RETRY_SECONDS
-            say(f"{error} Until then, the index from before answers.")
-        finally:
-            self._opening.release()
+            say(f"{error} Meanwhile, the index from before answers.")
+        return route()
 
-    def _replace(self, engine: Engine) -> None:
-        with self._users_lock:
-            old, self._engine = self._engine, engine
-            self._users[engine] += 1
-        self._release(old)
-        self._on_open(engine)
-
-    def _release(self, engine: Engine) -> None:
-        with self._users_lock:
-            self._users[engine] -= 1
-            if not self._users[engine]:
-                del self._users[engine]
-                engine.close()
+    def _reopen(self) -> None:
+        old, self.engine = self.engine, Engine(self._path)
+        old.close()
+        del old
+        gc.collect()  # An engine is few objects and much memory, so the collector would be slow to come.
+        self.on_rebuild()

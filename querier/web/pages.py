@@ -22,10 +22,11 @@ def routes(service: Service, site: Site) -> APIRouter:
     def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
         shows_statistics = service.statistics is not None and site.access.is_owner(request)
         return site.render(
-            template, status, index=service.overview(), shows_statistics=shows_statistics, **context
+            template, status, index=service.overview, shows_statistics=shows_statistics, **context
         )
 
     @router.get("/")
+    @service.index.in_turn
     def search_page(
         request: Request, q: str = "", page: Annotated[int, Query(ge=1, le=MAX_OFFSET // PAGE_SIZE)] = 1
     ) -> Response:
@@ -35,27 +36,32 @@ def routes(service: Service, site: Site) -> APIRouter:
         return render(request, "search.html", 400 if results.error else 200, results=results)
 
     @router.get("/results")
+    @service.index.in_turn
     def results_alone(request: Request, q: str = "", typing: bool = False) -> Response:
         return render(request, "results.html", results=_find(service, q, typing=typing))
 
     @router.post("/searched", status_code=204)
+    @service.index.in_turn
     def finished_typing(q: str) -> None:
         if service.statistics:
             with suppress(QueryError):
                 service.count_search(service.search(q, limit=1))
 
     @router.get("/open")
+    @service.index.in_turn
     def open_hit(url: str) -> Response:
         service.note_opened(url)
         return RedirectResponse(url, 302)
 
     @router.post("/open", status_code=204)
+    @service.index.in_turn
     def opened_hit(url: str) -> None:
         service.note_opened(url)
 
     @router.get("/artists")
+    @service.index.in_turn
     def artists(request: Request, letter: str = "") -> Response:
-        everyone = service.overview().artists
+        everyone = service.overview.artists
         groups = by_initial(everyone)
         shown = list(groups)
         if len(everyone) > MAX_ARTISTS_ON_ONE_PAGE:
@@ -67,6 +73,7 @@ def routes(service: Service, site: Site) -> APIRouter:
         return render(request, "guide.html")
 
     @router.get("/stats", dependencies=[Depends(site.access.require_owner)])
+    @service.index.in_turn
     def statistics(request: Request) -> Response:
         if not service.statistics:
             raise HTTPException(404, "Statistics are off. Start the server without --no-stats to keep them.")
@@ -76,7 +83,7 @@ def routes(service: Service, site: Site) -> APIRouter:
     @router.get("/opensearch.xml")
     def open_search(request: Request) -> Response:
         template = site.templates.get_template("opensearch.xml")
-        description = template.render(name=service.overview().name, base=request.base_url)
+        description = template.render(name=service.overview.name, base=request.base_url)
         return Response(description, media_type="application/opensearchdescription+xml")
 
     @router.get("/robots.txt")

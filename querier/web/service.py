@@ -37,30 +37,30 @@ class Overview:
 
 
 class Service:
+    """Routes that search, complete or open a hit are decorated with `index.in_turn`."""
+
     def __init__(self, path: Path, title: str, keeps_statistics: bool) -> None:
-        engine = Engine(path)  # First, so that nothing is written beside what is not an index.
+        self.index = LiveIndex(path)  # First, so that nothing is written beside what is not an index.
         self._title = title
         self._database = Database(path)
         self.statistics = Statistics(self._database) if keeps_statistics else None
         self.dead_links = DeadLinks(self._database)
-        self._index = LiveIndex(path, engine, self._adopt)
         self._durations = Histogram("tse_search_seconds", "The time of each search.", registry=None)
         self._opens = Counter("tse_opened", "Hits opened, played or downloaded.", registry=None)
-
-    def overview(self) -> Overview:
-        with self._index.engine():
-            return self._overview
+        self.index.on_rebuild = self._adopt_index
+        self._adopt_index()
 
     def search(self, query: str, limit: int, offset: int = 0, any_word: bool = False) -> Answer:
-        with self._index.engine() as engine, self._durations.time():
-            return engine.search(query, limit, offset, any_word=any_word, hidden=self.dead_links.urls)
+        with self._durations.time():
+            return self.index.engine.search(
+                query, limit, offset, any_word=any_word, hidden=self.dead_links.urls
+            )
 
     def complete(self, query: str) -> list[str]:
         """The query with its last word finished, in each of the likeliest ways."""
         if not (last := _LAST_WORD.search(query)):
             return []
-        with self._index.engine() as engine:
-            words = engine.complete(last[0])
+        words = self.index.engine.complete(last[0])
         typed = len(last[0])
         # What was typed keeps its own letter case.
         return [query + word[typed:] for word in words if word[:typed].lower() == last[0].lower()][
@@ -74,9 +74,8 @@ class Service:
     def note_opened(self, link: str) -> None:
         """Counts a hit and has it checked. Refuses any other link."""
         url = link.partition("#")[0]
-        with self._index.engine() as engine:
-            if not can_open(url) or engine.checked_at(url) is None:
-                raise HTTPException(404, "That address is not in the index. Search for the page again.")
+        if not can_open(url) or self.index.engine.checked_at(url) is None:
+            raise HTTPException(404, "That address is not in the index. Search for the page again.")
         self._opens.inc()
         self.dead_links.check_soon(url)
         if self.statistics:
@@ -86,16 +85,16 @@ class Service:
         registry.register(self._durations)
         registry.register(self._opens)
         documents = Gauge("tse_documents", "Pages and tracks in the index.", registry=registry)
-        documents.set_function(lambda: self.overview().size)
+        documents.set_function(lambda: self.overview.size)
         dead_links = Gauge("tse_dead_links", "URLs that are marked as gone.", registry=registry)
         dead_links.set_function(lambda: len(self.dead_links.urls))
 
     def close(self) -> None:
         self._database.close()
 
-    def _adopt(self, engine: Engine) -> None:
-        self._overview = Overview.of(engine, self._title)
-        self.dead_links.review(engine.checked_at)
+    def _adopt_index(self) -> None:
+        self.overview = Overview.of(self.index.engine, self._title)
+        self.dead_links.review(self.index.engine.checked_at)
 
 
 def can_open(url: str) -> bool:
