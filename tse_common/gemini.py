@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 from cryptography import x509
 
 from tse_common.errors import TseError
+from tse_common.urls import DEFAULT_PORTS, host_of
 
-PORT = 1965
 MAX_URL_BYTES = 1024
 MAX_META_BYTES = 1024
 GONE = (51, 52)
@@ -46,14 +46,14 @@ async def request(url: str, pin: str = "", address: str = "") -> AsyncIterator[R
     `pin` is from an earlier reply of the same host and port, or empty on first use.
     """
     parts = urlsplit(url)
-    host, port = parts.hostname or "", parts.port or PORT
+    host, port = parts.hostname or "", parts.port or DEFAULT_PORTS["gemini"]
     line = url.partition("#")[0].encode()
     if len(line) > MAX_URL_BYTES or re.search(rb"[\r\n]", line):
         raise GeminiError(f"a Gemini URL must be one line of at most {MAX_URL_BYTES:,} bytes")
     reader, writer = await asyncio.open_connection(address or host, port)
     with closing(writer):
         stream = _TlsStream(reader, writer, host)
-        pin = _trust(await stream.handshake(), pin, f"{host}:{port}")
+        pin = _trust(await stream.handshake(), pin, host_of(url))
         stream.write(line + b"\r\n")
         status, meta, rest = await _read_header(stream)
         yield Reply(status, meta, pin, _read_body(stream, rest))
