@@ -2,6 +2,8 @@
 
 import re
 import string
+from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote
 
 import ada_url
@@ -9,6 +11,8 @@ import ada_url
 DEFAULT_PORTS = {"http": 80, "https": 443, "gemini": 1965}
 
 _PARTS = re.compile(r"([^:/?]+)://(?:[^/?]*@)?(\[[^\]/?]*\]|[^:/?]*)(?::(\d+))?(.*)")
+# Starts with a path, and is short enough to remember. Any other link may depend on the page's own name.
+_FROM_FOLDER = re.compile(r"(?![^/]*:(?!//))[\w./][^\t\r\n]{0,200}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # An escape, or a character that has no meaning in a URL and that some authors escape and others do not.
 _SPELLED_TWO_WAYS = re.compile(r"%[0-9a-fA-F]{2}|[|\[\]^`{}'()!*]")
@@ -29,6 +33,21 @@ def resolve(base: str, reference: str) -> str | None:
     authority = name if port == DEFAULT_PORTS[scheme] else f"{name}:{port}"
     url = f"{scheme}://{authority}/{path.removeprefix('/')}"
     return url if name and ada_url.check_url(f"http://{authority}") and split(url)[1] == name else None
+
+
+def resolve_all(base: str, references: Iterable[str]) -> dict[str, str | None]:
+    """`resolve` for each of a page's links. It is quickest if they come without their fragments."""
+    folder = resolve(base, ".") or base
+    return {
+        reference: _resolve_in_folder(folder, reference) or resolve(base, reference)
+        for reference in set(references)
+    }
+
+
+@lru_cache(2**14)
+def _resolve_in_folder(folder: str, reference: str) -> str | None:
+    """The pages of a folder share most of their links."""
+    return resolve(folder, reference) if _FROM_FOLDER.fullmatch(reference) else None
 
 
 def split(url: str) -> tuple[str, str, int, str]:

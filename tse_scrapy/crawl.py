@@ -1,21 +1,20 @@
-"""One run of a crawl, without the network: where it starts, what each reply changes, and how it ends."""
+"""One run of a crawl, without the network: what to fetch, what each reply changes, and how it ends."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass
 
 from tse_common.urls import identity
 from tse_scrapy import trace
-from tse_scrapy.addresses import host_matches
 from tse_scrapy.admission import Admission
-from tse_scrapy.directory import Claim, Plan, remember
+from tse_scrapy.beginning import begin
+from tse_scrapy.directory import Claim, remember
 from tse_scrapy.frontier import Frontier
 from tse_scrapy.hosts import Pace, Visit
 from tse_scrapy.items import PageItem
 from tse_scrapy.queue import CrawlQueue, Entry
-from tse_scrapy.queue.distance import ORPHAN, UNREACHED, at_depth, one_further
+from tse_scrapy.queue.distance import ORPHAN, at_depth, one_further
 from tse_scrapy.scope import Scope
-from tse_scrapy.states import CRAWLED, PROVISIONAL, TO_CRAWL, State, sql
+from tse_scrapy.states import State
 from tse_scrapy.store import PageStore
 
 MAX_LOOPS = 3
@@ -40,66 +39,14 @@ class Crawl:
         self.frontier = Frontier(queue, self._admission, pace, retries, self._skip, self._add_sitemaps)
         self._loops: Counter[int] = Counter()  # By id, how often redirects have led back to a URL.
         queue.graph.judge, queue.depth_first = self._admission.judge, arguments.order == "dfs"
+        for seed in filter(None, map(queue.find, self.plan.seeds)):
+            self.scope.note_redirect(seed.url, seed.detail)
         with queue.transaction():
-            self._begin(claim.last_plan)
+            begin(queue, self.store, self._admission, self.plan, claim.last_plan)
+            for note in ("live", "delay", "concurrency"):  # The last crawler's.
+                queue.write_note(note, None)
         remember(queue.folder, self.plan)
         self.listen()
-
-    def _begin(self, last: Plan | None) -> None:
-        """Goes on with a crawl that is unfinished, or that new arguments widen. Otherwise starts afresh."""
-        queue, db = self.queue, self.queue.db
-        db.execute("UPDATE urls SET state = 'queued' WHERE state = 'taken'")
-        db.execute("DELETE FROM notes WHERE name != 'paused'")
-        if afresh := queue.is_empty():
-            db.execute("UPDATE hosts SET purged = 0")
-        self._load_hosts()
-        self.store.recover()
-        if last and _what_is_read(last) != _what_is_read(self.plan):
-            db.execute("UPDATE pages SET etag = '', modified = ''")
-            afresh = True
-        elif last and last.remembered() != self.plan.remembered():
-            waiting = queue.size()
-            self._apply_new_plan()
-            afresh = afresh and queue.size() <= waiting
-        if afresh:
-            self._start_afresh()
-        else:
-            db.execute("UPDATE urls SET state = 'queued' WHERE state IN ('failed', 'login')")
-        self._add_seeds()
-        queued = db.execute("SELECT DISTINCT host FROM urls WHERE state = 'queued'")
-        queue.graph.hosts_with_work.update(host for (host,) in queued)
-
-    def _load_hosts(self) -> None:
-        db = self.queue.db
-        visited = db.execute(f"SELECT DISTINCT host FROM urls WHERE state IN {sql(TO_CRAWL | CRAWLED)}")
-        self._admission.hosts.update(host for (host,) in visited)
-        for name, pin, wait_until in db.execute("SELECT host, pin, wait_until FROM hosts").fetchall():
-            host = self.frontier.host(name)
-            host.wait_until = time.monotonic() + wait_until - time.time()
-            if host_matches(name, self.arguments.trust):
-                db.execute("UPDATE hosts SET pin = '' WHERE host = ?", (name,))
-            else:
-                host.pin = pin
-        for seed in filter(None, map(self.queue.find, self.plan.seeds)):
-            self.scope.note_redirect(seed.url, seed.detail)
-
-    def _add_seeds(self) -> None:
-        self._trust(self.queue.graph.add(self.plan.seeds, at_depth(0), None))
-
-    def _apply_new_plan(self) -> None:
-        self._add_seeds()
-        for entry in self.queue.entries(f"state IN {sql(PROVISIONAL)} OR stored"):
-            if entry.state in PROVISIONAL or self._admission.scope_refusal(entry):
-                self.queue.graph.rejudge(entry)
-
-    def _start_afresh(self) -> None:
-        """Forgets every path and verdict, as the site may have changed, and queues the stored pages."""
-        self.queue.db.execute("UPDATE urls SET state = 'unlinked', detail = ''")
-        self.queue.graph.forget_distances()
-        self.queue.graph.hosts_with_work.clear()
-        self._admission.hosts.clear()
-        for entry in self.queue.entries("stored"):
-            self.queue.graph.rejudge(entry)
 
     def listen(self) -> None:
         """Obeys what other processes have asked for."""
@@ -107,11 +54,10 @@ class Crawl:
         self.frontier.paused = bool(note("paused"))
         pace.delay = self.arguments.delay if (delay := note("delay")) is None else delay
         pace.concurrency = note("concurrency") or self.arguments.concurrency
-        for name, priority, purged in self.queue.db.execute("SELECT host, priority, purged FROM hosts"):
-            self.frontier.host(name).priority = priority
-            if purged:
-                self._admission.purged.add(name)
-                self.frontier.host(name).closed = State.PURGED.label
+        for row in self.queue.hosts.rows():
+            self.frontier.host(row.host).obey(row)
+            if row.purged:
+                self._admission.purged.add(row.host)
 
     def take(self) -> Visit | None:
         with self.queue.transaction():
@@ -127,9 +73,8 @@ class Crawl:
 
     def _adopt_orphans(self) -> None:
         """Stored pages that no seed leads to any more keep their depth, and their links count last."""
-        orphans = "SELECT id, depth FROM pages JOIN urls USING (id) WHERE NOT gone AND distance = ?"
         with self.queue.transaction():
-            for id, depth in self.queue.db.execute(f"{orphans} ORDER BY depth", (UNREACHED,)).fetchall():
+            for id, depth in self.store.orphans():
                 self.queue.graph.reach([id], ORPHAN + at_depth(depth), None)
 
     def land(self, item: PageItem) -> Entry | None:
@@ -152,7 +97,7 @@ class Crawl:
         with trace.of_reply(self.queue, entry, item, enabled=self.arguments.trace):
             linked = self.queue.finish(entry, item.state, item.detail, None if item.unchanged else item.links)
         if item.private and self.arguments.scope == "any":
-            self._trust(linked)
+            self.queue.vouch_for(linked)
 
     def _goes_round_again(self, entry: Entry, item: PageItem) -> bool:
         """A redirect that leads back may have set a cookie or mended a spelling, so it gets a few tries."""
@@ -163,7 +108,7 @@ class Crawl:
         if self._loops[target.id] > MAX_LOOPS:
             item.state, item.detail = State.REFUSED, "it redirects in a loop"
             return False
-        self.queue.db.execute("UPDATE urls SET url = ? WHERE id = ?", (item.detail, target.id))
+        self.queue.graph.respell(target.id, item.detail)
         self.queue.release(target)
         return identity(entry.url) == identity(item.detail)
 
@@ -175,13 +120,7 @@ class Crawl:
     def _add_sitemaps(self, of: Entry, urls: list[str], private: bool) -> None:
         if self.arguments.sitemap and self.scope.names(of.url):
             ids = self.queue.graph.add(urls, one_further(at_depth(0), redirect=True), None, sitemap=True)
-            self._trust(ids if private else [])
-
-    def _trust(self, ids: list[int]) -> None:
-        trust = "UPDATE urls SET trusted = 1 WHERE id = ? AND NOT trusted RETURNING state"
-        for id in ids:
-            if self.queue.db.execute(trust, (id,)).fetchall() == [(State.PRIVATE,)]:
-                self.queue.release(self.queue.graph.entry(id))
+            self.queue.vouch_for(ids if private else [])
 
     def end(self) -> Ending:
         """Settles the page files, once nothing is left to fetch."""
@@ -198,8 +137,3 @@ class Crawl:
             for page in leaving:
                 self.store.drop_body(*page)
         return Ending(failed, 0)
-
-
-def _what_is_read(plan: Plan) -> object:
-    """The arguments that change what is taken from a reply. When they change, all is fetched again."""
-    return plan.arguments.also, plan.arguments.sitemap, plan.arguments.scope == "any"

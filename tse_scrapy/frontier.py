@@ -33,7 +33,7 @@ class Frontier:
     ) -> None:
         self._queue, self._admission, self._retries = queue, admission, retries
         self._skip, self._found_sitemaps = skip, found_sitemaps
-        self._tickets = (f"{run}-{n}" for run in [secrets.token_hex(4)] for n in itertools.count())
+        self._tickets = itertools.count(secrets.randbits(48))  # None is one of an earlier run.
         self._busy = queue.graph.hosts_with_work
         self._hosts: dict[str, Host] = {}
         self.pace = pace
@@ -72,7 +72,9 @@ class Frontier:
             if visit := self._next_of(host, now):
                 host.flying += 1
                 host.last_start = visit.sent_at = now
-                visit.job = replace(visit.job, ticket=next(self._tickets), pin=host.pin, delay=host.delay)
+                # A redirect may have led the request for robots.txt to another host.
+                pin = host.pin if host.pin and host_of(visit.job.url) == host.name else ""
+                visit.job = replace(visit.job, ticket=str(next(self._tickets)), pin=pin, delay=host.delay)
                 self.flying[visit.job.ticket] = visit
                 return visit
         return None
@@ -150,7 +152,7 @@ class Frontier:
             self.started(visit)
         if item.pin and item.pin != host.pin and host_of(item.url) == host.name:
             host.pin = item.pin
-            self._queue.db.execute("UPDATE hosts SET pin = ? WHERE host = ?", (host.pin, host.name))
+            self._queue.hosts.update(host.name, pin=host.pin)
         if item.state is not State.FAILED:
             host.answered(visit.sent_at)
         elif self._retry(host, visit, item):
@@ -175,8 +177,7 @@ class Frontier:
         is_robots = visit.job.purpose == "robots"
         if item.slow_down:
             host.slow_down(visit.sent_at, item.retry_after, item.detail)
-            until = time.time() + host.wait_until - time.monotonic()
-            self._queue.db.execute("UPDATE hosts SET wait_until = ? WHERE host = ?", (until, host.name))
+            self._queue.hosts.update(host.name, wait_until=time.time() + host.wait_until - time.monotonic())
         elif not is_robots:
             host.failures_in_a_row += 1
             # Asking for robots.txt tells a host that is down from one with many broken pages.

@@ -8,7 +8,9 @@ from tse_scrapy.addresses import is_loopback
 from tse_scrapy.items import Job
 from tse_scrapy.protocols import Protocol
 from tse_scrapy.queue import Entry
+from tse_scrapy.queue.host_table import HostRow
 from tse_scrapy.robots import Rules
+from tse_scrapy.states import State
 
 LOOPBACK_CONCURRENCY = 16
 MAX_BACKOFF_STEPS = 6
@@ -70,6 +72,13 @@ class Host:
 
     def __post_init__(self) -> None:
         self._loopback = is_loopback(self.name.rpartition(":")[0])
+
+    def obey(self, row: HostRow) -> None:
+        """Takes in what the queue keeps about it, from earlier runs and from the user."""
+        self.priority, self.pin = row.priority, row.pin
+        self.wait_until = max(self.wait_until, time.monotonic() + row.wait_until - time.time())
+        if row.purged:
+            self.closed = State.PURGED.label
 
     @property
     def delay(self) -> float:

@@ -51,7 +51,7 @@ class PageStore:
             if url := resolve(page.url, ""):
                 (id,) = self._queue.graph.add([url], UNREACHED, None)
                 if not self._queue.graph.entry(id).number:
-                    self._db.execute("UPDATE urls SET url = ? WHERE id = ?", (url, id))
+                    self._queue.graph.respell(id, url)
                     self._take_in(number, id, url, page.depth, page.body)
 
     def _take_in(self, number: int, id: int, url: str, depth: int, body: bytes | None = None) -> None:
@@ -101,6 +101,14 @@ class PageStore:
         if (distance := self._queue.graph.distances[entry.id]) != UNREACHED:
             return depth_of(distance)
         return int(self._db.execute("SELECT depth FROM pages WHERE id = ?", (entry.id,)).fetchone()[0])
+
+    def forget_validators(self) -> None:
+        self._db.execute("UPDATE pages SET etag = '', modified = ''")
+
+    def orphans(self) -> list[tuple[int, int]]:
+        """The id and depth of each stored page that no path has reached, the shallowest first."""
+        query = "SELECT id, depth FROM pages JOIN urls USING (id) WHERE NOT gone AND distance = ?"
+        return self._db.execute(f"{query} ORDER BY depth", (UNREACHED,)).fetchall()
 
     def correct_depths(self) -> None:
         """Rewrites the files of the pages whose shortest path was found after they were saved."""

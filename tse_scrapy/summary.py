@@ -23,9 +23,14 @@ def summary(crawl: Crawl, ending: Ending, seconds: float) -> Iterator[str]:
     """Raises TseError if no seed could be fetched."""
     folder, store = crawl.queue.folder, crawl.store
     problems = [_seed_problem(chain) for chain in ending.failed_seeds[:EXAMPLES]]
+    again = command_line("crawl", "--out", folder)
+    held = (
+        f"{ending.held:,} pages would go at once, so they are kept: that is often an outage or an "
+        f"expired login. To confirm that they have gone: {again} --prune"
+    )
     if len(ending.failed_seeds) == len(crawl.plan.seeds):
-        kept = [f"Stored pages kept: {store.count:,}."] if store.count else []
-        raise TseError(" ".join(["No seed could be fetched.", *problems, *kept]))
+        kept = held if ending.held else f"Stored pages kept: {store.count:,}." if store.count else ""
+        raise TseError(" ".join(["No seed could be fetched.", *problems, kept]).strip())
     yield f"Saved {counted(store.count, 'page')} in {folder} in {seconds:.1f} s{_changes(store)}."
     yield from problems
     for sitemap in islice(crawl.queue.entries(f"sitemap AND state NOT IN {sql(_READ)}"), EXAMPLES):
@@ -39,15 +44,11 @@ def summary(crawl: Crawl, ending: Ending, seconds: float) -> Iterator[str]:
         yield from (f"  {failed['url']}: {failed['reason']}" for failed in failures(crawl.queue, EXAMPLES))
         if errors > EXAMPLES:
             yield f"  For them all: {command_line('queue', folder, 'failed')}"
-    again = command_line("crawl", "--out", folder)
     if states[State.DEPTH]:
         depth = crawl.arguments.depth
         yield f"The depth limit of {depth} left links unfollowed. To go on: {again} --depth {depth + 1}"
     if ending.held:
-        yield (
-            f"{ending.held:,} pages would go at once, so they are kept: that is often an outage or an "
-            f"expired login. To confirm that they have gone: {again} --prune"
-        )
+        yield held
     if not os.environ.get(STAGE_VARIABLE):
         yield f"Next: {command_line('index', folder)}"
 

@@ -11,12 +11,12 @@ from typing import Any, Self
 
 from tse_common.errors import TseError
 from tse_common.urls import resolve
-from tse_scrapy.addresses import host_matches, host_pattern
 from tse_scrapy.arguments import MAX_NUMBER, Arguments
 from tse_scrapy.queue import database
 from tse_scrapy.queue.distance import at_depth
 from tse_scrapy.queue.entry import SELECT_ENTRIES, Entry
 from tse_scrapy.queue.graph import LinkGraph
+from tse_scrapy.queue.host_table import HostTable
 from tse_scrapy.states import CRAWLED, TO_CRAWL, UNANSWERED, State, sql
 
 
@@ -36,6 +36,7 @@ class CrawlQueue:
         self.folder = folder
         self.db = db
         self.graph = LinkGraph(db, lambda entry: State.QUEUED)
+        self.hosts = HostTable(db)
         self.depth_first = False
 
     @classmethod
@@ -71,6 +72,16 @@ class CrawlQueue:
         """Puts a URL back, to be taken again."""
         self.db.execute("UPDATE urls SET state = 'queued' WHERE id = ?", (entry.id,))
         self.graph.hosts_with_work.add(entry.host)
+
+    def requeue(self, *states: State) -> None:
+        self.db.execute(f"UPDATE urls SET state = 'queued' WHERE state IN {sql(frozenset(states))}")
+
+    def vouch_for(self, ids: Iterable[int]) -> None:
+        """Lets these URLs lead to private addresses."""
+        vouch = "UPDATE urls SET trusted = 1 WHERE id = ? AND NOT trusted RETURNING state"
+        for id in ids:
+            if self.db.execute(vouch, (id,)).fetchall() == [(State.PRIVATE,)]:
+                self.release(self.graph.entry(id))
 
     def finish(
         self, entry: Entry, state: State = State.SAVED, detail: str = "", links: Iterable[str] | None = ()
@@ -117,6 +128,9 @@ class CrawlQueue:
     def crawled(self) -> Iterator[Entry]:
         return self.entries(f"state IN {sql(CRAWLED)}")
 
+    def hosts_with(self, states: frozenset[State]) -> set[str]:
+        return {host for (host,) in self.db.execute(f"SELECT host FROM urls WHERE state IN {sql(states)}")}
+
     def size(self, host: str | None = None) -> int:
         """How many URLs wait to be taken."""
         return self._count("state = 'queued'", host)
@@ -153,10 +167,8 @@ class CrawlQueue:
         """Of the hosts that may be asked, the one with the highest priority goes first. All start at 0."""
         if abs(priority) > MAX_NUMBER:
             raise TseError(f"A priority must lie between -{MAX_NUMBER:,} and {MAX_NUMBER:,}.")
-        self.db.executemany(
-            "INSERT INTO hosts (host, priority) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET priority = ?2",
-            [(name, priority) for name in self.hosts_called(host)],
-        )
+        for name in self.hosts_called(host):
+            self.hosts.update(name, priority=priority)
 
     def steer(
         self, paused: bool | None = None, delay: float | None = None, concurrency: int | None = None
@@ -177,7 +189,7 @@ class CrawlQueue:
 
     def hosts_called(self, host: str) -> list[str]:
         """The crawl's hosts that a typed host stands for, of which there must be one."""
-        if not (hosts := self._of(host)[1]):
+        if not (hosts := self.hosts.matching(host)):
             raise TseError(f"The crawl in {self.folder} has no host {host}. Its status lists those it has.")
         return hosts
 
@@ -185,15 +197,7 @@ class CrawlQueue:
         """An SQL condition for a host, and its parameters."""
         if host is None:
             return "1", []
-        hosts = [host]
-        if host not in self.graph.hosts_with_work:
-            try:
-                pattern = (host_pattern(host),)
-            except ValueError as error:
-                raise TseError(f"{host!r} is not {error}.") from error
-            hosts = [
-                name for (name,) in self.db.execute("SELECT host FROM hosts") if host_matches(name, pattern)
-            ]
+        hosts = [host] if host in self.graph.hosts_with_work else self.hosts.matching(host)
         return f"host IN ({', '.join('?' * len(hosts))})", hosts
 
     def _count(self, condition: str, host: str | None, *parameters: float) -> int:

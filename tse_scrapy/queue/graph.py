@@ -38,9 +38,15 @@ class LinkGraph:
         )
         return distances
 
-    def forget_distances(self) -> None:
-        self._db.execute("UPDATE urls SET distance = ?, parent = NULL", (UNREACHED,))
-        self.__dict__.pop("distances", None)
+    def forget_paths(self) -> None:
+        """Every verdict too, as the site may have changed. The links stay, for the pages that have not."""
+        forget = "UPDATE urls SET state = 'unlinked', detail = '', distance = ?, parent = NULL"
+        self._db.execute(forget, (UNREACHED,))
+        self.distances = array("q", [UNREACHED]) * len(self.distances)
+        self.hosts_with_work.clear()
+
+    def respell(self, id: int, url: str) -> None:
+        self._db.execute("UPDATE urls SET url = ? WHERE id = ?", (url, id))
 
     def find(self, url: str, sitemap: bool = False) -> int | None:
         row = self._db.execute("SELECT id FROM urls WHERE key = ?", (_key(url, sitemap),)).fetchone()

@@ -74,7 +74,7 @@ def _tally(queue: CrawlQueue, since: float) -> tuple[Counter[State], list[dict[s
         states[host][State(state)] = count
         seen[host] += found
         processed[host] += int(crawled)
-    hosts = [
+    hosts: list[dict[str, Any]] = [
         {
             "host": host,
             **_totals(states[host]),
@@ -82,7 +82,7 @@ def _tally(queue: CrawlQueue, since: float) -> tuple[Counter[State], list[dict[s
             "processed": processed[host],
             "priority": rank,
         }
-        for host, rank in queue.db.execute("SELECT host, priority FROM hosts")
+        for host, rank, *_ in queue.hosts.rows()
     ]
     hosts.sort(key=lambda host: (-host["to_crawl"], -host["crawled"]))
     return sum(states.values(), Counter()), hosts

@@ -5,7 +5,6 @@ the whole crawl would wait for it.
 """
 
 import re
-from functools import lru_cache
 
 import frostwork
 
@@ -14,7 +13,7 @@ from tse_common.kinds.html.media import media_links
 from tse_common.kinds.html.tree import base_url, parse, robots_meta
 from tse_common.pages import Page
 from tse_common.robots import AGENT, forbids
-from tse_common.urls import resolve
+from tse_common.urls import resolve, resolve_all
 
 _SCAN = (
     frostwork.Page()
@@ -26,8 +25,6 @@ _SCAN = (
 _MANY_TAGS = 100_000
 _END_TAG = re.compile(rb"</(?!script|style|textarea|title|iframe|xmp|noembed|noframes)[a-z][^<>]*>?", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
-# Starts with a path, and is short enough to remember. Any other link may depend on the page's own name.
-_FROM_FOLDER = re.compile(r"(?![^/]*:(?!//))[\w./][^\t\r\n]{0,200}")
 
 
 def outlinks(page: Page) -> list[str]:
@@ -35,13 +32,9 @@ def outlinks(page: Page) -> list[str]:
     if forbids("nofollow", found["robots"]):
         return []
     base = resolve(page.url, found["base"] or "") or page.url
-    folder = resolve(base, ".") or base
     refreshes = ["".join(match.groups("")) for match in map(_REFRESH.match, found["refreshes"]) if match]
     references = [reference.partition("#")[0] for reference in refreshes + found["links"]]
-    urls = {
-        reference: _resolve_in_folder(folder, reference) or resolve(base, reference)
-        for reference in set(references)
-    }
+    urls = resolve_all(base, references)
     return [url for reference in references if (url := urls[reference])]
 
 
@@ -54,9 +47,3 @@ def media_outlinks(page: Page) -> list[str]:
 def _quick_to_scan(html: bytes) -> bytes:
     """An end tag that closes nothing costs a look at every open element, and links need few end tags."""
     return _END_TAG.sub(b"", html) if html.count(b"<") > _MANY_TAGS else html
-
-
-@lru_cache(2**14)
-def _resolve_in_folder(folder: str, reference: str) -> str | None:
-    """The pages of a folder share most of their links, and resolving them is most of a crawl's work."""
-    return resolve(folder, reference) if _FROM_FOLDER.fullmatch(reference) else None
