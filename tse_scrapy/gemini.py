@@ -1,6 +1,7 @@
 """The download handler for gemini://. It answers as HTTP would, so the rest of the crawler is the same."""
 
 import asyncio
+import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,6 +40,8 @@ _STATUSES = {
     59: (HTTPStatus.BAD_REQUEST, "bad request"),
     60: (HTTPStatus.UNAUTHORIZED, "asks for a client certificate"),
 }
+# The meta of a 44 is free text, but older servers send a bare number, and others "wait 20 seconds".
+_SECONDS = re.compile(r"^[0-9]+$|(?<![0-9.])[0-9]+(?= second)")
 
 
 class GeminiHandler(BaseDownloadHandler):
@@ -65,8 +68,8 @@ class GeminiHandler(BaseDownloadHandler):
         request.meta["status_text"] = f"Gemini {reply.status}: {meaning}"
         if status != HTTPStatus.OK:
             headers = Headers({"Location": reply.meta} if meaning == "redirect" else {})
-            if status == HTTPStatus.TOO_MANY_REQUESTS and reply.meta.isdecimal():
-                headers["Retry-After"] = reply.meta  # As older versions of the protocol had it.
+            if status == HTTPStatus.TOO_MANY_REQUESTS and (wait := _SECONDS.search(reply.meta)):
+                headers["Retry-After"] = wait[0]
             return make_response(request.url, status.value, headers)
         headers = Headers({"Content-Type": reply.meta or "text/gemini"})
         body = bytearray()

@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from tests import media
 from tests.capsules import Capsule, Unclosed, gemtext, jetforce
 from tests.servers import Website, page
@@ -58,6 +60,18 @@ def test_every_status(tmp_path):
     assert (capsule.paths.count("/50"), capsule.paths.count("/40") > 1) == (1, True)
     reasons = failed(tmp_path)
     assert all(f"Gemini {path[1:]}" in reasons for path in lost)
+
+
+@pytest.mark.parametrize("meta", ["2", "Rate limit exceeded, wait 2 seconds."])
+def test_a_wait_that_the_server_names_is_kept(tmp_path, meta):
+    def rate_limited():
+        asked_at.append(time.monotonic())
+        yield gemtext("at last") if asked_at[-1] - asked_at[0] >= 2 else f"44 {meta}\r\n"
+
+    asked_at = []
+    with Capsule({"/": rate_limited}) as capsule:
+        crawl(out=tmp_path, seed=capsule.url)
+    assert (len(asked_at), set(stored(tmp_path))) == (2, {"/"})
 
 
 def test_robots_rules_for_all_our_agents_hold_together(tmp_path):
