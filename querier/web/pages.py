@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
-from querier.engine import FEW_HITS
 from querier.parser import QueryError
 from querier.web.api import MAX_OFFSET
 from querier.web.presentation import LETTERS, PAGE_SIZE, Results, by_initial
@@ -101,7 +100,7 @@ def _find(service: Service, query: str, page: int = 1, typing: bool = False) -> 
         answer = service.search(query, PAGE_SIZE, offset)
         completions = service.complete(query) if typing or not answer.total else []
         # Half a word finds nothing, or a few pages by chance, so the likeliest whole word stands in for it.
-        if typing and completions and query not in completions and answer.total < FEW_HITS:
+        if typing and completions and query not in completions:
             completed = service.search(completions[0], PAGE_SIZE, offset)
             answer = completed if completed.total > answer.total else answer
     except QueryError as error:

@@ -90,7 +90,7 @@ def test_a_finished_crawl_explains_its_missing_pages(browser, server, finished):
         expect(tab.locator("#failures")).to_contain_text("HTTP 404")
         tab.get_by_role("button", name="Why is").click()
         explanation = tab.locator("#explanation")
-        expect(explanation).to_contain_text("not found")
+        expect(explanation).to_contain_text("HTTP 404")
         assert not scrolls_sideways(tab)
         for path, reason in (("/hidden", "noindex"), ("/odd", HOSTILE)):
             tab.get_by_role("textbox").fill(site.url + path)
