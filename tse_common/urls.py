@@ -10,7 +10,7 @@ import ada_url
 
 DEFAULT_PORTS = {"http": 80, "https": 443, "gemini": 1965}
 
-_PARTS = re.compile(r"([^:/?]+)://(?:[^/?]*@)?(\[[^\]/?]*\]|[^:/?]*)(?::(\d+))?(.*)")
+_PARTS = re.compile(r"([^:/?]+)://(?:[^/?]*@)?(\[[^\]/?]*\]|[^:/?]*)(?::([0-9]{1,5}))?(.*)")
 # Starts with a path, and is short enough to remember. Any other link may depend on the page's own name.
 _FROM_FOLDER = re.compile(r"(?![^/]*:(?!//))[\w./][^\t\r\n]{0,200}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")

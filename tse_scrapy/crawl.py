@@ -54,10 +54,7 @@ class Crawl:
         self.frontier.paused = bool(note("paused"))
         pace.delay = self.arguments.delay if (delay := note("delay")) is None else delay
         pace.concurrency = note("concurrency") or self.arguments.concurrency
-        for row in self.queue.hosts.rows():
-            self.frontier.host(row.host).obey(row)
-            if row.purged:
-                self._admission.purged.add(row.host)
+        self.frontier.obey(self.queue.hosts.rows())
 
     def take(self) -> Visit | None:
         with self.queue.transaction():

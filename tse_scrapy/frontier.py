@@ -14,6 +14,7 @@ from tse_scrapy.hosts import MAX_WAIT, Host, Pace, Visit
 from tse_scrapy.items import Job, PageItem
 from tse_scrapy.protocols import PROTOCOLS
 from tse_scrapy.queue import CrawlQueue, Entry
+from tse_scrapy.queue.host_table import HostRow
 from tse_scrapy.robots import MAX_ROBOTS_REDIRECTS, Rules
 from tse_scrapy.states import UNANSWERED, State
 
@@ -36,6 +37,7 @@ class Frontier:
         self._tickets = itertools.count(secrets.randbits(48))  # None is one of an earlier run.
         self._busy = queue.graph.hosts_with_work
         self._hosts: dict[str, Host] = {}
+        self._asleep: dict[str, float] = {}  # Until when a host need not be looked at, of perhaps thousands.
         self.pace = pace
         self.paused = False
         self.flying: dict[str, Visit] = {}  # By ticket.
@@ -50,11 +52,15 @@ class Frontier:
         """A host that has nothing left is not waited for, whatever its delay."""
         return bool(self.flying) or any(
             host.retries or host.robots_visit or not self._queue.is_empty(host.name)
-            for host in self._busy_hosts()
+            for host in map(self.host, self._busy)
         )
 
-    def _busy_hosts(self) -> list[Host]:
-        return [self.host(name) for name in self._busy]
+    def obey(self, rows: list[HostRow]) -> None:
+        self._asleep.clear()
+        for row in rows:
+            self.host(row.host).obey(row)
+            if row.purged:
+                self._admission.purged.add(row.host)
 
     def take(self) -> Visit | None:
         """The next visit that may start now. Hosts of one priority take turns."""
@@ -62,13 +68,12 @@ class Frontier:
         if self.paused:
             return None
         now = time.monotonic()
-        ready = []
-        for host in self._busy_hosts():
-            if (ready_at := host.ready_at()) <= now:
-                ready.append(host)
-            else:
-                self.wake_at = min(self.wake_at, ready_at)
-        for host in sorted(ready, key=lambda host: (-host.priority, host.last_start)):
+        awake = (self.host(name) for name in self._busy if self._asleep.get(name, 0) <= now)
+        for host in sorted(awake, key=lambda host: (-host.priority, host.last_start)):
+            if (ready_at := host.ready_at()) > now:
+                self._asleep[host.name] = ready_at
+                continue
+            self._asleep.pop(host.name, None)
             if visit := self._next_of(host, now):
                 host.flying += 1
                 host.last_start = visit.sent_at = now
@@ -77,6 +82,7 @@ class Frontier:
                 visit.job = replace(visit.job, ticket=str(next(self._tickets)), pin=pin, delay=host.delay)
                 self.flying[visit.job.ticket] = visit
                 return visit
+        self.wake_at = min(self.wake_at, min(self._asleep.values(), default=math.inf))
         return None
 
     def _next_of(self, host: Host, now: float) -> Visit | None:
@@ -141,6 +147,7 @@ class Frontier:
     def started(self, visit: Visit) -> None:
         host = self.host(visit.entry.host)
         host.last_start = time.monotonic()
+        self._asleep.pop(host.name, None)
         if host.held_by == visit.job.ticket:
             host.held_by = ""
 
@@ -165,6 +172,7 @@ class Frontier:
     def _land(self, ticket: str) -> Visit:
         visit = self.flying.pop(ticket)
         self.host(visit.entry.host).flying -= 1
+        self._asleep.pop(visit.entry.host, None)
         return visit
 
     def _again(self, visit: Visit, wait: float = 0) -> None:

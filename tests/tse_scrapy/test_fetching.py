@@ -239,3 +239,22 @@ def test_bodies_without_end_each_cost_one_page(tmp_path):
     assert set(depths(tmp_path)) == {"/", "/binary", *(f"/maze/{'on/' * n}" for n in range(4))}
     for path, (_, reason) in hard.items():
         assert reason in explanation(tmp_path, site.url + path)
+
+
+def test_a_page_of_30_megabytes_and_one_of_100_000_links_are_kept(tmp_path):
+    routes = {
+        "/": linking("/large", "/links"),
+        "/large": page("<b>word</b>" * 2_800_000, "/last"),
+        "/links": linking(*(f"/{n}" for n in range(100_000))),
+    }
+    with Website(routes) as site:
+        assert "100,001 past the depth limit" in crawl(seed=site.url, depth=1, out=tmp_path).stderr
+    assert stored(tmp_path)["/large"].body == routes["/large"].encode()
+
+
+def test_a_site_that_is_all_gone_keeps_its_pages_and_says_how_to_confirm(tmp_path):
+    with Website({"/": linking(*(f"/{n}" for n in range(20))), "*": page()}) as site:
+        crawl(seed=site.url, out=tmp_path)
+        site.routes.clear()
+        assert "--prune" in refusal(out=tmp_path)
+    assert len(depths(tmp_path)) == 21

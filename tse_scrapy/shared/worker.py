@@ -29,6 +29,7 @@ from tse_scrapy.shared.connection import (
     LEASE_SECONDS,
     MAX_STREAM_LENGTH,
     NOTICE,
+    NOTICE_SECONDS,
     RESULTS,
 )
 from tse_scrapy.shared.messages import Beat, UnreadableError, decode, encode
@@ -71,7 +72,8 @@ class WorkerScheduler(BaseScheduler):
     async def _close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        await self._send()
+        if self._results:
+            await self._send()
         await self._redis.aclose()
         if not self._spider.error:
             ended = "The crawl has ended. " if self._has_ended else ""
@@ -161,6 +163,7 @@ class WorkerScheduler(BaseScheduler):
             self._beat_due = time.monotonic() + BEAT_SECONDS
             beat = Beat(self._capacity, list(self._held), list(self._started))
             pipeline.xadd(RESULTS, encode(beat, self._name), maxlen=MAX_STREAM_LENGTH)
+            pipeline.expire(RESULTS, NOTICE_SECONDS)  # In case the owner has gone.
         for item in results:
             pipeline.xadd(RESULTS, encode(item, self._name), maxlen=MAX_STREAM_LENGTH)
             self._started.discard(item.ticket)

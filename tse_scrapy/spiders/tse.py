@@ -130,14 +130,14 @@ class TseSpider(Spider):
 
     async def parse(self, response: Response) -> PageItem:
         job: Job = response.meta["job"]
-        item = replies.from_response(job, response)
-        if item.state is State.SAVED and not item.unchanged and job.purpose != "robots":
-            try:
+        try:
+            item = replies.from_response(job, response)
+            if item.state is State.SAVED and not item.unchanged and job.purpose != "robots":
                 await self._read(job, item, response)
-            except Exception as error:
-                # Whatever a parser makes of a body, the job must end, and it costs only that page.
-                self.logger.debug("Cannot read %s", job.url, exc_info=True)
-                item.state, item.detail = State.REFUSED, f"it cannot be read: {str(error)[:200]}"
+        except Exception as error:
+            # Whatever a parser makes of a reply, the job must end, and it costs only that page.
+            self.logger.debug("Cannot read %s", job.url, exc_info=True)
+            return PageItem(job.ticket, job.url, State.REFUSED, f"it cannot be read: {str(error)[:200]}")
         return item
 
     async def _read(self, job: Job, item: PageItem, response: Response) -> None:
