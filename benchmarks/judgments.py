@@ -1,4 +1,4 @@
-"""Judged queries from a manual's own index: an entry is a query, and the pages it points to are the answers."""
+"""Judged queries from a manual's own index: an entry is a query, and its pages are the answers."""
 
 import re
 from collections import defaultdict

@@ -21,6 +21,9 @@ class Manual(NamedTuple):
 MANUALS = {
     "postgres": Manual("postgresql-doc-15", "postgresql-doc-15/html"),
     "django": Manual("python-django-doc", "python-django-doc/html"),
+    "python": Manual("python3.11-doc", "python3.11/html"),
+    "octave": Manual("octave-doc", "octave/octave.html"),
+    "sqlite": Manual("sqlite3-doc", "sqlite3"),
     "jdk": Manual("openjdk-17-doc", "openjdk-17-jre-headless/api"),
 }
 

@@ -3,7 +3,8 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,12 +17,12 @@ from indexer.publishing import next_generation
 from indexer.segment import TEXT_FILE, Segment, write_segment
 from indexer.survey import read_directory
 from indexer.whoosh_writer import write_contents
-from indexer.workers import batches, start_workers
+from indexer.workers import Workers, batches
 from tse_common.document import Track
 from tse_common.index_format import DOCUMENT, WHOOSH_NAME, Generation, Manifest, Recipe, Skip
-from tse_common.pages import CrawlRecord, Facts, page_numbers, read_crawl_record
+from tse_common.pages import page_numbers, read_crawl_record
 
-SEGMENT_CHARACTERS = 12_000_000  # Inverting them takes a process about 400 MB.
+SEGMENT_BYTES = 12_000_000  # Of text. Inverting it takes a process about 400 MB.
 SEGMENT_DOCUMENTS = 20_000
 
 
@@ -36,18 +37,18 @@ class Report:
 def build_index(pages: Path, index: Path, recipe: Recipe) -> Report:
     numbers = page_numbers(pages)
     record = read_crawl_record(pages)
-    with next_generation(index) as staged, start_workers() as workers:
-        reading = read_directory(pages, numbers, record, recipe, staged.folder, workers)
+    with next_generation(index) as staged, closing(Workers(staged.folder)) as workers:
+        reading = read_directory(pages, numbers, record, recipe, workers)
         catalogue = make_catalogue(reading, record.redirects)
         reading.links.clear()
         sizes = [entry.length + sum(map(len, entry.link_texts)) for entry in catalogue.entries]
-        shares = batches(catalogue.entries, sizes, SEGMENT_CHARACTERS, SEGMENT_DOCUMENTS)
+        shares = batches(catalogue.entries, sizes, SEGMENT_BYTES, SEGMENT_DOCUMENTS)
         folders = [staged.folder / f"segment-{number}" for number in range(len(shares))]
         jobs = [partial(write_segment, *job) for job in zip(folders, shares, strict=True)]
         segments = list(workers.run("Writing the index", jobs))
 
         _gather(folders, staged)
-        languages = _write_tables(staged, segments, catalogue, record)
+        languages = _write_tables(staged, segments, catalogue, reading.checked_at)
         copies = {number: Skip("a copy of another page", url) for number, url in catalogue.copies.items()}
         skipped = reading.skipped | copies
         staged.skipped.write_text(json.dumps(skipped, indent=0))
@@ -73,7 +74,7 @@ def _gather(folders: Sequence[Path], staged: Generation) -> None:
 
 
 def _write_tables(
-    staged: Generation, segments: Sequence[Segment], catalogue: Catalogue, record: CrawlRecord
+    staged: Generation, segments: Sequence[Segment], catalogue: Catalogue, checked_at: Mapping[int, float]
 ) -> list[str]:
     """Returns the languages, in the order by which the tables number them."""
     languages = [language for segment in segments for language in segment.languages]
@@ -82,9 +83,7 @@ def _write_tables(
     documents["page"] = [entry.page for entry in catalogue.entries]
     documents["language"] = numbers
     documents["pagerank"] = catalogue.pagerank
-    documents["checked_at"] = [
-        record.facts.get(entry.page, Facts()).checked_at for entry in catalogue.entries
-    ]
+    documents["checked_at"] = [checked_at[entry.page] for entry in catalogue.entries]
     documents["title_key"] = [key for segment in segments for key in segment.title_keys]
     np.savez(staged.tables, **vars(merge(segments, documents, (entry.url for entry in catalogue.entries))))
     return list(map(str, distinct))

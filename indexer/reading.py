@@ -1,6 +1,7 @@
 """First pass: page files to documents. The text waits on disk; only what compares pages comes back."""
 
 import pickle
+import string
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,17 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexer.guard import guarded
 from indexer.tracks import Mention, find_tracks
 from indexer.wrappers import Wrapper
 from tse_common.document import ContentRules, Document
 from tse_common.index_format import Skip
 from tse_common.kinds import kind_of
-from tse_common.pages import DamagedPageError, Facts, Page, read_page
+from tse_common.pages import MAX_BODY_BYTES, DamagedPageError, Facts, Page, read_page
 from tse_common.robots import forbids
 from tse_common.tables import Array
 from tse_common.urls import identity
-from tse_common.words import visible
+from tse_common.words import is_unspaced, visible
 
+MAX_FILE_BYTES = 2 * MAX_BODY_BYTES  # Another crawler may have stored more than ours would.
+MAX_VOCABULARY = 1_000_000  # Of one page.
 MAX_LABEL_LENGTH = 500  # Of a title, or the text of a link.
 
 
@@ -54,7 +58,7 @@ class Summary(NamedTuple):
     title: str
     canonical: str
     fingerprint: bytes  # Equal for copies of a page.
-    length: int  # Characters of text.
+    length: int  # Bytes of text.
     spooled: Spooled
 
 
@@ -75,6 +79,7 @@ class Reading:
     links: list[Links] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     skipped: dict[int, Skip] = field(default_factory=dict)  # By page number.
+    checked_at: dict[int, float] = field(default_factory=dict)  # By page number.
     warnings: list[str] = field(default_factory=list)
 
     def extend(self, other: "Reading") -> None:
@@ -82,11 +87,8 @@ class Reading:
         self.links += other.links
         self.mentions += other.mentions
         self.skipped |= other.skipped
+        self.checked_at |= other.checked_at
         self.warnings += other.warnings
-
-    def damaged(self, folder: Path, number: int, cause: str, url: str) -> None:
-        self.skipped[number] = Skip("cannot be read", cause)
-        self.warnings.append(f"Skipped {folder / str(number)}{url and f' ({url})'}: {cause}.")
 
 
 def read_batch(
@@ -94,21 +96,26 @@ def read_batch(
     sources: Sequence[Source],
     rules: Mapping[str, ContentRules],
     wrappers: Sequence[Wrapper],
-    spool: Path,
+    scratch: Path,
 ) -> Reading:
-    reading = Reading()
+    reading = Reading(checked_at={source.number: source.facts.checked_at for source in sources})
     targets: dict[str, int] = defaultdict(count().__next__)
     texts: dict[str, int] = defaultdict(count().__next__)
     rows = []
+    spool = scratch / f"documents-{sources[0].number}"
     with spool.open("wb") as file:
         for source in sources:
-            url = ""
+            page = None
             try:
+                if source.size > MAX_FILE_BYTES:
+                    raise DamagedPageError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
                 page = read_page(folder, source.number, source.facts)
-                url = page.url
-                document = _read(page, rules[source.site], wrappers, reading)
-            except Exception as error:  # Whatever is wrong with one page, the others are indexed.
-                reading.damaged(folder, source.number, _cause(error), url)
+                with guarded(scratch, source.number, source.size):
+                    document = _read(page, rules[source.site], wrappers, reading)
+            except DamagedPageError as error:
+                reading.skipped[source.number] = Skip("cannot be read", str(error))
+                address = f" ({page.url})" if page else ""
+                reading.warnings.append(f"Skipped {folder / str(source.number)}{address}: {error}.")
                 continue
             if document:
                 rows += [(page.number, targets[url], texts[text]) for url, text in document.links]
@@ -133,6 +140,7 @@ def _read(page: Page, rules: ContentRules, wrappers: Sequence[Wrapper], reading:
     reading.mentions += mentions
     reading.warnings += warnings
     if document:
+        _check_vocabulary(document)
         headings = (section.heading for section in document.sections)
         title = _label(document.title) or _label(next(filter(None, headings), ""))
         if title or any(section.text.strip() for section in document.sections):
@@ -143,16 +151,22 @@ def _read(page: Page, rules: ContentRules, wrappers: Sequence[Wrapper], reading:
 
 
 def _summary(page: Page, document: Document, spooled: Spooled) -> Summary:
-    text = "".join([document.title, *(section.heading + section.text for section in document.sections)])
-    fingerprint = blake2b(text.encode().translate(None, b" \t\r\n"), digest_size=16).digest()
+    text = "".join(
+        [document.title, *(section.heading + section.text for section in document.sections)]
+    ).encode()
+    fingerprint = blake2b(text.translate(None, string.whitespace.encode()), digest_size=16).digest()
     return Summary(
         page.number, page.url, page.depth, document.title, document.canonical, fingerprint, len(text), spooled
     )
 
 
+def _check_vocabulary(document: Document) -> None:
+    """Each different word costs a kilobyte to index, so a dump of data could take all the memory."""
+    if sum(len(section.text) for section in document.sections) > MAX_VOCABULARY:
+        chunks = {chunk for section in document.sections for chunk in section.text.split()}
+        if sum(len(chunk) // 2 if is_unspaced(chunk) else 1 for chunk in chunks) > MAX_VOCABULARY:
+            raise DamagedPageError(f"it has more than {MAX_VOCABULARY:,} different words")
+
+
 def _label(text: str) -> str:
     return " ".join(visible(text).split())[:MAX_LABEL_LENGTH]
-
-
-def _cause(error: Exception) -> str:
-    return str(error).rstrip(".") if isinstance(error, DamagedPageError) else repr(error)

@@ -17,7 +17,7 @@ from tse_common.index_format import TEXT_BLOCK_WORDS, Field
 from tse_common.kinds import file_name
 from tse_common.stems import stem_keys, stemming_language
 from tse_common.tables import Array, key_of, pack_lines
-from tse_common.words import MAX_TERM_LENGTH, WORD_START, text_key
+from tse_common.words import MAX_TERM_LENGTH, WORD_START, is_unspaced, text_key, unwrapped
 
 TEXT_FILE = "text"
 
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
     page: int
     url: str
-    length: int  # Characters of text.
+    length: int  # Bytes of text.
     content: Spooled | Track
     link_texts: Sequence[str] = ()
 
@@ -92,7 +92,7 @@ def _document(content: Spooled | Track) -> Document:
 def _spans(entry: Entry, document: Document) -> Spans:
     spans = {
         Field.TITLE: [document.title],
-        Field.BODY: [f"{section.heading} {section.text}" for section in document.sections],
+        Field.BODY: [f"{section.heading} {unwrapped(section.text)}" for section in document.sections],
         Field.HEADINGS: [section.heading for section in document.sections],
         Field.NAMES: [*document.names, _file_stem(entry.url)],
         Field.LINKS: entry.link_texts,
@@ -131,7 +131,7 @@ def _stems(inverter: Inverter, languages: list[str]) -> tuple[Array, Array]:
         (key, spelling)
         for language in set(languages)
         for spelling in inverter.spellings_in(np.array(languages) == language).tolist()
-        if inverter.spellings[spelling][-1].isalpha() or not inverter.spellings[spelling].isascii()
+        if not (inverter.spellings[spelling][-1].isdigit() or is_unspaced(inverter.spellings[spelling]))
         for key in stem_keys(inverter.spellings[spelling], language)
     ]
     keys, spellings = np.array(pairs, np.int64).reshape(-1, 2).T

@@ -1,18 +1,21 @@
 """Reading a whole page directory: which sites it holds, what each repeats on its pages, then every page."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from indexer.guard import guarded
 from indexer.reading import Reading, Source, read_batch
 from indexer.workers import Workers, batches
 from indexer.wrappers import parse_wrapper
 from tse_common.document import ContentRules
 from tse_common.index_format import Recipe
 from tse_common.kinds import kind_of
-from tse_common.kinds.html.content import TEMPLATE_PAGES, learn_template
+from tse_common.kinds.html.content import TEMPLATE_PAGES, fingerprints, learn_template
 from tse_common.pages import CrawlRecord, DamagedPageError, Facts, read_page
 
 SAMPLE_PAGES = 64  # Of each site, to learn its template from.
@@ -22,7 +25,7 @@ BATCH_PAGES = 500
 
 
 def read_directory(
-    folder: Path, numbers: Sequence[int], record: CrawlRecord, recipe: Recipe, spool: Path, workers: Workers
+    folder: Path, numbers: Sequence[int], record: CrawlRecord, recipe: Recipe, workers: Workers
 ) -> Reading:
     wrappers = [parse_wrapper(text, name) for name, text in recipe.wrappers.items()]
     sources = [_source(folder, number, record.facts.get(number, Facts())) for number in numbers]
@@ -30,17 +33,17 @@ def read_directory(
     for source in sources:
         sites[source.site].append(source)
     templates = workers.run(
-        "Finding menus", [partial(_template, folder, _sample(own)) for own in sites.values()]
+        "Finding menus", [partial(_template, folder, _sample(own), workers.scratch) for own in sites.values()]
     )
     rules = {
         site: ContentRules(recipe.keep, recipe.ignore, template)
         for site, template in zip(sites, templates, strict=True)
     }
 
-    jobs: list[Callable[[], Reading]] = []
+    jobs = []
     for batch in batches(sources, [source.size for source in sources], BATCH_BYTES, BATCH_PAGES):
         own_rules = {source.site: rules[source.site] for source in batch}
-        jobs.append(partial(read_batch, folder, batch, own_rules, wrappers, spool / str(len(jobs))))
+        jobs.append(partial(read_batch, folder, batch, own_rules, wrappers, workers.scratch))
     reading = Reading()
     for part in workers.run("Reading pages", jobs):
         reading.extend(part)
@@ -51,7 +54,10 @@ def _source(folder: Path, number: int, facts: Facts) -> Source:
     """A file that cannot be read is reported later, when its batch is."""
     with suppress(OSError), (folder / str(number)).open("rb") as file:
         site = b"/".join(file.readline(300).split(b"/")[:3]).strip().decode(errors="replace")
-        return Source(number, site, file.seek(0, 2), facts)
+        status = os.fstat(file.fileno())
+        return Source(
+            number, site, status.st_size, replace(facts, checked_at=facts.checked_at or status.st_mtime)
+        )
     return Source(number, "", 0, facts)
 
 
@@ -60,12 +66,12 @@ def _sample(sources: Sequence[Source]) -> Sequence[Source]:
     return usual[:: len(usual) // SAMPLE_PAGES + 1] if len(usual) >= TEMPLATE_PAGES else []
 
 
-def _template(folder: Path, sample: Sequence[Source]) -> frozenset[int]:
+def _template(folder: Path, sample: Sequence[Source], scratch: Path) -> frozenset[int]:
     pages = []
     for source in sample:
-        with suppress(DamagedPageError):
+        with suppress(DamagedPageError), guarded(scratch, source.number, source.size):
             page = read_page(folder, source.number, source.facts)
             kind = kind_of(page.url, page.facts.content_type, page.body)
             if kind and kind.name == "html":
-                pages.append(page)
+                pages.append(fingerprints(page))
     return learn_template(pages)

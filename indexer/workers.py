@@ -7,14 +7,16 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
 from itertools import pairwise
+from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import TypeVar
 
 import click
 
+from indexer.guard import blame_page
 from tse_common.errors import TseError
 
 Result = TypeVar("Result")
@@ -24,28 +26,45 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 
 class Workers:
-    def __init__(self, pool: ProcessPoolExecutor) -> None:
-        self._pool = pool
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch  # A folder for what jobs leave on disk.
+        self._pool = _new_pool()
 
     def run(self, label: str, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         """The jobs' results, in order."""
-        results = self._pool.map(_call, jobs)
         quiet = not sys.stderr.isatty()
-        with click.progressbar(results, len(jobs), f"{label:<16}", hidden=quiet, file=sys.stderr) as bar:
+        results = self._results(jobs)
+        with click.progressbar(results, len(jobs), f"{label:<18}", hidden=quiet, file=sys.stderr) as bar:
             yield from bar
 
+    def close(self) -> None:
+        """At once, for the build may have failed."""
+        for process in multiprocessing.active_children():
+            process.kill()
+        self._pool.shutdown()
 
-@contextmanager
-def start_workers() -> Iterator[Workers]:
-    with ProcessPoolExecutor(CORES, initializer=_prepare) as pool:
-        try:
-            yield Workers(pool)
-        except BrokenProcessPool:
-            raise TseError("An indexing process was killed, perhaps for want of memory. Try again.") from None
-        except BaseException:
-            for child in multiprocessing.active_children():
-                child.kill()
-            raise
+    def _results(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+        futures: dict[int, Future[Result]] = {}
+        done = 0
+        while done < len(jobs):
+            processes = multiprocessing.active_children()
+            try:
+                for number in range(done, len(jobs)):
+                    if number not in futures or futures[number].exception():
+                        futures[number] = self._pool.submit(_call, jobs[number])
+                while done < len(jobs):
+                    yield futures.pop(done).result()
+                    done += 1
+            except BrokenProcessPool:
+                self._replace_pool(processes)
+
+    def _replace_pool(self, processes: Sequence[BaseProcess]) -> None:
+        self._pool.shutdown()
+        # When one of its processes dies, a pool terminates the others.
+        dead = [process.pid for process in processes if process.pid and process.exitcode != -signal.SIGTERM]
+        if not sum(blame_page(self.scratch, pid) for pid in dead):
+            raise TseError("An indexing process was killed, perhaps for want of memory. Try again.")
+        self._pool = _new_pool()
 
 
 def batches(items: Sequence[Item], sizes: Sequence[int], most: int, most_items: int) -> list[Sequence[Item]]:
@@ -60,6 +79,13 @@ def batches(items: Sequence[Item], sizes: Sequence[int], most: int, most_items: 
             cuts.append(index)
             filled = 0
     return [items[start:end] for start, end in pairwise(cuts)]
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    """Its processes start now, while the indexer is small, and need not import anything again."""
+    pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("fork"), _prepare)
+    pool.submit(int).result()
+    return pool
 
 
 def _call(job: Callable[[], Result]) -> Result:

@@ -16,7 +16,7 @@ PROMPT = "Query? "
 RULE = "-" * 47
 SHORTEST_WORD = 3
 _OPERATORS = ("and", "or")
-_LINE = re.compile(r"([A-Za-z]+)((?:\s++0*+[1-9]\d{0,17}+\s++\d{1,18}+(?!\d))*+)", re.ASCII)
+_LINE = re.compile(r"([A-Za-z]+)((?:\s++0*+[1-9]\d{0,17}+\s++\d{1,18}+(?!\d))++)", re.ASCII)
 
 ClassicIndex = dict[str, Counter[int]]
 

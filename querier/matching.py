@@ -85,10 +85,15 @@ def _counts(lookup: Lookup, query: Query) -> Array:
             return np.full(size, np.inf)
 
 
-def find(lookup: Lookup, pattern: Pattern, fields: Sequence[Field], documents: Array) -> Array:
-    """The places where a pattern starts, in these fields of the documents in the mask."""
+def find(
+    lookup: Lookup, pattern: Pattern, fields: Sequence[Field], documents: Array, most: int | None = None
+) -> Array:
+    """The places where a pattern starts, in these fields of the documents in the mask.
+
+    Of a single term, the first `most` in each document are enough.
+    """
     if len(pattern.terms) == 1:
-        return lookup.occurrences(pattern.terms[0][1], fields, documents).places
+        return lookup.occurrences(pattern.terms[0][1], fields, documents, most).places
     for _, term in pattern.terms:
         documents = documents & _holding(lookup, term, fields)
     # The rarest term goes first, and each term leaves fewer documents for the next to be read in.
@@ -101,9 +106,10 @@ def find(lookup: Lookup, pattern: Pattern, fields: Sequence[Field], documents: A
         starts = starts[places.take(places.searchsorted(starts), mode="clip") == starts]
         documents = lookup.index.mask(lookup.index.documents_at(starts + distance))
     slots = lookup.index.slot_places
-    return starts[
-        slots.searchsorted(starts, "right") == slots.searchsorted(starts + pattern.width - 1, "right")
-    ]
+    in_one_slot = slots.searchsorted(starts, "right") == slots.searchsorted(
+        starts + pattern.width - 1, "right"
+    )
+    return starts.compress(in_one_slot)
 
 
 def _has(lookup: Lookup, pattern: Pattern, text: Text) -> Array:

@@ -12,6 +12,8 @@ from querier.whoosh_reader import Blocks
 from tse_common.index_format import Field
 from tse_common.tables import Array, ranges
 
+ENOUGH_OCCURRENCES = 10_000  # Of one word on one page, for ranking it and finding its snippet.
+
 
 class Reach(Enum):
     """Which terms of the index a word stands for."""
@@ -60,10 +62,13 @@ class Lookup:
             self._read[term] = self._postings(term)
         return self._read[term]
 
-    def occurrences(self, term: Term, fields: Sequence[Field], documents: Array) -> Occurrences:
+    def occurrences(
+        self, term: Term, fields: Sequence[Field], documents: Array, most: int | None = None
+    ) -> Occurrences:
+        """In the documents of the mask, and no more than `most` for each posting."""
         postings = self.postings(term)
         chosen, blocks = postings.chosen(fields, documents), postings.blocks
-        counts = blocks.counts[chosen]
+        counts = blocks.counts[chosen] if most is None else np.minimum(blocks.counts[chosen], most)
         positions = self.index.segments.positions(blocks.segments[chosen], blocks.offsets[chosen], counts)
         starts = self.index.slot_places[postings.fields[chosen] * self.index.size + blocks.documents[chosen]]
         return Occurrences(positions + starts.repeat(counts), chosen.repeat(counts))

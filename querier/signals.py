@@ -8,7 +8,7 @@ from math import log
 import numpy as np
 
 from querier.keywords import Keywords
-from querier.postings import Lookup, Term
+from querier.postings import ENOUGH_OCCURRENCES, Lookup, Term
 from tse_common.index_format import Field
 from tse_common.tables import Array, run_starts
 
@@ -132,7 +132,9 @@ class Signals:
         return np.bincount(slots, counts, len(Field) * size).reshape(len(Field), size)
 
     def _read(self, term: Term, candidates: Array) -> _Reading:
-        found = self._lookup.occurrences(term, [Field.BODY, *_LABELS.values()], self._index.mask(candidates))
+        found = self._lookup.occurrences(
+            term, [Field.BODY, *_LABELS.values()], self._index.mask(candidates), ENOUGH_OCCURRENCES
+        )
         order = found.places.argsort()
         return _Reading(
             found.places[order],

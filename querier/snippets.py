@@ -10,7 +10,7 @@ from querier.answer import Marks
 from querier.index import Index
 from querier.matching import find, patterns
 from querier.parser import Text
-from querier.postings import Lookup
+from querier.postings import ENOUGH_OCCURRENCES, Lookup
 from tse_common.index_format import Field
 from tse_common.tables import Array
 from tse_common.words import WORD_START, analyse, is_unspaced, word_length
@@ -35,7 +35,7 @@ class Snippets:
         found = [np.zeros((3, 0), np.int64)]
         for number, text in enumerate(texts):
             for pattern in patterns(text):
-                starts = find(lookup, pattern, [Field.BODY, Field.TITLE], mask)
+                starts = find(lookup, pattern, [Field.BODY, Field.TITLE], mask, ENOUGH_OCCURRENCES)
                 found.append(np.stack([starts, starts + pattern.width, np.full(len(starts), number)]))
         matches = np.concatenate(found, axis=1)
         self._starts, self._ends, self._texts = matches[:, matches[0].argsort()]
@@ -69,7 +69,7 @@ class Snippets:
         focus = focus if focus < end else first
         start = max(first, focus - 2 * LEAD_WORDS)
         # A section of a few words, such as a heading alone, is shown with what follows it.
-        limit = end if end - first > 2 * LEAD_WORDS else page_end
+        limit = end if end - after_heading > LEAD_WORDS // 2 else page_end
         words = self._index.words(start, min(focus + 2 * SNIPPET_WORDS, limit))
         lead = _lead(words[: focus - start], from_start=start == first)
         words, start = words[focus - start - lead :], focus - lead
@@ -109,11 +109,11 @@ class Snippets:
 
 def _lead(before: list[str], from_start: bool) -> int:
     """How many of the words before the match to show: back to the start of its sentence, if that is near."""
+    if from_start:
+        return len(before)
     for count, word in enumerate(reversed(before)):
         if word.endswith(_SENTENCE_ENDS):
             return count
-    if from_start:
-        return len(before)
     # Not from the middle of an identifier.
     breaks = (count for count in range(LEAD_WORDS, len(before)) if before[-count - 1].endswith(" "))
     return next(breaks, min(LEAD_WORDS, len(before)))

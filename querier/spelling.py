@@ -1,12 +1,12 @@
 """A corrected query, made of the site's own words."""
 
-import re
 from itertools import islice, product
 
+from querier.keywords import STOP_WORDS
 from querier.matching import matches
 from querier.parser import Query, QueryError, Text, parse, texts
 from querier.postings import Lookup
-from tse_common.words import is_unspaced, split, words
+from tse_common.words import fold, is_unspaced, split, words
 
 SHORTEST_CORRECTED = 3
 MOST_CORRECTED = 4  # Words in one query.
@@ -30,7 +30,8 @@ def suggest(lookup: Lookup, line: str, query: Query) -> str | None:
 
 
 def _corrections(lookup: Lookup, token: str) -> list[str]:
-    if len(token) < SHORTEST_CORRECTED or is_unspaced(token) or not re.search(r"[^\W\d_]", token):
+    has_letters = any(map(str.isalpha, token))
+    if len(token) < SHORTEST_CORRECTED or not has_letters or is_unspaced(token) or fold(token) in STOP_WORDS:
         return []
     lexicon = lookup.index.lexicon
     if found := lexicon.corrections(token, _CHOICES):

@@ -30,24 +30,24 @@ _CRAWL_OPTIONS = [
 
 @click.command(cls=Command, params=_CRAWL_OPTIONS)
 @click.argument("url", required=False)
-@click.pass_context
-def run(context: click.Context, url: str | None, out: str | None, **options: str | None) -> None:
+def run(url: str | None, **options: str | None) -> None:
     """Crawl a site, index it and open the prompt. Without a URL, a sample site.
 
     \b
     Example:
       tse run https://example.org --depth 3
     """
-    given = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
+    context = click.get_current_context()
     if url:
-        index = _crawl_and_index(url, Path(out or default_directory(url)), given)
+        index = _crawl_and_index(url, Path(options["out"] or default_directory(url)), options)
         say(f"To search it again: {command_line('query', index)}")
         say(f"To search it in a browser: {command_line('serve', index)}")
     else:
         seed = context.with_resource(serve_sample())
         scratch = context.with_resource(tempfile.TemporaryDirectory(prefix="tse-"))
         say(f"Serving a sample site about search engines at {seed}")
-        index = _crawl_and_index(seed, Path(out or Path(scratch, "sample")), given)
+        pages = Path(options["out"] or Path(scratch, "sample"))
+        index = _crawl_and_index(seed, pages, options | {"out": str(pages)})
         say(f"Try:  {'  |  '.join(QUERIES)}")
     context.invoke(query, paths=(index,))
 
@@ -84,8 +84,9 @@ def update(pages: Path, index: Path | None, every: str | None) -> None:
         time.sleep(wait)
 
 
-def _crawl_and_index(seed: str, pages: Path, options: list[str]) -> Path:
-    _crawl(f"--seed={seed}", f"--out={pages}", *options)
+def _crawl_and_index(seed: str, pages: Path, options: dict[str, str | None]) -> Path:
+    given = (f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None)
+    _crawl(f"--seed={seed}", *given)
     index = index_of(pages)
     build_and_report(pages, index)
     return index

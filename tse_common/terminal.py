@@ -46,6 +46,8 @@ class Command(click.Command):
             return super().invoke(ctx)
         except TseError as error:
             raise click.ClickException(printable(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("There is not enough memory. Free some and try again.") from error
         except BrokenPipeError:
             raise  # Click ends quietly when a reader such as `head` has had enough.
         except OSError as error:

@@ -22,6 +22,7 @@ _VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0df3"  # Those of India's scripts, which \
 LETTER = rf"[\w{_ACCENTS}{_VOWEL_SIGNS}]"
 
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+_WRAP = re.compile(r"\n(?<=[\u3041-\u9fff]\n)[ \t]*(?=[\u3041-\u9fff])")
 _TOKEN = re.compile(
     rf"""(
         (?: (?<![\w.)\]-]) (?: --? | [.$@\\] ) )?       # --flag, .profile, $HOME
@@ -55,6 +56,11 @@ def fold(term: str) -> str:
 def visible(text: str) -> str:
     """The text without soft hyphens, control codes and the like, which neither show nor split a word."""
     return text if text.isprintable() else _UNSEEN.sub("", text)
+
+
+def unwrapped(text: str) -> str:
+    """Chinese and Japanese lines may be wrapped in the middle of a word."""
+    return text if text.isascii() else _WRAP.sub("", text)
 
 
 def split(text: str) -> list[str]:

@@ -22,7 +22,7 @@ _EDGE = 5  # Furniture is among the first or last few children of a container.
 _DEEPEST = 10
 _LONGEST_LABEL = 100  # Characters. A longer run of a page's own text is prose.
 
-_UNSEEN_TAGS = ["script", "style", "template", "iframe", "noembed", "datalist", "rp", "rt", "title", "desc"]
+_UNSEEN = "script, style, template, iframe, noembed, datalist, rp, rt, title, desc"
 _MAIN = "main, [role=main]"
 _NAVIGATION = "nav, footer, [role], [hidden]"
 _NAVIGATION_ROLES = {"navigation", "search", "contentinfo"}
@@ -42,21 +42,24 @@ def check_selectors(selectors: str) -> None:
         raise TseError(f"{selectors!r} is not a CSS selector. Write one such as 'div.post, #main'.") from None
 
 
-def learn_template(sample: Iterable[Page]) -> frozenset[int]:
-    """The fingerprints of the runs of text that a site's pages have in common."""
-    pages = set()  # A set, because copies of one page are no evidence.
-    for page in sample:
-        tree = parse(page)
-        tree.strip_tags(_UNSEEN_TAGS)
-        pages.add(frozenset(map(_fingerprint, _runs(tree.body) if tree.body else ())))
+def learn_template(sample: Iterable[frozenset[int]]) -> frozenset[int]:
+    """The fingerprints that a site's pages have in common."""
+    pages = set(sample)  # Copies of one page are no evidence.
     counts = Counter(run for page in pages for run in page)
     least = max(TEMPLATE_PAGES, TEMPLATE_SHARE * len(pages))
     return frozenset(run for run, count in counts.items() if count >= least)
 
 
+def fingerprints(page: Page) -> frozenset[int]:
+    """One for each run of text on the page."""
+    tree = parse(page)
+    _remove(tree.css(_UNSEEN), gap="")
+    return frozenset(map(_fingerprint, _runs(tree.body) if tree.body else ()))
+
+
 def main_content(tree: LexborHTMLParser, rules: ContentRules) -> list[LexborNode]:
     """The elements that hold the content, in order, with the furniture taken out of them."""
-    tree.strip_tags(_UNSEEN_TAGS)
+    _remove(tree.css(_UNSEEN), gap="")
     if rules.ignore:
         _remove(node for node in tree.css(rules.ignore) if node.tag != "html")
     body = tree.body
@@ -65,11 +68,11 @@ def main_content(tree: LexborHTMLParser, rules: ContentRules) -> list[LexborNode
     if rules.keep and (kept := tree.css(rules.keep)):
         return _outermost(kept)
     _remove(filter(_is_marked_as_furniture, body.css(_NAVIGATION)))
-    mains = [node for node in body.css(_MAIN) if _LETTER.search(node.text())]
+    mains = [node for node in body.css(_MAIN) if _has_words(node)]
     if mains:
         # Many sites put the page's heading above <main>, and as many their own name.
-        headings = [node for node in body.css("h1") if not node.css_first("a") and _own_runs(node, rules)]
-        return _outermost(mains if any(node.css_first("h1") for node in mains) else headings + mains)
+        above = [] if any(node.css_first("h1") for node in mains) else body.css("h1:not(:has(a))")
+        return _outermost([node for node in above if _own_runs(node, rules)] + mains)
     if own_text := sum(map(len, _own_runs(body, rules))):
         _remove(_furniture(body, rules, own_text, depth=0, at_edge=True))
     return [body]
@@ -92,7 +95,7 @@ def _furniture(
     parent: LexborNode, rules: ContentRules, own_text: int, depth: int, at_edge: bool
 ) -> list[LexborNode]:
     """Furniture on a page without <main>. `own_text` is how much of the page is not template."""
-    children = [node for node in parent.iter() if node.is_element_node and _LETTER.search(node.text())]
+    children = [node for node in parent.iter() if node.is_element_node and _has_words(node)]
     found: list[LexborNode] = []
     for index, node in enumerate(children):
         if node.tag not in _BOXES or _EDGE <= index < len(children) - _EDGE:
@@ -135,6 +138,10 @@ def _follows_rule(node: LexborNode) -> bool:
     return before is not None and before.tag == "hr"
 
 
+def _has_words(node: LexborNode) -> bool:
+    return any(_LETTER.search(inner.text_content or "") for inner in node.traverse(include_text=True))
+
+
 def _runs(node: LexborNode) -> list[str]:
     """The runs of text between tags that have a word in them."""
     return list(filter(_LETTER.search, node.text(separator="\0", strip=True).split("\0")))
@@ -159,7 +166,7 @@ def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
     return [node for node in unique.values() if not any(above.mem_id in unique for above in _above(node))]
 
 
-def _remove(nodes: Iterable[LexborNode]) -> None:
+def _remove(nodes: Iterable[LexborNode], gap: str = " ") -> None:
     for node in list(nodes):
-        node.insert_before(" ")
+        node.insert_before(gap)
         node.decompose(recursive=False)

@@ -1,0 +1,120 @@
+"""How often the right page comes first, beside stock Whoosh, tantivy and SQLite FTS5.
+
+python -m benchmarks.relevance [--signals] [MANUAL | FOLDER ...]
+
+A manual is asked the entries of its own index, whose pages are left out of the corpus, and scored by
+MRR@10. A folder holds a judged collection (docs.jsonl, queries.tsv, qrels.tsv), scored by nDCG@10 with
+any word matching. With --signals, TSE runs alone, without each of its signals in turn.
+"""
+
+import json
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from html import escape
+from math import log2
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+from unittest.mock import patch
+
+from benchmarks import peers
+from benchmarks.judgments import read_judgments
+from benchmarks.sites import manual
+from querier.ranking import WEIGHTS
+
+MOST_QUERIES = 600
+# The page that the queries come from, and the pages that would give the answers away.
+INDEXES = {
+    "postgres": ("bookindex.html", ["bookindex.html"]),
+    "django": ("genindex.html", ["genindex*.html", "py-modindex.html"]),
+    "python": ("genindex-all.html", ["genindex*.html", "py-modindex.html"]),
+    "octave": ("Concept-Index.html", ["*-Index.html"]),
+    "sqlite": ("keyword_index.html", ["keyword_index.html", "doc_*.html"]),
+}
+
+
+class Collection(NamedTuple):
+    pages: Iterator[tuple[str, bytes]]
+    judged: list[tuple[str, dict[str, int]]]  # Each query, and the grade of each right page.
+    questions: bool
+
+
+def from_manual(name: str) -> Collection:
+    root, (index_page, patterns) = manual(name), INDEXES[name]
+    left_out = {path for pattern in patterns for path in root.glob(pattern)}
+    paths = sorted(set(root.rglob("*.html")) - left_out)
+    judged = sorted(read_judgments(root / index_page).items())
+    sample = random.Random(0).sample(judged, min(len(judged), MOST_QUERIES))
+    pages = ((str(path.relative_to(root)), path.read_bytes()) for path in paths if path.exists())
+    return Collection(pages, [(query, dict.fromkeys(right, 1)) for query, right in sample], questions=False)
+
+
+def from_folder(folder: Path) -> Collection:
+    def rows(name: str) -> list[list[str]]:
+        return [line.split("\t") for line in (folder / name).read_text().splitlines()]
+
+    grades: dict[str, dict[str, int]] = defaultdict(dict)
+    for query, document, grade in rows("qrels.tsv"):
+        grades[query][document] = int(grade)
+    documents = map(json.loads, (folder / "docs.jsonl").read_text().splitlines())
+    pages = (
+        (str(d["id"]), f"<title>{escape(d['title'])}</title><p>{escape(d['text'])}".encode())
+        for d in documents
+    )
+    return Collection(
+        pages, [(text, grades[key]) for key, text in rows("queries.tsv") if key in grades], True
+    )
+
+
+def quality(collection: Collection, rankings: list[list[str]]) -> str:
+    scores, plain = [], []
+    for (query, grades), urls in zip(collection.judged, rankings, strict=True):
+        gains = [grades.get(url.split("/", 3)[3], 0) for url in urls]
+        if collection.questions:
+            scores.append(_discounted(gains) / _discounted(sorted(grades.values(), reverse=True)[:10]))
+        else:
+            scores.append(max(bool(gain) / rank for rank, gain in enumerate([*gains, 0], 1)))
+            if all(word.isalpha() and (word.islower() or word.istitle()) for word in query.split()):
+                plain.append(scores[-1])
+    return f"{mean(scores):.3f}" + (f" ({mean(plain):.3f})" if plain else "")
+
+
+def _discounted(gains: list[int]) -> float:
+    return sum(gain / log2(rank + 1) for rank, gain in enumerate(gains, 1))
+
+
+def beside_peers(collection: Collection, pages: Path) -> Iterator[str]:
+    queries = [query for query, _ in collection.judged]
+    for engine in peers.ENGINES:
+        peers.build(engine, pages, pages.with_name(engine))
+        replies, _ = peers.answer(engine, pages.with_name(engine), queries, collection.questions)
+        yield quality(collection, [reply.urls for reply in replies])
+
+
+def without_each_signal(collection: Collection, pages: Path) -> Iterator[str]:
+    peers.build("TSE", pages, pages.with_name("TSE"))
+    search = peers.ENGINES["TSE"](pages.with_name("TSE"))
+    for change in ({}, *({signal: 0} for signal in WEIGHTS)):
+        with patch.dict(WEIGHTS, change):
+            answers = [search(query, collection.questions)[1] for query, _ in collection.judged]
+        yield quality(collection, [[url for url, _ in hits] for hits in answers])
+
+
+def main(*arguments: str) -> None:
+    signals = "--signals" in arguments
+    columns = ["all", *(f"no {signal}" for signal in WEIGHTS)] if signals else list(peers.ENGINES)
+    print(f"| Collection | {' | '.join(columns)} |\n" + "| --- " * (len(columns) + 1) + "|")
+    for name in [argument for argument in arguments if argument != "--signals"] or INDEXES:
+        collection = from_manual(name) if name in INDEXES else from_folder(Path(name))
+        with tempfile.TemporaryDirectory() as scratch:
+            pages = peers.write_pages(Path(scratch, "pages"), collection.pages)
+            cells = (without_each_signal if signals else beside_peers)(collection, pages)
+            print(f"| {Path(name).name} | {' | '.join(cells)} |", flush=True)
+    print("\nIn brackets: the queries of plain words alone.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,50 @@
+"""Small page directories and their indexes, and the commands as a user runs them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from indexer.build import build_index
+from querier.engine import Engine
+from tse_common.index_format import Recipe
+
+PROJECT = Path(__file__).parents[1]
+SITE = "http://docs.test/"
+
+
+def store_pages(folder, pages):
+    """A bare page directory from {path or URL: body}."""
+    folder.mkdir(parents=True)
+    (folder / ".crawler").touch()
+    for number, (name, body) in enumerate(pages.items(), 1):
+        url = name if "://" in name else SITE + name
+        content = body if isinstance(body, bytes) else body.encode()
+        (folder / str(number)).write_bytes(b"%s\n1\n%s" % (url.encode(), content))
+    return folder
+
+
+def indexed(folder, pages, **recipe):
+    build_index(store_pages(folder / "pages", pages), folder / "index", Recipe(**recipe))
+    return folder / "index"
+
+
+def engine_for(folder, pages, **recipe):
+    return Engine(indexed(folder, pages, **recipe))
+
+
+def names(hits):
+    return [hit.url.removeprefix(SITE) for hit in hits]
+
+
+def finds(engine, query, **options):
+    """The paths of all the hits, best first."""
+    return names(engine.search(query, limit=1000, **options).hits)
+
+
+def run(module, *arguments, stdin="", status=0, **options):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    options = {"cwd": PROJECT, "encoding": "utf-8", "timeout": 120} | options
+    done = subprocess.run(command, input=stdin, capture_output=True, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done

@@ -1,0 +1,146 @@
+"""Which pages become documents."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer import build, guard, reading
+from indexer.build import build_index
+from querier.engine import Engine
+from querier.index import Index
+from tests.corpus import SITE, engine_for, finds, indexed, store_pages
+from tse_common.errors import TseError
+from tse_common.index_format import Recipe, Skip
+
+
+def canonical(url, body, title="Beasts"):
+    return f'<title>{title}</title><link rel=canonical href="{url}">{body}'
+
+
+def report_on(tmp_path, pages):
+    return build_index(store_pages(tmp_path / "pages", pages), tmp_path / "index", Recipe())
+
+
+def test_pages_that_are_left_out_have_a_reason(tmp_path):
+    pages = {"a": "otter", "a?copy": "<nav>menu</nav><p>otter</p>", "gone": "", "blank": "<p> </p>"}
+    report = report_on(tmp_path, pages | {"shy": "<meta name=robots content=noindex>otter"})
+    assert report.pages == 1
+    assert report.skipped == {
+        2: Skip("a copy of another page", SITE + "a"),
+        3: Skip("empty, or gone from the site"),
+        4: Skip("no text"),
+        5: Skip("marked noindex"),
+    }
+
+
+def test_the_canonical_page_stands_for_those_that_name_it(tmp_path):
+    pages = {"p": canonical("/long-name", "otter print"), "long-name": "otter screen"}
+    pages |= {"x": canonical("/absent", "stoat one"), "y": canonical("/absent", "stoat two")}
+    engine = engine_for(tmp_path, pages)
+    assert (finds(engine, "otter"), finds(engine, "stoat")) == (["long-name"], ["x"])
+
+
+def test_one_canonical_url_on_a_whole_site_hides_nothing(tmp_path):
+    pages = {str(n): canonical("/0", f"otter {n}", f"Page {n}") for n in range(8)}
+    assert len(finds(engine_for(tmp_path, pages), "otter")) == 8
+
+
+def test_each_site_has_its_own_template(tmp_path):
+    menu = "<div><a href=/p>Prices</a></div>"
+    pages = {f"http://small.test/{n}": f"{menu}<p>story {n}</p>" for n in range(3)}
+    pages |= {str(n): f"<p>tale {n}</p>" for n in range(30)} | {"prices": f"{menu}<p>list</p>"}
+    assert finds(engine_for(tmp_path, pages), "prices") == ["prices"]
+
+
+def test_an_empty_directory_gives_an_index_that_finds_nothing(tmp_path):
+    engine = engine_for(tmp_path, {})
+    assert [engine.search(query).total for query in ("otter", '"a b"', "-x", "o*", "site:x")] == [0] * 5
+
+
+def test_pagerank_equals_the_solution_of_its_equations(tmp_path):
+    chance, size = random.Random(3), 12
+    links = [chance.sample(range(size), chance.randrange(4)) for _ in range(size)]
+    pages = {
+        str(n): f"page {n} " + "".join(f"<a href={to}>to{n}</a>" for to in own) for n, own in enumerate(links)
+    }
+    steps = np.zeros((size, size))
+    for source, own in enumerate(links):
+        targets = list(set(own) - {source}) or range(size)
+        steps[targets, source] = 1 / len(targets)
+    expected = np.linalg.solve(np.eye(size) - 0.85 * steps, np.full(size, 0.15))
+    assert Index.open(indexed(tmp_path, pages)).pagerank == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        pytest.param("<div>" * 300_000, "too long", id="nested"),
+        pytest.param("<p>" + "".join(f"<b a={n}>" for n in range(2000)) + "<p>x" * 20_000, "", id="reopened"),
+        pytest.param(" ".join(f"w{n}" for n in range(2000)), "different words", id="vocabulary"),
+    ],
+)
+def test_a_page_past_a_limit_costs_only_itself(tmp_path, monkeypatch, body, cause):
+    monkeypatch.setattr(guard, "PAGE_SECONDS", 1)
+    monkeypatch.setattr(guard, "SECONDS_A_MEGABYTE", 0)
+    monkeypatch.setattr(reading, "MAX_VOCABULARY", 1000)
+    report = report_on(tmp_path, {"a": "otter one", "hard": body, "b": "otter two"})
+    assert finds(Engine(tmp_path / "index"), "otter") == ["a", "b"]
+    (warning,) = report.warnings
+    assert SITE + "hard" in warning and cause in warning
+
+
+def test_large_things_within_the_limits_are_found(tmp_path):
+    pages = {
+        "word": "x" * 2**20 + " otter",
+        "nested": "<span>" * 50_000 + "stoat",
+        "links": "".join(f"<a href={n}>link</a> " for n in range(20_000)) + "vole",
+    }
+    engine = engine_for(tmp_path, pages)
+    assert [finds(engine, word) for word in ("otter", "x" * 300, "stoat", "vole")] == [
+        ["word"], ["word"], ["nested"], ["links"],
+    ]  # fmt: skip
+    assert "otter" in engine.search("otter").hits[0].snippet
+
+
+def test_a_crash_outside_any_page_fails_the_build(tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "write_segment", crash)
+    with pytest.raises(TseError, match="process was killed"):
+        report_on(tmp_path, {"a": "otter"})
+    assert not (tmp_path / "index").exists()
+
+
+def crash(*arguments):
+    os._exit(3)
+
+
+PIECES = [
+    b"http://docs.test/",
+    b"gemini://c/x.gmi",
+    b".pdf",
+    b".mp3",
+    b"\n",
+    b"\r\n",
+    b"1",
+    b"<h1>",
+    b"\xff",
+    b"a b",
+]
+
+
+@settings(derandomize=True, max_examples=8, deadline=None)
+@given(
+    st.lists(
+        st.lists(st.sampled_from(PIECES) | st.binary(max_size=4)).map(b"".join), min_size=25, max_size=25
+    )
+)
+def test_any_bytes_in_page_files_are_indexed_or_accounted_for(tmp_path_factory, files):
+    folder = store_pages(tmp_path_factory.mktemp("fuzz") / "pages", {})
+    for number, content in enumerate(files, 1):
+        (folder / str(number)).write_bytes(b"http://docs.test/%d\n0\n" % number * (number % 2) + content)
+    report = build_index(folder, folder.with_name("index"), Recipe())
+    found = {document["doc"] for document in Engine(folder.with_name("index")).documents()}
+    assert found | report.skipped.keys() == set(range(1, 26))

@@ -1,0 +1,97 @@
+"""The indexer as a command: what it says, and what it leaves when it fails."""
+
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from indexer.publishing import next_generation
+from querier.engine import Engine
+from tests.corpus import PROJECT, finds, run, store_pages
+from tests.servers import eventually
+
+
+@pytest.fixture
+def built(tmp_path):
+    run("indexer", store_pages(tmp_path / "old", {"a": "winter"}), tmp_path / "index")
+    return tmp_path / "index"
+
+
+def many_pages(folder):
+    return store_pages(
+        folder, {str(n): "summer " + " ".join(f"w{n}x{k}" for k in range(500)) for n in range(300)}
+    )
+
+
+def test_it_names_a_damaged_page_and_the_next_command(tmp_path):
+    pages = store_pages(tmp_path / "my pages", {"a": "otter", "b": "stoat"})
+    (pages / "2").write_text("no header")
+    said = run("indexer", f"{pages}/").stderr
+    assert f"Skipped {pages / '2'}: line 1 is not a URL." in said
+    assert said.endswith(f"Next: python -m querier '{pages}.index'\n")
+    assert finds(Engine(tmp_path / "my pages.index"), "otter") == ["a"]
+
+
+def test_a_rebuild_replaces_the_index_under_an_open_engine(tmp_path, built):
+    (built / "notes.txt").write_text("mine")
+    old, files = Engine(built), len(list(built.iterdir()))
+    assert not old.is_stale()
+    run("indexer", store_pages(tmp_path / "new", {"b": "summer"}), built)
+    assert old.is_stale() and finds(old, "winter") == ["a"]
+    assert finds(Engine(built), "winter or summer") == ["b"]
+    assert len(list(built.iterdir())) == files and (built / "notes.txt").exists()
+
+
+@pytest.mark.parametrize("moment", [".building", ".building/documents-1", ".building/segment-0"])
+def test_a_killed_build_leaves_the_old_index_and_no_lock(tmp_path, built, moment):
+    pages = many_pages(tmp_path / "new")
+    with subprocess.Popen([sys.executable, "-m", "indexer", pages, built], cwd=PROJECT) as process:
+        eventually((built / moment).exists)
+        process.kill()
+    assert finds(Engine(built), "winter") == ["a"]
+    run("indexer", pages, built)
+    assert Engine(built).search("summer").total == 300
+    assert not (built / ".building").exists()
+
+
+def test_a_full_disk_leaves_the_old_index(tmp_path, built):
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    failed = run("indexer", many_pages(tmp_path / "new"), built, status=1, preexec_fn=small_files)
+    assert "too large" in failed.stderr
+    assert finds(Engine(built), "winter") == ["a"]
+
+
+def test_a_second_indexer_is_refused(tmp_path, built):
+    with pytest.raises(KeyError), next_generation(built):
+        assert "Another indexer" in run("indexer", tmp_path / "old", built, status=1).stderr
+        raise KeyError
+
+
+@pytest.mark.parametrize("options", [[], ["--classic"]])
+def test_what_is_not_an_index_is_never_overwritten(tmp_path, options):
+    pages = store_pages(tmp_path / "pages", {"a": "otter"})
+    (tmp_path / "letter").write_text("Dear all,\n")
+    for target in (pages, tmp_path / "letter"):
+        assert "left as it is" in run("indexer", pages, target, *options, status=1).stderr
+    assert (tmp_path / "letter").read_text() == "Dear all,\n"
+    assert sorted(path.name for path in pages.iterdir()) == [".crawler", "1"]
+
+
+def test_an_index_remembers_its_selectors_until_they_are_given_again(tmp_path):
+    pages = store_pages(tmp_path / "pages", {"a": "<p>otter</p><p class=ad>stoat</p>"})
+    for options, found in ((["--ignore", ".ad"], []), ([], []), (["--ignore", ""], ["a"])):
+        run("indexer", pages, *options)
+        assert finds(Engine(tmp_path / "pages.index"), "stoat") == found
+    assert "'p[' is not a CSS selector" in run("indexer", pages, "--keep", "p[", status=1).stderr
+
+
+def test_the_classic_index(tmp_path):
+    pages = {
+        "a": "<p class=skipped>Dog dog, ox; café&nbsp;<script>var</script>",
+        "b": "DOG cat <unclosed rest",
+    }
+    run("indexer", store_pages(tmp_path / "pages", pages), "--classic")
+    assert (tmp_path / "pages.index.txt").read_text() == "caf 1 1\ncat 2 1\ndog 1 2 2 1\nnbsp 1 1\nvar 1 1\n"

@@ -1,0 +1,68 @@
+"""Our segments against those of Whoosh's own writer, term by term."""
+
+import random
+
+import pytest
+from whoosh import analysis, fields, index
+from whoosh.qparser import QueryParser
+
+from indexer import build
+from tests.corpus import SITE, indexed
+
+
+def contents(reader, field):
+    found = {}
+    for term, info in reader.iter_field(field):
+        postings, matcher = [], reader.postings(field, term)
+        while matcher.is_active():
+            postings.append((matcher.id(), matcher.weight(), matcher.value_as("positions")))
+            matcher.next()
+        statistics = (
+            info.weight(),
+            info.doc_frequency(),
+            info.min_length(),
+            info.max_length(),
+            info.max_weight(),
+        )
+        found[term] = statistics, postings
+    lengths = [reader.doc_field_length(number, field) or 0 for number in reader.all_doc_ids()]
+    return found, lengths, reader.field_length(field)
+
+
+@pytest.mark.parametrize("segment_documents", [1000, 70])
+def test_terms_postings_positions_and_lengths_equal_the_stock_writers(
+    tmp_path, monkeypatch, segment_documents
+):
+    monkeypatch.setattr(build, "SEGMENT_DOCUMENTS", segment_documents)
+    chance = random.Random(7)
+    vocabulary = [f"w{number}" for number in range(300)] + ["ж", "ω"]
+    weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
+    sizes = [70_000, 0, *(chance.randrange(1, 120) for _ in range(200))]
+    texts = [" ".join(chance.choices(vocabulary, weights, k=size)) for size in sizes]
+    ours = index.open_dir(
+        indexed(tmp_path, {str(n): f"<title>t{n} w1</title>{text}" for n, text in enumerate(texts)})
+    )
+
+    text = fields.TEXT(analysis.SpaceSeparatedTokenizer())
+    (tmp_path / "stock").mkdir()
+    stock = index.create_in(tmp_path / "stock", fields.Schema(title=text, body=text))
+    with stock.writer() as writer:
+        for number, body in enumerate(texts):
+            writer.add_document(title=f"t{number} w1", body=body)
+
+    with ours.reader() as our_reader, stock.reader() as stock_reader:
+        assert len(our_reader.leaf_readers()) >= len(texts) / segment_documents
+        for field in ("title", "body"):
+            assert contents(our_reader, field) == contents(stock_reader, field)
+
+
+def test_stock_whoosh_searches_the_index_with_its_own_parser(tmp_path):
+    pages = {"a": "<title>First</title>The Café on max_size 検索する", "b": "size of the max"}
+    stock = index.open_dir(indexed(tmp_path, pages))
+    with stock.searcher() as searcher:
+        for query in ("CAFÉ", "cafe", '"the cafe"', "max_size", "検索", "caf*", "title:first"):
+            hits = searcher.search(QueryParser("body", stock.schema).parse(query))
+            assert [(hit["url"], hit["title"]) for hit in hits] == [(SITE + "a", "First")], query
+    assert not any(
+        name in stock.storage.open_file("_MAIN_1.toc").read() for name in (b"tse_common", b"indexer")
+    )
