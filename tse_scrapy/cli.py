@@ -32,6 +32,14 @@ def _option(argument: Field[Any]) -> click.Option:
     return click.Option([f"--{name}"], metavar=about["metavar"], help=about["help"] + default)
 
 
+def take_url(url: str | None, options: dict[str, str | None]) -> str | None:
+    """The URL of a command, also where a switch took it for its value, as in `--sitemap example.org`."""
+    for name in _SWITCHES:
+        if not url and re.search(r"[.:]", options.get(name) or ""):
+            url, options[name] = options[name], "1"
+    return url
+
+
 @click.command(cls=Command, params=[_option(argument) for argument in fields(Arguments)])
 @click.argument("url", required=False)
 @click.option("-s", "settings", multiple=True, metavar="NAME=VALUE", help="Set a Scrapy setting.")
@@ -41,9 +49,7 @@ def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> 
     \b
     tse crawl https://example.org/docs/ --scope path --depth 5
     """
-    for name in _SWITCHES:
-        if not url and re.search(r"[.:]", options[name] or ""):  # As in: --sitemap example.org
-            url, options[name] = options[name], "1"
+    url = take_url(url, options)
     if url and options["seed"]:
         raise TseError("Give one URL, or a file of them with --seeds.")
     options["seed"] = url or options["seed"]

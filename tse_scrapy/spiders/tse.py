@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -38,6 +38,8 @@ _WORKER_SETTINGS = {
 
 
 class TseSpider(Spider):
+    """It has no start requests: the seeds go into the queue, and the scheduler makes every request."""
+
     name = "tse"
     crawl: Crawl  # A worker has none.
     redis: "Server"  # Only in a shared crawl.
@@ -112,11 +114,6 @@ class TseSpider(Spider):
         """Has the engine ask the scheduler now. Left alone, an idle one asks every five seconds."""
         if slot := self.crawler.engine._slot:
             slot.nextcall.schedule()
-
-    async def start(self) -> AsyncIterator[Request]:
-        """The seeds are in the queue already, and the scheduler makes every request from there."""
-        return
-        yield
 
     def request_for(self, job: Job) -> Request:
         validators = {"If-None-Match": job.etag, "If-Modified-Since": job.modified}
