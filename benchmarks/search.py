@@ -63,9 +63,10 @@ def main(name: str = "jdk") -> None:
     )
     for engine, (built, size, p50, p95, megabytes) in rows.items():
         print(
-            f"| {engine} | {built.seconds:.1f} s ({stock.seconds / built.seconds:.1f}×) | {built.cpu_seconds:.0f} s"
-            f" | {built.megabytes:.0f} MB | {size:.0f} MB | {p50:.1f} ms ({stock_p50 / p50:.1f}×)"
-            f" | {p95:.1f} ms ({stock_p95 / p95:.1f}×) | {megabytes:.0f} MB |"
+            f"| {engine} | {built.seconds:.1f} s ({stock.seconds / built.seconds:.1f}×)"
+            f" | {built.cpu_seconds:.0f} s | {built.megabytes:.0f} MB | {size:.0f} MB"
+            f" | {p50:.1f} ms ({stock_p50 / p50:.1f}×) | {p95:.1f} ms ({stock_p95 / p95:.1f}×)"
+            f" | {megabytes:.0f} MB |"
         )
     print(f"\nOne -q from a cold start: {ours:.2f} s, {ours / imports:.1f} times importing NumPy and Whoosh.")
 

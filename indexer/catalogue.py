@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from indexer.duplicates import find_originals
-from indexer.graph import Graph
+from indexer.graph import Graph, Links
 from indexer.reading import Reading
 from indexer.segment import Entry
 from indexer.tracks import merge_tracks
+from tse_common.index_format import Skip
 from tse_common.tables import Array
 from tse_common.urls import identity
 
@@ -18,13 +19,13 @@ _MOST_REDIRECTS = 10
 class Catalogue:
     entries: list[Entry]  # By page number, then URL: the order in which equal scores are listed.
     pagerank: Array
-    copies: dict[int, str]  # By page number, the URL that is indexed in its place.
+    copies: dict[int, Skip]  # By page number.
 
 
-def make_catalogue(reading: Reading, redirects: Mapping[str, str]) -> Catalogue:
+def make_catalogue(reading: Reading, links: Links, redirects: Mapping[str, str]) -> Catalogue:
     originals = find_originals(reading.summaries)
     pages = [page for page in reading.summaries if originals[page.number] is page]
-    tracks = merge_tracks(reading.mentions, _link_texts(reading) if reading.mentions else {}, redirects)
+    tracks = merge_tracks(reading.mentions, links.longest_texts() if reading.mentions else {}, redirects)
     entries = [Entry(page.number, page.url, page.length, page.spooled) for page in pages]
     entries += [Entry(number, track.url, sum(map(len, track)), track) for number, track in tracks]
     entries.sort(key=lambda entry: (entry.page, entry.url))
@@ -42,11 +43,15 @@ def make_catalogue(reading: Reading, redirects: Mapping[str, str]) -> Catalogue:
             by_url.setdefault(identity(source), by_url[identity(target)])
 
     by_page = {page.number: places[page.number, page.url] for page in pages}
-    graph = Graph(reading.links, by_page, by_url, len(entries))
+    graph = Graph(links, by_page, by_url, len(entries))
     return Catalogue(
         [entry._replace(link_texts=texts) for entry, texts in zip(entries, graph.link_texts(), strict=True)],
         graph.pagerank(),
-        {number: original.url for number, original in originals.items() if original.number != number},
+        {
+            number: Skip("a copy of another page", page.url)
+            for number, page in originals.items()
+            if page.number != number
+        },
     )
 
 
@@ -54,13 +59,3 @@ def _other_names(url: str, canonical: str) -> Iterable[str]:
     """What links to a page may call it, even where the crawl did not try that name."""
     folder = url.removesuffix("index.html")
     return filter(None, (url, canonical, *((folder, folder[:-1]) if folder.endswith("/") else ())))
-
-
-def _link_texts(reading: Reading) -> dict[str, str]:
-    """The longest text that leads to each URL, to name a track that has no tags."""
-    longest: dict[str, str] = {}
-    for batch in reading.links:
-        for _, target, text in batch.rows.tolist():
-            url = batch.targets[target]
-            longest[url] = max(longest.get(url, ""), batch.texts[text], key=len)
-    return longest

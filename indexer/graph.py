@@ -1,37 +1,70 @@
 """What the links between documents say: the text that leads to each, and its PageRank."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from indexer.reading import Links
-from tse_common.tables import Array, run_starts
+from tse_common.tables import Array, Numbering, run_starts
 
 DAMPING = 0.85
 ITERATIONS = 40  # Leaves an error of 0.85 ** 40, about a thousandth.
 
 
+class LinkBatch(NamedTuple):
+    """The links of some pages. Most repeat a target or a text, so each of those is held once."""
+
+    targets: Sequence[str]  # As `identity` spells them.
+    texts: Sequence[str]
+    rows: Array  # [link] -> (number of the page that it is on, target, text)
+
+
+class Links:
+    """The links of all pages."""
+
+    def __init__(self) -> None:
+        self.targets, self.texts = Numbering(), Numbering()
+        self._pages = [np.zeros(0, np.int64)]
+        self._ends = [np.zeros((2, 0), np.int32)]
+
+    def add(self, batch: LinkBatch) -> None:
+        pages, targets, texts = batch.rows.T
+        self._pages.append(pages.copy())
+        self._ends.append(
+            np.stack([self.targets.of(batch.targets)[targets], self.texts.of(batch.texts)[texts]])
+        )
+
+    def columns(self) -> tuple[Array, Array, Array]:
+        """Each link's page, target and text."""
+        targets, texts = np.concatenate(self._ends, axis=1)
+        return np.concatenate(self._pages), targets, texts
+
+    def longest_texts(self) -> dict[str, str]:
+        """For each target, to name a track that has no tags."""
+        urls, texts = list(self.targets), list(self.texts)
+        longest: dict[str, str] = {}
+        targets, numbers, _ = _distinct_pairs(*self.columns()[1:])
+        for target, text in zip(targets.tolist(), numbers.tolist(), strict=True):
+            if len(texts[text]) > len(longest.setdefault(urls[target], "")):
+                longest[urls[target]] = texts[text]
+        return longest
+
+
 class Graph:
-    """The links among `size` documents."""
+    """The links among `size` documents, given the document of each page number and of each URL."""
 
     def __init__(
-        self, batches: Sequence[Links], by_page: Mapping[int, int], by_url: Mapping[str, int], size: int
+        self, links: Links, by_page: Mapping[int, int], by_url: Mapping[str, int], size: int
     ) -> None:
         self.size = size
-        text_numbers: dict[str, int] = defaultdict(count().__next__)
-        edges = [np.zeros((3, 0), np.int32)]
-        for batch in batches:
-            pages, targets, texts = batch.rows.T
-            distinct, which = np.unique(pages, return_inverse=True)
-            sources = np.array([by_page.get(page, -1) for page in distinct.tolist()], np.int32)[which]
-            targets = np.array([by_url.get(url, -1) for url in batch.targets], np.int32)[targets]
-            texts = np.array([text_numbers[text] for text in batch.texts], np.int32)[texts]
-            kept = (sources >= 0) & (targets >= 0) & (sources != targets)
-            edges.append(np.stack([sources, targets, texts])[:, kept])
-        self._sources, self._targets, self._text_numbers = np.concatenate(edges, axis=1)
-        self._texts = list(text_numbers)
+        pages, targets, texts = links.columns()
+        starts = run_starts(pages)
+        sources = np.array([by_page.get(page, -1) for page in pages[starts].tolist()], np.int32)
+        sources = sources.repeat(np.diff(starts, append=len(pages)))
+        targets = np.array([by_url.get(url, -1) for url in links.targets], np.int32)[targets]
+        kept = (sources >= 0) & (targets >= 0) & (sources != targets)
+        self._sources, self._targets, self._text_numbers = sources[kept], targets[kept], texts[kept]
+        self._texts = list(links.texts)
 
     def link_texts(self) -> list[list[str]]:
         """For each document. A text is there once more each time that the number of its links doubles."""

@@ -5,15 +5,13 @@ done for every occurrence is done in arrays, and one sort of (term, place) keys 
 """
 
 from array import array
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
 from tse_common.index_format import Field
-from tse_common.tables import Array, bounds, ranges, run_starts
+from tse_common.tables import Array, Numbering, bounds, ranges, run_starts
 from tse_common.words import analyse, fold
 
 Spans = Mapping[Field, Sequence[str]]  # One document's text.
@@ -42,11 +40,11 @@ class _Chunks:
 
 class Inverter:
     def __init__(self, documents: Sequence[Spans]) -> None:
-        numbers: dict[str, int] = defaultdict(count().__next__)
+        numbers = Numbering()
         self._fields = {field: _cut([each.get(field, ()) for each in documents], numbers) for field in Field}
 
         # A spelling is a term as the text has it, before folding.
-        spellings: dict[str, int] = defaultdict(count().__next__)
+        spellings = Numbering()
         marked, widths, sizes, offsets, spelled = [], array("i"), array("i"), array("i"), array("i")
         for text, width, terms in map(analyse, numbers):
             marked.append(text)
@@ -62,11 +60,11 @@ class Inverter:
         self._offsets = np.asarray(offsets)
         self._spelled = np.asarray(spelled)
 
-        self.spellings = list(spellings)
-        folded = list(map(fold, self.spellings))
+        self._spellings = list(spellings)
+        folded = list(map(fold, self._spellings))
         self.vocabulary = sorted(set(folded))
         term_numbers = {term: number for number, term in enumerate(self.vocabulary)}
-        self.spelling_terms = np.array([term_numbers[term] for term in folded], np.int64)
+        self._terms = np.array([term_numbers[term] for term in folded], np.int64)  # [spelling]
 
     def postings(self, field: Field) -> Postings:
         chunks = self._fields[field]
@@ -74,7 +72,7 @@ class Inverter:
         document_places = chunk_places[chunks.span_bounds[chunks.document_bounds]]
         sizes = self._sizes[chunks.numbers]
         entries = ranges(self._firsts[chunks.numbers], sizes)
-        keys = self.spelling_terms[self._spelled][entries] << 32
+        keys = self._terms[self._spelled][entries] << 32
         keys |= np.repeat(chunk_places[:-1], sizes) + self._offsets[entries]
         keys.sort()
         keys = keys[run_starts(keys)]  # Two parts of one word may be the same term.
@@ -106,16 +104,17 @@ class Inverter:
         """All of a field's text, with WORD_START before each word."""
         return " ".join(self._marked[self._fields[field].numbers].tolist()) + " "
 
-    def spellings_in(self, chosen: Array) -> Array:
-        """The numbers of the spellings in the documents for which `chosen` is true."""
+    def spellings_in(self, chosen: Array) -> list[str]:
+        """The spellings in the documents for which `chosen` is true."""
         used = np.zeros(len(self._sizes), bool)
         for chunks in self._fields.values():
             sizes = np.diff(chunks.span_bounds[chunks.document_bounds])
             used[chunks.numbers[np.repeat(chosen, sizes)]] = True
-        return np.flatnonzero(np.bincount(self._spelled[np.repeat(used, self._sizes)]))
+        numbers = np.flatnonzero(np.bincount(self._spelled[np.repeat(used, self._sizes)]))
+        return [self._spellings[number] for number in numbers.tolist()]
 
 
-def _cut(documents: Sequence[Sequence[str]], numbers: dict[str, int]) -> _Chunks:
+def _cut(documents: Sequence[Sequence[str]], numbers: Numbering) -> _Chunks:
     chunks: list[int] = []
     span_bounds = [0]
     for spans in documents:

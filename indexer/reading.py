@@ -2,16 +2,15 @@
 
 import pickle
 import string
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from indexer.graph import LinkBatch
 from indexer.guard import guarded
 from indexer.tracks import Mention, find_tracks
 from indexer.wrappers import Wrapper
@@ -20,7 +19,7 @@ from tse_common.index_format import Skip
 from tse_common.kinds import kind_of
 from tse_common.pages import MAX_BODY_BYTES, DamagedPageError, Facts, Page, read_page
 from tse_common.robots import forbids
-from tse_common.tables import Array
+from tse_common.tables import Numbering
 from tse_common.urls import identity
 from tse_common.words import is_unspaced, visible
 
@@ -63,20 +62,10 @@ class Summary(NamedTuple):
 
 
 @dataclass
-class Links:
-    """The links of a batch of pages. Most repeat a target or a text, so each of those is held once."""
-
-    targets: list[str]  # As `identity` spells them.
-    texts: list[str]
-    rows: Array  # [link] -> (number of the page that it is on, target, text)
-
-
-@dataclass
 class Reading:
     """What some pages turned out to hold."""
 
     summaries: list[Summary] = field(default_factory=list)
-    links: list[Links] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     skipped: dict[int, Skip] = field(default_factory=dict)  # By page number.
     checked_at: dict[int, float] = field(default_factory=dict)  # By page number.
@@ -84,7 +73,6 @@ class Reading:
 
     def extend(self, other: "Reading") -> None:
         self.summaries += other.summaries
-        self.links += other.links
         self.mentions += other.mentions
         self.skipped |= other.skipped
         self.checked_at |= other.checked_at
@@ -97,10 +85,9 @@ def read_batch(
     rules: Mapping[str, ContentRules],
     wrappers: Sequence[Wrapper],
     scratch: Path,
-) -> Reading:
+) -> tuple[Reading, LinkBatch]:
     reading = Reading(checked_at={source.number: source.facts.checked_at for source in sources})
-    targets: dict[str, int] = defaultdict(count().__next__)
-    texts: dict[str, int] = defaultdict(count().__next__)
+    targets, texts = Numbering(), Numbering()
     rows = []
     spool = scratch / f"documents-{sources[0].number}"
     with spool.open("wb") as file:
@@ -122,8 +109,7 @@ def read_batch(
                 reading.summaries.append(_summary(page, document, Spooled(spool, file.tell())))
                 pickle.dump(replace(document, links=()), file)
     table = np.array(rows, np.int64).reshape(-1, 3)
-    reading.links.append(Links(list(map(identity, targets)), list(map(_label, texts)), table))
-    return reading
+    return reading, LinkBatch(list(map(identity, targets)), list(map(_label, texts)), table)
 
 
 def _read(page: Page, rules: ContentRules, wrappers: Sequence[Wrapper], reading: Reading) -> Document | None:
@@ -135,6 +121,9 @@ def _read(page: Page, rules: ContentRules, wrappers: Sequence[Wrapper], reading:
     document = kind.reader.read(page, rules) if kind else None
     if forbids("noindex", page.facts.robots.splitlines()) or (document and document.noindex):
         reading.skipped[page.number] = Skip("marked noindex")
+        return None
+    if document and document.forwards:
+        reading.skipped[page.number] = Skip("only forwards to another page")
         return None
     mentions, warnings = find_tracks(page, wrappers)
     reading.mentions += mentions

@@ -15,7 +15,7 @@ from indexer.whoosh_writer import SegmentWriter
 from tse_common.document import Document, Section, Track
 from tse_common.index_format import TEXT_BLOCK_WORDS, Field
 from tse_common.kinds import file_name
-from tse_common.stems import stem_keys, stemming_language
+from tse_common.stems import stemming_language
 from tse_common.tables import Array, key_of, pack_lines
 from tse_common.words import MAX_TERM_LENGTH, WORD_START, is_unspaced, text_key, unwrapped
 
@@ -32,6 +32,15 @@ class Entry(NamedTuple):
     link_texts: Sequence[str] = ()
 
 
+class Layout(NamedTuple):
+    """How long the parts of a segment's text are."""
+
+    span_counts: list[Array]  # [field][document]
+    span_lengths: list[Array]  # [field][span]
+    text_words: list[int]  # [block of TEXT_FILE] -> its words
+    text_sizes: list[int]  # [block of TEXT_FILE] -> its bytes
+
+
 @dataclass(frozen=True)
 class Segment:
     """What the tables need from a segment. Its terms are numbered by its own vocabulary."""
@@ -40,15 +49,10 @@ class Segment:
     languages: list[str]  # [document]
     title_keys: list[int]  # [document]
     vocabulary: Array  # Lines.
-    spellings: dict[str, str]
+    spellings: dict[str, Array]  # By language, Lines of the words to stem.
     blocks: Array  # BLOCK
     block_terms: Array
-    stem_keys: Array
-    stem_terms: Array
-    span_counts: list[Array]  # [field][document]
-    span_lengths: list[Array]  # [field][span]
-    text_words: list[int]  # [block of TEXT_FILE] -> its words
-    text_sizes: list[int]  # [block of TEXT_FILE] -> its bytes
+    layout: Layout
 
 
 def write_segment(folder: Path, entries: Sequence[Entry]) -> Segment:
@@ -66,18 +70,22 @@ def write_segment(folder: Path, entries: Sequence[Entry]) -> Segment:
         postings = inverter.postings(field)
         blocks.append(writer.add_field(field, postings))
         block_terms.append(postings.terms.astype(np.int32))
-    return Segment(
-        writer.finish(stored),
-        languages,
-        title_keys,
-        pack_lines(inverter.vocabulary),
-        _spellings(inverter),
-        np.concatenate(blocks),
-        np.concatenate(block_terms),
-        *_stems(inverter, languages),
+    layout = Layout(
         [inverter.span_counts(field) for field in Field],
         [inverter.span_lengths(field).astype(np.int32) for field in Field],
         *_write_text(folder / TEXT_FILE, inverter.marked_text(Field.BODY)),
+    )
+    return Segment(
+        whoosh=writer.finish(stored),
+        languages=languages,
+        title_keys=title_keys,
+        vocabulary=pack_lines(inverter.vocabulary),
+        spellings={
+            each: _to_stem(inverter.spellings_in(np.equal(languages, each))) for each in set(languages)
+        },
+        blocks=np.concatenate(blocks),
+        block_terms=np.concatenate(block_terms),
+        layout=layout,
     )
 
 
@@ -115,27 +123,10 @@ def _stored(entry: Entry, document: Document) -> dict[str, object]:
     return stored
 
 
-def _spellings(inverter: Inverter) -> dict[str, str]:
-    """How to show the terms that folding took an accent from."""
-    pairs = zip(inverter.spellings, inverter.spelling_terms.tolist(), strict=True)
-    spelled = {
-        inverter.vocabulary[term]: spelling[:MAX_TERM_LENGTH].lower()
-        for spelling, term in reversed(list(pairs))
-    }
-    return {term: spelling for term, spelling in spelled.items() if spelling != term}
-
-
-def _stems(inverter: Inverter, languages: list[str]) -> tuple[Array, Array]:
-    """Each word is stemmed by the language of the pages that it is on."""
-    pairs = [
-        (key, spelling)
-        for language in set(languages)
-        for spelling in inverter.spellings_in(np.array(languages) == language).tolist()
-        if not (inverter.spellings[spelling][-1].isdigit() or is_unspaced(inverter.spellings[spelling]))
-        for key in stem_keys(inverter.spellings[spelling], language)
-    ]
-    keys, spellings = np.array(pairs, np.int64).reshape(-1, 2).T
-    return keys.copy(), inverter.spelling_terms[spellings].astype(np.int32)
+def _to_stem(spellings: list[str]) -> Array:
+    """Without case, but with the accents that stemmers need."""
+    words = (word for word in spellings if len(word) <= MAX_TERM_LENGTH and not word[-1].isdigit())
+    return pack_lines({word.lower() for word in words if not is_unspaced(word)})
 
 
 def _write_text(path: Path, marked: str) -> tuple[list[int], list[int]]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from indexer.graph import Links
 from indexer.guard import guarded
 from indexer.reading import Reading, Source, read_batch
 from indexer.workers import Workers, batches
@@ -26,7 +27,7 @@ BATCH_PAGES = 500
 
 def read_directory(
     folder: Path, numbers: Sequence[int], record: CrawlRecord, recipe: Recipe, workers: Workers
-) -> Reading:
+) -> tuple[Reading, Links]:
     wrappers = [parse_wrapper(text, name) for name, text in recipe.wrappers.items()]
     sources = [_source(folder, number, record.facts.get(number, Facts())) for number in numbers]
     sites = defaultdict(list)
@@ -44,10 +45,11 @@ def read_directory(
     for batch in batches(sources, [source.size for source in sources], BATCH_BYTES, BATCH_PAGES):
         own_rules = {source.site: rules[source.site] for source in batch}
         jobs.append(partial(read_batch, folder, batch, own_rules, wrappers, workers.scratch))
-    reading = Reading()
-    for part in workers.run("Reading pages", jobs):
+    reading, links = Reading(), Links()
+    for part, own_links in workers.run("Reading pages", jobs):
         reading.extend(part)
-    return reading
+        links.add(own_links)
+    return reading, links
 
 
 def _source(folder: Path, number: int, facts: Facts) -> Source:

@@ -69,6 +69,7 @@ class Engine:
             if total < FEW_HITS and not offset and is_plain(query):
                 near = closest_pages(lookup, query, shown & ~found, min(limit, NEAR_PAGES), explain)
             suggestion = None if total else suggest(lookup, line, query)
+            self._index.segments.release_memory()
             return Answer(
                 line, total, round(1000 * (time.perf_counter() - started), 2), suggestion, hits, near
             )

@@ -109,7 +109,7 @@ def find(
     in_one_slot = slots.searchsorted(starts, "right") == slots.searchsorted(
         starts + pattern.width - 1, "right"
     )
-    return starts.compress(in_one_slot)
+    return np.extract(in_one_slot, starts)
 
 
 def _has(lookup: Lookup, pattern: Pattern, text: Text) -> Array:

@@ -20,7 +20,7 @@ WEIGHTS = {
     "name": 1.5,
     "link label": 2.0,
     "links": 0.25,
-    "nearness": 0.5,
+    "nearness": 0.25,
     "pagerank": 1.0,
 }
 

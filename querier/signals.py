@@ -14,7 +14,7 @@ from tse_common.tables import Array, run_starts
 
 K1 = 1.2  # BM25: how soon more occurrences stop adding,
 B = 0.5  # and how much length counts against a text.
-OTHER_FORM = 0.5  # What "runs" counts for in a search for "run".
+OTHER_FORM = 0.6  # What "runs" counts for in a search for "run".
 TITLE_IN_PAGE = 2  # How many times a word of the title counts as a word of the page.
 
 _LABELS = {"heading": Field.HEADINGS, "name": Field.NAMES, "link label": Field.LINKS}

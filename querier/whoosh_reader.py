@@ -25,6 +25,8 @@ from tse_common.index_format import (
 )
 from tse_common.tables import Array, bounds
 
+MOST_KEPT_MAPPED = 200 * 2**20
+
 
 @dataclass(frozen=True)
 class Blocks:
@@ -51,6 +53,13 @@ class SegmentReader:
         for reader in self._stored:
             reader.close()
         self._files.clear()
+
+    def release_memory(self) -> None:
+        """Mapped pages count as the process's memory once read, so a large index hands them back."""
+        if sum(map(len, self._files)) > MOST_KEPT_MAPPED:
+            for file in self._files:
+                if isinstance(file, mmap.mmap):
+                    file.madvise(mmap.MADV_DONTNEED)
 
     def stored_fields(self, document: int) -> dict[str, Any]:
         segment = self._first_documents.searchsorted(document, "right") - 1

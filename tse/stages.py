@@ -19,7 +19,7 @@ from tse_common.index_location import index_of
 from tse_common.pages import page_numbers
 from tse_common.terminal import Command, command_line, say
 from tse_scrapy.addresses import default_directory
-from tse_scrapy.cli import crawl
+from tse_scrapy.cli import crawl, take_url
 
 INTERRUPTED = 128 + signal.SIGINT
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -38,7 +38,7 @@ def run(url: str | None, **options: str | None) -> None:
       tse run https://example.org --depth 3
     """
     context = click.get_current_context()
-    if url:
+    if url := take_url(url, options):
         index = _crawl_and_index(url, Path(options["out"] or default_directory(url)), options)
         say(f"To search it again: {command_line('query', index)}")
         say(f"To search it in a browser: {command_line('serve', index)}")

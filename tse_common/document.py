@@ -32,6 +32,7 @@ class Document:
     language: str = ""  # A tag such as "en" or "pt-BR".
     canonical: str = ""
     noindex: bool = False
+    forwards: bool = False  # It only sends its reader to another page.
     names: tuple[
         str, ...
     ] = ()  # Terms that the page defines, and names that its author gave to places in it.

@@ -5,7 +5,7 @@ from functools import cache
 import Stemmer
 
 from tse_common.tables import key_of
-from tse_common.words import MAX_TERM_LENGTH, fold
+from tse_common.words import fold
 
 DEFAULT_LANGUAGE = "en"
 
@@ -28,7 +28,7 @@ def stem_keys(spelling: str, language: str) -> set[int]:
     A stemmer needs the accents, and people type without them, so a word is stemmed both ways.
     """
     stemmer = _stemmer(language)
-    spellings = {spelling[:MAX_TERM_LENGTH].lower().replace("’", "'"), fold(spelling)}
+    spellings = {spelling.lower().replace("’", "'"), fold(spelling)}
     return {key_of(f"{language} {fold(stemmer.stemWord(word) or word)}") for word in spellings}
 
 

@@ -1,7 +1,9 @@
 """The shapes of array that the index is made of."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,16 @@ def letter_sets(words: Sequence[str]) -> Array:
     """Each word's characters as bits. One typing mistake sets at most one bit and clears at most one."""
     codes = np.frombuffer("".join(words).encode("utf-32-le"), "<u4")
     return np.bitwise_or.reduceat(np.uint32(1) << codes % 32, bounds(list(map(len, words)))[:-1])
+
+
+class Numbering(defaultdict[str, int]):
+    """Numbers strings from 0, in the order in which they are first looked up."""
+
+    def __init__(self) -> None:
+        super().__init__(count().__next__)
+
+    def of(self, strings: Iterable[str]) -> Array:
+        return np.fromiter(map(self.__getitem__, strings), np.int32)
 
 
 def pack_lines(lines: Iterable[str]) -> Array:

@@ -27,13 +27,18 @@ def report_on(tmp_path, pages):
 
 def test_pages_that_are_left_out_have_a_reason(tmp_path):
     pages = {"a": "otter", "a?copy": "<nav>menu</nav><p>otter</p>", "gone": "", "blank": "<p> </p>"}
-    report = report_on(tmp_path, pages | {"shy": "<meta name=robots content=noindex>otter"})
+    pages |= {
+        "shy": "<meta name=robots content=noindex>otter",
+        "old": "<meta http-equiv=refresh content='0;a'>Go",
+    }
+    report = report_on(tmp_path, pages)
     assert report.pages == 1
     assert report.skipped == {
         2: Skip("a copy of another page", SITE + "a"),
         3: Skip("empty, or gone from the site"),
         4: Skip("no text"),
         5: Skip("marked noindex"),
+        6: Skip("only forwards to another page"),
     }
 
 

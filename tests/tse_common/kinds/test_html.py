@@ -60,6 +60,7 @@ def test_what_a_reader_sees(markup, seen):
         "<div id=wrap><header><h1>Harbour</h1></header><p>story {n}</p><p>© Harbour</p></div>",
         "<div class=navfooter><a href=/>Up</a> <a href=/n>Next</a> <i>Tale {next}</i></div><p>story {n}</p>",
         "<div><p>Next: <a href=/n>Tale {next}</a>, Up: <a href=/>Tales</a></p></div><p>story {n}</p>",
+        "<h1>Harbour</h1><div>story {n}</div><p>Kept by the office</p><div>Open daily</div>",
         "<h1>Harbour</h1><main>story {n}</main>",
     ],
 )
@@ -73,6 +74,7 @@ def test_what_a_site_repeats_around_its_content_is_left_out(layout):
         ("<h2>Synopsis</h2><p>story {n}</p><p>Handle with care</p>", "Synopsis story 0 Handle with care"),
         ("<header><h1>Tale {n}</h1></header><p>story {n}</p>", "Tale 0 story 0"),
         ("<div class=with-sidebar><p>story {n}</p></div>", "story 0"),
+        ("<p>story {n}</p><div>See also <a href=/x>tale {n}</a></div>", "story 0 See also tale 0"),
         ("<div data-n={n}>Same on all</div>", "Same on all"),
     ],
 )
@@ -101,7 +103,8 @@ def test_the_head_the_links_and_the_names():
     markup = """<html lang=de><title>Tides</title><base href=/c/><link rel=Canonical href=d>
         <nav><a href=menu>Menu</a></nav><svg><title>icon</title></svg>
         <a href=e#top>Ebb</a> <a href=#top>Top</a> <a href=f><img alt=Flood></a>
-        <ul><li><code>neap</code> is weak<li>see <code>spring</code></ul><a id=slack-water-7></a> <b>slack</b>"""
+        <ul><li><code>neap</code> is weak<li>see <code>spring</code></ul>
+        <a id=slack-water-7></a> <b>slack</b>"""
     document = read(page(markup), ContentRules())
     assert (document.title, document.language, document.canonical) == ("Tides", "de", "http://docs.test/c/d")
     assert document.links == (Link("http://docs.test/c/e", "Ebb"), Link("http://docs.test/c/f", "Flood"))

@@ -7,13 +7,14 @@ markup says what it is, or the site repeats it from page to page.
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from tse_common.document import ContentRules
 from tse_common.errors import TseError
-from tse_common.kinds.html.tree import parse
+from tse_common.kinds.html.tree import forwards, parse
 from tse_common.pages import Page
 
 TEMPLATE_SHARE = 0.25  # Text on this share of a site's pages, and on TEMPLATE_PAGES or more, is template.
@@ -27,7 +28,8 @@ _MAIN = "main, [role=main]"
 _NAVIGATION = "nav, footer, [role], [hidden]"
 _NAVIGATION_ROLES = {"navigation", "search", "contentinfo"}
 _CONTAINERS = {"div", "table", "tbody", "tr", "td", "center", "font", "form", "span", "header", "aside"}
-_BOXES = _CONTAINERS | {"ul", "ol", "dl", "p", "address", "small", "noscript", "section", "a", "h1"}
+_PROSE = {"p", "h1"}
+_BOXES = _CONTAINERS | _PROSE | {"ul", "ol", "dl", "address", "small", "noscript", "section", "article", "a"}
 _FURNITURE_NAME = re.compile(
     r"nav|menu|side-?bar|crumb|foot(?!note)|header|banner|masthead|aside|address|copyright|pagination"
 )
@@ -54,7 +56,7 @@ def fingerprints(page: Page) -> frozenset[int]:
     """One for each run of text on the page."""
     tree = parse(page)
     _remove(tree.css(_UNSEEN), gap="")
-    return frozenset(map(_fingerprint, _runs(tree.body) if tree.body else ()))
+    return frozenset(map(_fingerprint, _runs(tree.body) if tree.body and not forwards(tree) else ()))
 
 
 def main_content(tree: LexborHTMLParser, rules: ContentRules) -> list[LexborNode]:
@@ -72,8 +74,8 @@ def main_content(tree: LexborHTMLParser, rules: ContentRules) -> list[LexborNode
     if mains:
         # Many sites put the page's heading above <main>, and as many their own name.
         above = [] if any(node.css_first("h1") for node in mains) else body.css("h1:not(:has(a))")
-        return _outermost([node for node in above if _own_runs(node, rules)] + mains)
-    if own_text := sum(map(len, _own_runs(body, rules))):
+        return _outermost([node for node in above if _own(_runs(node), rules)] + mains)
+    if own_text := sum(map(len, _own(_runs(body), rules))):
         _remove(_furniture(body, rules, own_text, depth=0, at_edge=True))
     return [body]
 
@@ -91,27 +93,37 @@ def _is_marked_as_furniture(node: LexborNode) -> bool:
     return marked and node.tag != "body" and not node.css_first("main, article, h1:not(:has(a))")
 
 
+class _Box(NamedTuple):
+    node: LexborNode
+    runs: list[str]
+    own: list[str]  # The runs that are not template.
+
+
 def _furniture(
     parent: LexborNode, rules: ContentRules, own_text: int, depth: int, at_edge: bool
 ) -> list[LexborNode]:
     """Furniture on a page without <main>. `own_text` is how much of the page is not template."""
     children = [node for node in parent.iter() if node.is_element_node and _has_words(node)]
-    found: list[LexborNode] = []
-    for index, node in enumerate(children):
-        if node.tag not in _BOXES or _EDGE <= index < len(children) - _EDGE:
+    del children[_EDGE:-_EDGE]
+    boxes = [_Box(node, runs := _runs(node), _own(runs, rules)) for node in children]
+    content = [index for index, box in enumerate(boxes) if box.own]
+    content_is_boxed = bool(content) and all(boxes[index].node.tag in _BOXES - _PROSE for index in content)
+    found = []
+    for index, box in enumerate(boxes):
+        node, outer = box.node, at_edge and not (content and content[0] < index < content[-1])
+        if node.tag not in _BOXES:
             continue
-        outer = at_edge and index in (len(found), len(children) - 1)
-        if _is_furniture(node, rules, own_text, outer):
+        in_margin = outer and (content_is_boxed or _is_set_apart(node))
+        if sum(map(len, box.own)) < own_text and _is_furniture(box, rules, in_margin):
             found.append(node)
         elif node.tag in _CONTAINERS and depth < _DEEPEST:
             found += _furniture(node, rules, own_text, depth + 1, outer)
     return found
 
 
-def _is_furniture(node: LexborNode, rules: ContentRules, own_text: int, at_edge: bool) -> bool:
-    runs = _runs(node)
-    own = [run for run in runs if _fingerprint(run) not in rules.template]
-    if sum(map(len, own)) == own_text or any(len(run) > _LONGEST_LABEL for run in own):
+def _is_furniture(box: _Box, rules: ContentRules, in_margin: bool) -> bool:
+    node, runs, own = box
+    if any(len(run) > _LONGEST_LABEL for run in own):
         return False
     attributes = node.attributes
     named = bool(
@@ -119,23 +131,24 @@ def _is_furniture(node: LexborNode, rules: ContentRules, own_text: int, at_edge:
     )
     links = node.css("a[href]")
     if not own:
-        set_apart = node.tag not in ("p", "h1") or _COPYRIGHT.search(node.text()) or _follows_rule(node)
-        return named or bool(links) or bool(at_edge and set_apart)
-    if any(_own_runs(heading, rules) for heading in node.css("h1, h2")):
+        return named or in_margin or bool(links)
+    if len(links) < 2 or any(_own(_runs(heading), rules) for heading in node.css("h1, h2")):
         return False
-    linked = {run for link in links for run in _runs(link)}
-    only_links = linked.issuperset(own)
-    repeated = 1 - len(own) / len(runs)
     # A bar of "previous" and "next" names its neighbours, so only a part of it repeats.
-    bar = repeated >= 1 / 3 and len(links) > 1 and sum(map(len, own)) < 4 * _LONGEST_LABEL
-    return (named and (bar or (only_links and len(links) > 1))) or (only_links and repeated >= 1 / 2)
+    repeated = 1 - len(own) / len(runs)
+    linked = {run for link in links for run in _runs(link)}
+    if linked.issuperset(own):
+        return named or (repeated >= 1 / 2 and not linked.issubset(own))
+    return named and repeated >= 1 / 3 and sum(map(len, own)) < 4 * _LONGEST_LABEL
 
 
-def _follows_rule(node: LexborNode) -> bool:
+def _is_set_apart(node: LexborNode) -> bool:
+    """A plain paragraph among others is content, even if every page has it."""
     before = node.prev
     while before and before.is_empty_text_node:
         before = before.prev
-    return before is not None and before.tag == "hr"
+    follows_rule = before is not None and before.tag == "hr"
+    return node.tag not in _PROSE or follows_rule or bool(_COPYRIGHT.search(node.text()))
 
 
 def _has_words(node: LexborNode) -> bool:
@@ -147,8 +160,8 @@ def _runs(node: LexborNode) -> list[str]:
     return list(filter(_LETTER.search, node.text(separator="\0", strip=True).split("\0")))
 
 
-def _own_runs(node: LexborNode, rules: ContentRules) -> list[str]:
-    return [run for run in _runs(node) if _fingerprint(run) not in rules.template]
+def _own(runs: list[str], rules: ContentRules) -> list[str]:
+    return [run for run in runs if _fingerprint(run) not in rules.template]
 
 
 def _fingerprint(run: str) -> int:

@@ -9,7 +9,7 @@ from tse_common.decoding import text_of
 from tse_common.document import ContentRules, Document, Link
 from tse_common.kinds.html.content import main_content
 from tse_common.kinds.html.outline import outline
-from tse_common.kinds.html.tree import base_url, parse, robots_meta
+from tse_common.kinds.html.tree import base_url, forwards, parse, robots_meta
 from tse_common.pages import DamagedPageError, Page
 from tse_common.robots import forbids
 from tse_common.urls import resolve, resolve_all
@@ -32,6 +32,7 @@ def read(page: Page, rules: ContentRules) -> Document:
         language=_language(tree),
         canonical=(canonical and resolve(base, canonical.attributes["href"] or "")) or "",
         noindex=forbids("noindex", robots_meta(tree)),
+        forwards=forwards(tree),
     )
     content = outline(main_content(tree, rules))
     names = tuple(filter(None, dict.fromkeys(content.names)))

@@ -1,5 +1,7 @@
 """Parsing a page, and what its head says about it."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser
 
 from tse_common.decoding import text_of
@@ -21,3 +23,9 @@ def robots_meta(tree: LexborHTMLParser) -> list[str]:
     """The contents of the meta tags that speak to all robots or to ours."""
     tags = tree.css('meta[name="robots" i], meta[name="tse" i]')
     return [tag.attributes.get("content") or "" for tag in tags]
+
+
+def forwards(tree: LexborHTMLParser) -> bool:
+    """Whether the page sends its reader elsewhere before it can be read."""
+    refresh = tree.head and tree.head.css_first('head > meta[http-equiv="refresh" i]')
+    return bool(refresh and re.match(r"\s*0+\s*[;,]\s*\S", refresh.attributes.get("content") or ""))
