@@ -39,7 +39,7 @@ class Merger:
         for language, spellings in segment.spellings.items():
             self._spellings[language].update(Lines(spellings).as_list())
         documents = np.zeros(len(segment.languages), DOCUMENT)
-        documents["language"], documents["title_key"] = (
+        documents["language"], documents["title_keys"] = (
             self.languages.of(segment.languages),
             segment.title_keys,
         )

@@ -1,5 +1,6 @@
 """Second pass: documents to a segment, and to its share of our own tables."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from tse_common.tables import Array, key_of, pack_lines
 from tse_common.words import MAX_TERM_LENGTH, WORD_START, is_unspaced, text_key, unwrapped
 
 TEXT_FILE = "text"
+_TITLE_NUMBER = re.compile(r"^(\w+ )?([A-Z]|[IVX]+|\d+)(\.\d+)*\. ")
+_TITLE_SEPARATOR = re.compile(r" [-–—|·•»] | \(")
 
 
 class Entry(NamedTuple):
@@ -47,7 +50,7 @@ class Segment:
 
     whoosh: Any
     languages: list[str]  # [document]
-    title_keys: list[int]  # [document]
+    title_keys: list[tuple[int, int]]  # [document]
     vocabulary: Array  # Lines.
     spellings: dict[str, Array]  # By language, Lines of the words to stem.
     blocks: Array  # BLOCK
@@ -59,7 +62,7 @@ def write_segment(folder: Path, entries: Sequence[Entry]) -> Segment:
     folder.mkdir()
     documents = [_document(entry.content) for entry in entries]
     languages = [stemming_language(document.language) for document in documents]
-    title_keys = [key_of(text_key(document.title)) for document in documents]
+    title_keys = [_title_keys(document.title) for document in documents]
     stored = list(map(_stored, entries, documents))
     inverter = Inverter(list(map(_spans, entries, documents)))
     del documents
@@ -108,6 +111,12 @@ def _spans(entry: Entry, document: Document) -> Spans:
     if isinstance(entry.content, Track):
         spans |= {Field.ARTIST: [entry.content.artist], Field.ALBUM: [entry.content.album]}
     return spans
+
+
+def _title_keys(title: str) -> tuple[int, int]:
+    """Of the whole title, and of what a reader would call it: "2.1. Tides | Sea Guide" is "Tides"."""
+    short = _TITLE_SEPARATOR.split(_TITLE_NUMBER.sub("", title), 1)[0]
+    return key_of(text_key(title)), key_of(text_key(short))
 
 
 def _file_stem(url: str) -> str:

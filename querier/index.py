@@ -40,7 +40,7 @@ class Index:
         self.size = len(self.documents)
         self.languages = self.documents["language"].copy()
         self.pagerank = self.documents["pagerank"].astype(float)
-        self.title_keys = self.documents["title_key"].copy()
+        self.title_keys = self.documents["title_keys"].T.copy()
 
         # A slot is one field of one document, numbered `field * size + document`.
         self.first_spans = self.tables.first_spans

@@ -51,7 +51,8 @@ def rank_by_relevance(lookup: Lookup, query: Query, line: str, found: Array) -> 
         return Ranking(hits, {"page": np.zeros(0)}, sections)
     signals = Signals(lookup, keywords(query), hits)
     shares = {name: WEIGHTS[name] * values for name, values in signals.from_counts.items()}
-    is_title = index.title_keys[hits] == key_of(text_key(line))
+    # 2 where the query is the whole title, and 1 where it is the title less its number and the site's name.
+    is_title = np.max((index.title_keys[:, hits] == key_of(text_key(line))) * [[2], [1]], axis=0)
 
     promising = best(
         sum(shares.values()) + signals.labels_holding(hits) / 2 + np.where(is_title, np.inf, 0),

@@ -48,7 +48,13 @@ POSITIONS_TAIL = b"l."
 # Where a word's posting block is, for one field of one segment. The offset is that of its first doc gap.
 BLOCK = np.dtype([("segment", "<u4"), ("field", "u1"), ("offset", "<u4"), ("documents", "<u2")])
 DOCUMENT = np.dtype(
-    [("page", "<i8"), ("language", "u1"), ("pagerank", "<f4"), ("checked_at", "<f8"), ("title_key", "<i8")]
+    [
+        ("page", "<i8"),
+        ("language", "u1"),
+        ("pagerank", "<f4"),
+        ("checked_at", "<f8"),
+        ("title_keys", "<i8", 2),
+    ]
 )
 WORD = np.dtype([("first_block", "<i4"), ("documents", "<i4"), ("length", "u1"), ("letters", "<u4")])
 

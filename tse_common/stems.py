@@ -12,7 +12,7 @@ DEFAULT_LANGUAGE = "en"
 
 @cache
 def stemming_language(tag: str) -> str:
-    """The stemmer for a page's language tag. English serves pages that name none, or one without a stemmer."""
+    """The stemmer for a page's language tag: English if it names no language that has one."""
     language = tag.strip().lower().replace("_", "-").partition(",")[0].partition("-")[0]
     language = {"nb": "no", "nn": "no"}.get(language, language)
     try:

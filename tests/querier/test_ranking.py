@@ -28,6 +28,13 @@ CASES = {
         },
     ),
     "pagerank": ("tide", {"a": "tide one", "right": "tide two", "from": "see <a href=right>this</a>"}),
+    "title less the site's name": (
+        "the tides",
+        {
+            "a": "<h1>Tides</h1>" + "the tides " * 9,
+            "right": "<title>2.1. The tides | Sea guide</title>" + FILLER,
+        },
+    ),
     "whole title": (
         "Tides (2024)",
         {
