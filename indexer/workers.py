@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 Item = TypeVar("Item")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
 
 
 class Workers:
@@ -36,6 +37,7 @@ class Workers:
         results = self._results(jobs)
         with click.progressbar(results, len(jobs), f"{label:<18}", hidden=quiet, file=sys.stderr) as bar:
             yield from bar
+        click.echo("" if quiet else _ERASE_LINE_ABOVE, nl=False, err=True)
 
     def close(self) -> None:
         """At once, for the build may have failed."""

@@ -44,6 +44,7 @@ class Index:
 
         # A slot is one field of one document, numbered `field * size + document`.
         self.first_spans = self.tables.first_spans
+        self.first_heading = int(self.first_spans[Field.HEADINGS * self.size])
         self.span_places = self.tables.span_places
         self.slot_places = self.span_places[self.first_spans]
         lengths = np.diff(self.slot_places).reshape(len(Field), self.size)
@@ -85,8 +86,11 @@ class Index:
     def documents_at(self, places: Array) -> Array:
         return (self.slot_places.searchsorted(places, "right") - 1) % max(self.size, 1)
 
+    def spans_at(self, places: Array) -> Array:
+        return self.span_places.searchsorted(places, "right") - 1
+
     def heading_length(self, section: int) -> int:
-        twin = section + self.first_spans[Field.HEADINGS * self.size]
+        twin = section + self.first_heading
         return int(self.span_places[twin + 1] - self.span_places[twin])
 
     def heading(self, section: int) -> str:

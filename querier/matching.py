@@ -10,7 +10,7 @@ import numpy as np
 from querier.parser import And, Filter, Not, Or, Query, Text
 from querier.postings import Lookup, Reach, Term
 from tse_common.index_format import Field
-from tse_common.tables import Array
+from tse_common.tables import Array, among
 from tse_common.words import fold, is_unspaced, words
 
 
@@ -98,13 +98,10 @@ def find(
         documents = documents & _holding(lookup, term, fields)
     # The rarest term goes first, and each term leaves fewer documents for the next to be read in.
     (distance, term), *others = sorted(pattern.terms, key=lambda pair: len(lookup.postings(pair[1]).fields))
-    starts = np.sort(lookup.occurrences(term, fields, documents).places) - distance
+    starts = lookup.occurrences(term, fields, documents).places - distance
     for distance, term in others:
-        if not len(starts):
-            break
-        places = np.sort(lookup.occurrences(term, fields, documents).places) - distance
-        starts = starts[places.take(places.searchsorted(starts), mode="clip") == starts]
-        documents = lookup.index.mask(lookup.index.documents_at(starts + distance))
+        documents = lookup.index.mask(lookup.index.documents_at(starts[starts >= 0]))
+        starts = among(starts, lookup.occurrences(term, fields, documents).places - distance)
     slots = lookup.index.slot_places
     in_one_slot = slots.searchsorted(starts, "right") == slots.searchsorted(
         starts + pattern.width - 1, "right"

@@ -12,6 +12,7 @@ from querier.whoosh_reader import Blocks
 from tse_common.index_format import Field
 from tse_common.tables import Array, ranges
 
+OTHER_FORM = 0.6  # What "runs" counts for in a search for "run".
 ENOUGH_OCCURRENCES = 10_000  # Of one word on one page, for ranking it and finding its snippet.
 
 
@@ -34,20 +35,19 @@ class Postings:
 
     blocks: Blocks
     fields: Array
-    exact: Array  # False where it is another form of the word.
-    valid: Array  # False where it is a form only in a language that the document is not in.
+    weights: Array  # 1 for the very word, OTHER_FORM, or 0 for a form only in another language.
 
     def chosen(self, fields: Sequence[Field], documents: Array | None = None) -> Array:
         """The numbers of the postings in these fields and, if there is a mask, in its documents."""
         wanted = np.zeros(len(Field), bool)
         wanted[list(fields)] = True
-        kept = wanted[self.fields] & self.valid
+        kept = wanted[self.fields] & (self.weights > 0)
         return np.flatnonzero(kept if documents is None else kept & documents[self.blocks.documents])
 
 
 class Occurrences(NamedTuple):
-    places: Array
-    postings: Array  # The number of the posting that each belongs to.
+    places: Array  # Sorted.
+    weights: Array
 
 
 class Lookup:
@@ -71,32 +71,33 @@ class Lookup:
         counts = blocks.counts[chosen] if most is None else np.minimum(blocks.counts[chosen], most)
         positions = self.index.segments.positions(blocks.segments[chosen], blocks.offsets[chosen], counts)
         starts = self.index.slot_places[postings.fields[chosen] * self.index.size + blocks.documents[chosen]]
-        return Occurrences(positions + starts.repeat(counts), chosen.repeat(counts))
+        places = positions + starts.repeat(counts)
+        order = places.argsort(kind="stable")  # Quick, as they are a few sorted runs.
+        return Occurrences(places[order], postings.weights[chosen].repeat(counts)[order])
 
     def _postings(self, term: Term) -> Postings:
-        numbers, exact, languages = self._terms(term)
+        numbers, weights = self._terms(term)
         first_blocks = self.index.tables.words["first_block"]
         block_counts = first_blocks[numbers + 1] - first_blocks[numbers]
-        rows = self.index.tables.blocks[ranges(first_blocks[numbers], block_counts)]
-        blocks = self.index.segments.postings(rows)
-        which = np.arange(len(numbers)).repeat(block_counts).repeat(rows["documents"])
-        valid = (
-            np.ones(len(which), bool)
-            if languages.all()
-            else languages[which, self.index.languages[blocks.documents]]
+        rows = self.index.tables.blocks.take(ranges(first_blocks[numbers], block_counts))
+        blocks, sizes = self.index.segments.postings(rows), rows["documents"]
+        which = np.arange(len(numbers)).repeat(block_counts).repeat(sizes)
+        fields = rows["field"].astype(np.intp).repeat(sizes)
+        return Postings(
+            blocks, fields, weights.take(which * weights.shape[1] + self.index.languages[blocks.documents])
         )
-        return Postings(blocks, rows["field"].astype(np.intp).repeat(rows["documents"]), exact[which], valid)
 
-    def _terms(self, term: Term) -> tuple[Array, Array, Array]:
-        """The terms' numbers, whether each is the very word, and the languages in which it counts."""
-        lexicon, language_count = self.index.lexicon, len(self.index.manifest.languages)
+    def _terms(self, term: Term) -> tuple[Array, Array]:
+        """The terms' numbers, and what each counts for in each language."""
+        lexicon, languages = self.index.lexicon, len(self.index.manifest.languages)
         if term.reach is Reach.PREFIX:
             numbers = lexicon.starting_with(term.word)
-            return numbers, np.ones(len(numbers), bool), np.ones((len(numbers), language_count), bool)
-        languages: dict[int, list[bool]] = {}
+            return numbers, np.ones((len(numbers), languages))
+        weights: dict[int, list[float]] = {}
         for number, language in lexicon.other_forms(term.word) if term.reach is Reach.FORMS else ():
-            languages.setdefault(number, [False] * language_count)[language] = True
+            weights.setdefault(number, [0] * languages)[language] = OTHER_FORM
         if (own := lexicon.number(term.word)) is not None:
-            languages[own] = [True] * language_count
-        numbers = np.array(list(languages), np.int64)
-        return numbers, numbers == own, np.array(list(languages.values()), bool)
+            weights[own] = [1] * languages
+        return np.array(list(weights), np.int64), np.array(list(weights.values()), float).reshape(
+            len(weights), languages
+        )

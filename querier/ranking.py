@@ -1,13 +1,15 @@
 """The order of the hits: a weighted sum of signals. `docs/ranking.md` says what each is worth."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from querier.keywords import keywords
+from querier.page_signals import page_signals
 from querier.parser import Query
 from querier.postings import Lookup
-from querier.signals import Signals
+from querier.span_signals import SpanSignals
 from tse_common.tables import Array, key_of
 from tse_common.words import text_key
 
@@ -39,34 +41,37 @@ class Ranking:
     shares: dict[str, Array]  # What each signal adds to the score.
     sections: Array  # The span to show.
 
-    @property
+    @cached_property
     def scores(self) -> Array:
         return np.round(sum(self.shares.values()), DECIMALS)
 
 
 def rank_by_relevance(lookup: Lookup, query: Query, line: str, found: Array) -> Ranking:
-    index, hits = lookup.index, np.flatnonzero(found)
+    index, hits, asked = lookup.index, np.flatnonzero(found), keywords(query)
     sections = index.first_spans[hits]
     if not len(hits):
         return Ranking(hits, {"page": np.zeros(0)}, sections)
-    signals = Signals(lookup, keywords(query), hits)
-    shares = {name: WEIGHTS[name] * values for name, values in signals.from_counts.items()}
+    pages = page_signals(lookup, asked, hits)
+    shares = {name: WEIGHTS[name] * values for name, values in pages.signals.items()}
     # 2 where the query is the whole title, and 1 where it is the title less its number and the site's name.
-    is_title = np.max((index.title_keys[:, hits] == key_of(text_key(line))) * [[2], [1]], axis=0)
+    whole, short = index.title_keys.take(hits, axis=1) == key_of(text_key(line))
+    is_title = np.where(whole, 2, short)
 
-    promising = best(
-        sum(shares.values()) + signals.labels_holding(hits) / 2 + np.where(is_title, np.inf, 0),
-        MOST_CANDIDATES,
-    )
-    affordable = int(signals.occurrences[promising].cumsum().searchsorted(CHEAP_OCCURRENCES))
-    candidates = np.sort(promising[: max(LEAST_CANDIDATES, affordable)])
-    from_positions, sections[candidates] = signals.from_positions(hits[candidates])
-    for name, values in from_positions.items():
+    promise = np.where(is_title, np.inf, sum(shares.values()) + pages.in_labels / 2)
+    candidates = _affordable(best(promise, MOST_CANDIDATES), pages.occurrences)
+    spans = SpanSignals(lookup, asked, pages, hits[candidates])
+    sections[candidates] = spans.best_sections()
+    for name, values in spans.signals().items():
         shares[name] = np.zeros(len(hits))
         shares[name][candidates] = WEIGHTS[name] * values
     if is_title.any():
         shares["whole title"] = is_title * np.max(sum(shares.values()))
     return Ranking(hits, shares, sections)
+
+
+def _affordable(promising: Array, occurrences: Array) -> Array:
+    cheap = int(occurrences[promising].cumsum().searchsorted(CHEAP_OCCURRENCES))
+    return np.sort(promising[: max(LEAST_CANDIDATES, cheap)])
 
 
 def best(scores: Array, count: int) -> Array:

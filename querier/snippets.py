@@ -1,5 +1,6 @@
 """The part of a page that shows why it is a hit, and the words to mark in it."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -13,11 +14,12 @@ from querier.parser import Text
 from querier.postings import ENOUGH_OCCURRENCES, Lookup
 from tse_common.index_format import Field
 from tse_common.tables import Array
-from tse_common.words import WORD_START, analyse, is_unspaced, word_length
+from tse_common.words import WORD_START, analyse, first_word, is_unspaced
 
 SNIPPET_WORDS = 32
 LEAD_WORDS = 6  # Before the first match, unless a sentence starts nearer.
 SNIPPET_CHARACTERS = 400
+_END_OF_WORD = re.compile(r"(?<=[\w)]) $")
 _SENTENCE_ENDS = (". ", "! ", "? ", "。")
 
 
@@ -54,9 +56,7 @@ class Snippets:
         if len(self._within(*index.span_places[best : best + 2])):
             return best
         inside = self._within(*index.slot_places[document : document + 2])
-        return (
-            int(index.span_places.searchsorted(self._starts[inside[0]], "right")) - 1 if len(inside) else best
-        )
+        return int(index.spans_at(self._starts[inside[0]])) if inside else best
 
     def snippet(self, document: int, span: int) -> Excerpt:
         first, end = self._index.span_places[span : span + 2].tolist()
@@ -74,6 +74,8 @@ class Snippets:
         lead = _lead(words[: focus - start], from_start=start == first)
         words, start = words[focus - start - lead :], focus - lead
         words = words[: 2 * SNIPPET_WORDS if any(map(is_unspaced, words[:LEAD_WORDS])) else SNIPPET_WORDS]
+        if start < after_heading < start + len(words):
+            words[after_heading - start - 1] = _END_OF_WORD.sub(": ", words[after_heading - start - 1])
         text, marks = self._marked("… " if start > first else "", words, start)
         shown = text[:SNIPPET_CHARACTERS].rstrip()
         cut = len(text) > SNIPPET_CHARACTERS or start + len(words) < limit
@@ -100,7 +102,10 @@ class Snippets:
         marks: Marks = []
         for match in self._within(start, start + len(words)):
             first, last = self._starts[match] - start, min(self._ends[match] - start, len(words)) - 1
-            left, right = offsets[first], offsets[last] + word_length(words[last])
+            left, right = (
+                offsets[first] + first_word(words[first])[0],
+                offsets[last] + first_word(words[last])[1],
+            )
             if marks and left <= marks[-1][1]:
                 left, right = marks[-1][0], max(right, marks.pop()[1])
             marks.append((left, right))
@@ -109,6 +114,8 @@ class Snippets:
 
 def _lead(before: list[str], from_start: bool) -> int:
     """How many of the words before the match to show: back to the start of its sentence, if that is near."""
+    while sum(map(len, before)) > SNIPPET_CHARACTERS // 2:
+        before, from_start = before[1:], False
     if from_start:
         return len(before)
     for count, word in enumerate(reversed(before)):

@@ -48,7 +48,8 @@ def run(url: str | None, **options: str | None) -> None:
         say(f"Serving a sample site about search engines at {seed}")
         pages = Path(options["out"] or Path(scratch, "sample"))
         index = _crawl_and_index(seed, pages, options | {"out": str(pages)})
-        say(f"Try:  {'  |  '.join(QUERIES)}")
+        for line in ("", "Some queries to try:", *(f"  {each}" for each in QUERIES), ""):
+            say(line)
     context.invoke(query, paths=(index,))
 
 

@@ -30,6 +30,13 @@ def run_starts(values: Array) -> Array:
     return np.flatnonzero(changes)
 
 
+def among(values: Array, ordered: Array) -> Array:
+    """Those of the values that a sorted array has."""
+    if not len(ordered):
+        return ordered
+    return np.asarray(values[ordered.take(ordered.searchsorted(values), mode="clip") == values])
+
+
 def key_of(text: str) -> int:
     """A 64-bit stand-in for a text, the same in every process."""
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -105,9 +105,11 @@ def terms(token: str) -> list[tuple[int, str]]:
     return [*found, (0, token)]
 
 
-def word_length(text: str) -> int:
-    """The length of the word that a text starts with."""
-    return next((len(words(token)[0]) for token in tokens(text)), 0)
+def first_word(text: str) -> tuple[int, int]:
+    """Where the first word of a text starts and ends."""
+    word = next((words(token)[0] for token in tokens(text)), "")
+    start = max(text.find(word), 0)
+    return start, start + len(word)
 
 
 def text_key(text: str) -> str:
@@ -130,7 +132,9 @@ def analyse(chunk: str) -> tuple[str, int, list[tuple[int, str]]]:
         found += [(count + start, term) for start, term in own]
         found += [(count + start, part) for start, word in own[:size] for part in _parts(word)]
         count += size
-    return "".join(pieces), count, found
+    # An opening quote or a flag's dashes belong with the word that follows.
+    opening, mark, rest = "".join(pieces).partition(WORD_START)
+    return mark + opening + rest, count, found
 
 
 def _marked(token: str) -> str:

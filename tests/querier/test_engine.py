@@ -15,6 +15,7 @@ PAGES = {
     + "Nothing happened today. " * 2000
     + "Then a narwhal swam past the café.",
     "moon": "<title>Moon</title>The moon has phases, and no checkpoints.",
+    "hashes": "".join(f"{n}{'f' * 63} " for n in range(30)) + "(--walrus)",
     "zh": "<p>" + "很长的前言" * 50 + "这里讲数据库索引。",
 }
 
@@ -44,6 +45,7 @@ def test_a_hit_leads_to_its_section_and_marks_what_matched(engine):
         ("narw*", "narwhal"),
         ("数据库", "数据库"),
         ("logs", "Logs"),
+        ("walrus", "walrus"),
     ],
 )
 def test_the_snippet_shows_the_match_wherever_it_is(engine, line, shown):
