@@ -40,18 +40,20 @@ def slow_hosts(count: int, pages: int, latency: float) -> Iterator[list[str]]:
     yield [f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/0" for server in servers]
 
 
-def shared_crawl(seeds: list[str], workers: int, redis: str) -> tuple[Cost, int]:
+def shared_crawl(seeds: list[str], workers: int, redis: str, slots: int) -> tuple[Cost, int]:
     """What the owner spent, and the pages that it stored. With no workers, a plain crawl."""
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         file, out = Path(scratch, "seeds"), Path(scratch, "pages")
         file.write_text("\n".join(seeds))
+        limit = f"-sCONCURRENT_REQUESTS={slots}"
         for _ in range(workers):
-            command = [sys.executable, "-m", "scrapy", "crawl", "tse", f"-aredis={redis}"]
+            command = [sys.executable, "-m", "scrapy", "crawl", "tse", f"-aredis={redis}", limit]
             worker = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
             stack.callback(worker.terminate)
             assert worker.stderr
             worker.stderr.readline()  # It says that it is waiting.
-        cost = measure(tse_crawl(seeds[0], out, f"seeds={file}", f"redis={redis if workers else ''}"))
+        owner = tse_crawl(seeds[0], out, f"seeds={file}", f"redis={redis if workers else ''}")
+        cost = measure([*owner, limit])
         return cost, count_pages(out)
 
 
@@ -59,14 +61,15 @@ def shared_crawl(seeds: list[str], workers: int, redis: str) -> tuple[Cost, int]
 @click.option("--hosts", default=40)
 @click.option("--pages", default=100, help="On each host.")
 @click.option("--latency", default=0.25, help="Seconds before each reply.")
-def main(hosts: int, pages: int, latency: float) -> None:
+@click.option("--slots", default=32, help="Downloads at once in a process. Few, to stand for a full machine.")
+def main(hosts: int, pages: int, latency: float, slots: int) -> None:
     port = sites.unused_port()
     redis = [sites.need("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     print(f"{'Workers':>7}{'Pages':>8}{'Seconds':>9}{'Pages/s':>9}{'Speed-up':>10}{'Owner CPU ms/page':>19}")
     with sites.server(redis, port), slow_hosts(hosts, pages, latency) as seeds:
         with_one = 0.0
         for database, workers in enumerate((1, 2, 4, 0)):
-            cost, stored = shared_crawl(seeds, workers, f"redis://127.0.0.1:{port}/{database}")
+            cost, stored = shared_crawl(seeds, workers, f"redis://127.0.0.1:{port}/{database}", slots)
             with_one = with_one or cost.seconds
             figures = f"{cost.seconds:9.1f}{stored / cost.seconds:9.0f}{with_one / cost.seconds:10.2f}"
             print(

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from scrapy import Request
@@ -12,7 +12,7 @@ from scrapy.utils.gz import gunzip
 from scrapy.utils.sitemap import Sitemap
 
 from tse_common.kinds import Kind
-from tse_common.kinds.html.links import media_outlinks
+from tse_common.kinds.html.links import outlinks_with_media
 from tse_common.pages import MAX_BODY_BYTES, DamagedPageError, Facts, Page
 from tse_common.robots import forbids
 from tse_common.urls import resolve
@@ -28,15 +28,15 @@ def links_of(job: Job, item: PageItem, kind: Kind) -> list[str]:
     if forbids("nofollow", item.robots.splitlines()):
         return []
     page = Page(job.url, item.body, Facts(item.content_type, item.robots, item.full_size))
-    links: list[str] = []
-    with suppress(DamagedPageError):  # The indexer will report it.
-        links += kind.reader.outlinks(page)
-        if kind.name == "html" and "audio" in job.also:
-            links += media_outlinks(page)
+    wants_media = kind.name == "html" and "audio" in job.also
+    try:
+        links = outlinks_with_media(page) if wants_media else kind.reader.outlinks(page)
+    except DamagedPageError:
+        return []  # The indexer will report it.
     return _worth_a_record(links, repeats=job.trace)
 
 
-def _worth_a_record(links: list[str], repeats: bool = False) -> list[str]:
+def _worth_a_record(links: Sequence[str], repeats: bool = False) -> list[str]:
     """Leaves out the likes of mailto: and data:, and cuts a URL that is too long where that is plain."""
     kept = {url: url[: MAX_URL_LENGTH + 1] for url in dict.fromkeys(links) if "://" in url[:16]}
     if repeats and len(kept) <= MAX_LINKS:

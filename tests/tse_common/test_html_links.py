@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tse_common.kinds.html.links import media_outlinks, outlinks
+from tse_common.kinds.html.links import outlinks, outlinks_with_media
 from tse_common.pages import Page
 from tse_common.urls import resolve
 
@@ -34,12 +34,15 @@ def test_links_are_found_behind_any_nesting():
         "<div>" * 400_000 + "</x>" * 400_000,
         "<p>" + "".join(f"<b id={n}>" for n in range(9000)) + "<p>x" * 9000,
     ):
-        assert outlinks(Page(URL, f"{soup}<a href=a>".encode())) == ["http://a.test/d/a"]
+        page = Page(URL, f"{soup}<a href=a>".encode())
+        assert outlinks(page) == outlinks_with_media(page) == ["http://a.test/d/a"]
 
 
-def test_audio_is_listed_apart():
-    page = Page(URL, b"<audio src=song.ogg></audio>")
-    assert (outlinks(page), media_outlinks(page)) == ([], ["http://a.test/d/song.ogg"])
+def test_players_and_feeds_are_followed_only_for_audio():
+    feed = b"<link rel=alternate type=application/rss+xml href=feed><link rel=alternate href=french>"
+    page = Page(URL, feed + b"<audio src=one></audio><audio><source src=two><source src=same></audio>")
+    assert outlinks(page) == []
+    assert outlinks_with_media(page) == [f"http://a.test/d/{name}" for name in ("feed", "one", "two")]
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -27,6 +27,7 @@ from tse_scrapy.shared.connection import (
     GROUP,
     JOBS,
     LEASE_SECONDS,
+    MAX_JOBS,
     MAX_STREAM_LENGTH,
     NOTICE,
     NOTICE_SECONDS,
@@ -45,7 +46,7 @@ class WorkerScheduler(BaseScheduler):
         self._server = spider.redis
         self._redis = self._server.connect()
         self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._capacity = spider.settings.getint("CONCURRENT_REQUESTS") or BATCH
+        self._capacity = spider.settings.getint("CONCURRENT_REQUESTS") or MAX_JOBS
         self._requests: deque[Request] = deque()
         self._held: dict[str, bytes] = {}  # From a ticket to its id in the stream.
         self._started: set[str] = set()

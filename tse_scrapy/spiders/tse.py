@@ -33,7 +33,6 @@ _WORKER_SETTINGS = {
         "tse_scrapy.pipelines.PageFilePipeline": None,
         "tse_scrapy.shared.worker.ReturnPipeline": 300,
     },
-    "CONCURRENT_REQUESTS": 32,
 }
 
 

@@ -5,30 +5,46 @@ the whole crawl would wait for it.
 """
 
 import re
+from functools import cache
 
 import frostwork
 
 from tse_common.decoding import text_of
-from tse_common.kinds.html.media import media_links
-from tse_common.kinds.html.tree import base_url, parse, robots_meta
 from tse_common.pages import Page
 from tse_common.robots import AGENT, forbids
 from tse_common.urls import resolve, resolve_all
 
-_SCAN = (
-    frostwork.Page()
-    .field_all("links", "a::attr(href), area::attr(href), frame::attr(src), iframe::attr(src)")
-    .field_all("refreshes", 'meta[http-equiv="refresh" i]::attr(content)')
-    .field_all("robots", f'meta[name="robots" i]::attr(content), meta[name="{AGENT}" i]::attr(content)')
-    .field("base", "base::attr(href)")
-)
+_LINKS = "a::attr(href), area::attr(href), frame::attr(src), iframe::attr(src)"
+# A player's other sources are the same track in other formats.
+_PLAYERS = "audio::attr(src), audio:not([src]) > source:first-of-type::attr(src)"
+_FEEDS = ", ".join(f'link[rel~="alternate" i][type*="{kind}" i]::attr(href)' for kind in ("rss", "atom"))
 _MANY_TAGS = 100_000
 _END_TAG = re.compile(rb"</(?!script|style|textarea|title|iframe|xmp|noembed|noframes)[a-z][^<>]*>?", re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 
 
 def outlinks(page: Page) -> list[str]:
-    found = _SCAN.extract(_quick_to_scan(text_of(page).encode()), "utf-8").to_dict()
+    return _follow(page, _LINKS)
+
+
+def outlinks_with_media(page: Page) -> list[str]:
+    """What a crawl for audio follows: the page's players and feeds too."""
+    return _follow(page, f"{_LINKS}, {_PLAYERS}, {_FEEDS}")
+
+
+@cache
+def _scanner(links: str) -> frostwork.Page:
+    return (
+        frostwork.Page()
+        .field_all("links", links)
+        .field_all("refreshes", 'meta[http-equiv="refresh" i]::attr(content)')
+        .field_all("robots", f'meta[name="robots" i]::attr(content), meta[name="{AGENT}" i]::attr(content)')
+        .field("base", "base::attr(href)")
+    )
+
+
+def _follow(page: Page, links: str) -> list[str]:
+    found = _scanner(links).extract(_quick_to_scan(text_of(page).encode()), "utf-8").to_dict()
     if forbids("nofollow", found["robots"]):
         return []
     base = resolve(page.url, found["base"] or "") or page.url
@@ -36,12 +52,6 @@ def outlinks(page: Page) -> list[str]:
     references = [reference.partition("#")[0] for reference in refreshes + found["links"]]
     urls = resolve_all(base, references)
     return [url for reference in references if (url := urls[reference])]
-
-
-def media_outlinks(page: Page) -> list[str]:
-    """What a crawl for audio follows as well."""
-    tree = parse(page)
-    return [] if forbids("nofollow", robots_meta(tree)) else media_links(tree, base_url(page, tree))
 
 
 def _quick_to_scan(html: bytes) -> bytes:
