@@ -16,12 +16,13 @@ from indexer.publishing import next_generation
 from indexer.segment import TEXT_FILE, Entry, write_segment
 from indexer.survey import read_directory
 from indexer.whoosh_writer import write_contents
-from indexer.workers import Workers, batches
+from indexer.workers import CORES, Workers, batches
 from tse_common.document import Track
 from tse_common.index_format import WHOOSH_NAME, Generation, Manifest, Recipe, Skip
 from tse_common.pages import page_numbers, read_crawl_record
 
-SEGMENT_BYTES = 12_000_000  # Of text. Inverting it takes a process about 400 MB.
+# Of text. Inverting takes twenty times as much memory, and the processes share a gigabyte if they can.
+SEGMENT_BYTES = max(50_000_000 // max(CORES, 2), 6_000_000)
 SEGMENT_DOCUMENTS = 20_000
 
 

@@ -16,7 +16,9 @@ class LinkBatch(NamedTuple):
 
     targets: Sequence[str]  # As `identity` spells them.
     texts: Sequence[str]
-    rows: Array  # [link] -> (number of the page that it is on, target, text)
+    pages: Array  # [link] -> the number of the page that it is on
+    link_targets: Array  # [link] -> its place in `targets`
+    link_texts: Array
 
 
 class Links:
@@ -28,8 +30,8 @@ class Links:
         self._ends = [np.zeros((2, 0), np.int32)]
 
     def add(self, batch: LinkBatch) -> None:
-        pages, targets, texts = batch.rows.T
-        self._pages.append(pages.copy())
+        targets, texts = batch.link_targets, batch.link_texts
+        self._pages.append(batch.pages)
         self._ends.append(
             np.stack([self.targets.of(batch.targets)[targets], self.texts.of(batch.texts)[texts]])
         )

@@ -5,12 +5,13 @@ cannot interrupt it, so a timer kills the process instead. The process has left 
 its successor finds it, and that one passes the page over.
 """
 
+import mmap
 import os
 import resource
 import signal
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 
 from selectolax.lexbor import SelectolaxError
@@ -23,41 +24,49 @@ PAGE_MEMORY = 2**28
 MEMORY_A_BYTE = 100
 
 _READING, _FATAL = "reading", "fatal"
+_NOTE = struct.Struct("q")  # The number of the page that a process is reading, or 0.
 
 
-@contextmanager
-def guarded(scratch: Path, number: int, size: int) -> Iterator[None]:
-    """Whatever goes wrong with the page in this block is a DamagedPageError, now or at the next try."""
-    if (scratch / f"{_FATAL}-{number}").exists():
-        raise DamagedPageError("it took too long to read, or crashed its reader")
-    os.pwrite(_note(scratch, os.getpid()), b"%20d" % number, 0)
-    limits = resource.getrlimit(resource.RLIMIT_AS)
-    with suppress(OSError, ValueError):  # Not every system has this limit, and a lower one stays.
-        in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (in_use + PAGE_MEMORY + MEMORY_A_BYTE * size, limits[1]))
-    signal.setitimer(signal.ITIMER_PROF, PAGE_SECONDS + SECONDS_A_MEGABYTE * size / 2**20)
-    try:
-        yield
-    except DamagedPageError:
-        raise
-    except (MemoryError, SelectolaxError) as error:
-        raise DamagedPageError("it needs too much memory to read") from error
-    except Exception as error:
-        raise DamagedPageError(repr(error)) from error
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        resource.setrlimit(resource.RLIMIT_AS, limits)
-        os.ftruncate(_note(scratch, os.getpid()), 0)
+class Guard:
+    """For the process that reads some pages."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._fatal = {int(path.suffix[1:]) for path in scratch.glob(f"{_FATAL}.*")}
+        with (scratch / f"{_READING}.{os.getpid()}").open("w+b", buffering=0) as file:
+            file.write(_NOTE.pack(0))
+            self._note = mmap.mmap(file.fileno(), 0)
+        self._usual = resource.getrlimit(resource.RLIMIT_AS)
+        self._in_use = 0
+        with suppress(OSError):  # Only Linux tells.
+            self._in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+
+    @contextmanager
+    def reading(self, number: int, size: int) -> Iterator[None]:
+        """Whatever goes wrong with the page in this block is a DamagedPageError, now or at the next try."""
+        if number in self._fatal:
+            raise DamagedPageError("it took too long to read, or crashed its reader")
+        _NOTE.pack_into(self._note, 0, number)
+        memory, (usual, ceiling) = self._in_use + PAGE_MEMORY + MEMORY_A_BYTE * size, self._usual
+        if self._in_use and (usual == resource.RLIM_INFINITY or memory < usual):
+            resource.setrlimit(resource.RLIMIT_AS, (memory, ceiling))
+        signal.setitimer(signal.ITIMER_PROF, PAGE_SECONDS + SECONDS_A_MEGABYTE * size / 2**20)
+        try:
+            yield
+        except DamagedPageError:
+            raise
+        except (MemoryError, SelectolaxError) as error:
+            raise DamagedPageError("it needs too much memory to read") from error
+        except Exception as error:
+            raise DamagedPageError(repr(error)) from error
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            resource.setrlimit(resource.RLIMIT_AS, self._usual)
+            _NOTE.pack_into(self._note, 0, 0)
 
 
 def blame_page(scratch: Path, process: int) -> bool:
     """Marks the page that a process died of. False if it was reading none."""
-    note = scratch / f"{_READING}-{process}"
-    if number := note.exists() and note.read_text().strip():
-        note.rename(scratch / f"{_FATAL}-{number}")
+    note = scratch / f"{_READING}.{process}"
+    if number := note.exists() and _NOTE.unpack(note.read_bytes() or bytes(_NOTE.size))[0]:
+        note.rename(scratch / f"{_FATAL}.{number}")
     return bool(number)
-
-
-@cache
-def _note(scratch: Path, process: int) -> int:
-    return os.open(scratch / f"{_READING}-{process}", os.O_CREAT | os.O_WRONLY, 0o600)

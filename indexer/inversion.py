@@ -121,4 +121,6 @@ def _cut(documents: Sequence[Sequence[str]], numbers: Numbering) -> _Chunks:
         for span in spans:
             chunks += map(numbers.__getitem__, span.split())
             span_bounds.append(len(chunks))
-    return _Chunks(np.array(chunks, np.int32), np.array(span_bounds), bounds(list(map(len, documents))))
+    return _Chunks(
+        np.fromiter(chunks, np.int32, len(chunks)), np.array(span_bounds), bounds(list(map(len, documents)))
+    )

@@ -5,16 +5,17 @@ import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.graph import LinkBatch
-from indexer.guard import guarded
+from indexer.guard import Guard
 from indexer.tracks import Mention, find_tracks
 from indexer.wrappers import Wrapper
-from tse_common.document import ContentRules, Document
+from tse_common.document import ContentRules, Document, Link
 from tse_common.index_format import Skip
 from tse_common.kinds import kind_of
 from tse_common.pages import MAX_BODY_BYTES, DamagedPageError, Facts, Page, read_page
@@ -87,8 +88,9 @@ def read_batch(
     scratch: Path,
 ) -> tuple[Reading, LinkBatch]:
     reading = Reading(checked_at={source.number: source.facts.checked_at for source in sources})
-    targets, texts = Numbering(), Numbering()
-    rows = []
+    guard = Guard(scratch)
+    pages: list[int] = []
+    links: list[Link] = []
     spool = scratch / f"documents-{sources[0].number}"
     with spool.open("wb") as file:
         for source in sources:
@@ -97,7 +99,7 @@ def read_batch(
                 if source.size > MAX_FILE_BYTES:
                     raise DamagedPageError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
                 page = read_page(folder, source.number, source.facts)
-                with guarded(scratch, source.number, source.size):
+                with guard.reading(source.number, source.size):
                     document = _read(page, rules[source.site], wrappers, reading)
             except DamagedPageError as error:
                 reading.skipped[source.number] = Skip("cannot be read", str(error))
@@ -105,11 +107,17 @@ def read_batch(
                 reading.warnings.append(f"Skipped {folder / str(source.number)}{address}: {error}.")
                 continue
             if document:
-                rows += [(page.number, targets[url], texts[text]) for url, text in document.links]
+                pages += [page.number] * len(document.links)
+                links += document.links
                 reading.summaries.append(_summary(page, document, Spooled(spool, file.tell())))
                 pickle.dump(replace(document, links=()), file)
-    table = np.array(rows, np.int64).reshape(-1, 3)
-    return reading, LinkBatch(list(map(identity, targets)), list(map(_label, texts)), table)
+    targets, texts = Numbering(), Numbering()
+    columns = (
+        np.array(pages, np.int64),
+        targets.of(map(itemgetter(0), links)),
+        texts.of(map(itemgetter(1), links)),
+    )
+    return reading, LinkBatch(list(map(identity, targets)), list(map(_label, texts)), *columns)
 
 
 def _read(page: Page, rules: ContentRules, wrappers: Sequence[Wrapper], reading: Reading) -> Document | None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from indexer.graph import Links
-from indexer.guard import guarded
+from indexer.guard import Guard
 from indexer.reading import Reading, Source, read_batch
 from indexer.workers import Workers, batches
 from indexer.wrappers import parse_wrapper
@@ -69,9 +69,9 @@ def _sample(sources: Sequence[Source]) -> Sequence[Source]:
 
 
 def _template(folder: Path, sample: Sequence[Source], scratch: Path) -> frozenset[int]:
-    pages = []
+    guard, pages = Guard(scratch), []
     for source in sample:
-        with suppress(DamagedPageError), guarded(scratch, source.number, source.size):
+        with suppress(DamagedPageError), guard.reading(source.number, source.size):
             page = read_page(folder, source.number, source.facts)
             kind = kind_of(page.url, page.facts.content_type, page.body)
             if kind and kind.name == "html":

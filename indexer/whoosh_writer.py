@@ -35,6 +35,7 @@ from tse_common.words import LETTER, UNSPACED, fold
 _BLOCK_HEAD = np.dtype(
     [("magic", "S4"), ("size", ">i4"), ("mark", "S1"), ("statistics", NUMBER, 6), ("end", "S4")]
 )
+_ROW_HEAD = struct.Struct("!ii")  # In the hash of terms: the sizes of a key and its value.
 _BLOCK_TAIL = b"tt."
 _TERM_INFO = np.dtype(
     [
@@ -82,15 +83,27 @@ class SegmentWriter:
         info["offset"] += self._writer._postfile.tell()
         self._writer._postfile.write(blocks)
 
-        prefix, add = struct.pack("!H", field_number), self._writer._tindex.add
-        for term, value in zip(postings.terms.tolist(), info.view(f"V{info.itemsize}").tolist(), strict=True):
-            add(prefix + self._keys[term], value)
+        prefix = struct.pack("!H", field_number)
+        self._add_terms([prefix + self._keys[term] for term in postings.terms.tolist()], info)
 
         places = np.zeros(len(info), BLOCK)
         places["field"] = field
         places["offset"] = info["offset"] + _BLOCK_HEAD.itemsize
         places["documents"] = info["documents"]
         return places
+
+    def _add_terms(self, keys: list[bytes], info: Array) -> None:
+        """What `OrderedHashWriter.add` does for one term, for many."""
+        table, values = self._writer._tindex, info.view(f"V{info.itemsize}").tolist()
+        rows = [
+            _ROW_HEAD.pack(len(key), info.itemsize) + key + value
+            for key, value in zip(keys, values, strict=True)
+        ]
+        offsets = (table.dbfile.tell() + bounds(list(map(len, rows))))[:-1].tolist()
+        table.dbfile.write(b"".join(rows))
+        table.index.extend(offsets)
+        for entry in zip(map(table.hashfn, keys), offsets, strict=True):
+            table.buckets[entry[0] & 255].append(entry)
 
     def finish(self, stored: Sequence[Mapping[str, object]]) -> Any:
         """Writes each document's stored fields, and returns the segment for the table of contents."""

@@ -7,6 +7,7 @@ find it: the whole identifier, its names and its camel-case parts, each at the p
 
 import re
 import unicodedata
+from functools import lru_cache
 
 RULES_VERSION = 1
 MAX_TERM_LENGTH = 100  # A longer word is found by its first characters.
@@ -119,6 +120,9 @@ def text_key(text: str) -> str:
 
 def analyse(chunk: str) -> tuple[str, int, list[tuple[int, str]]]:
     """Text without spaces, for the index: with WORD_START before each word, its words counted, its terms."""
+    bare = chunk.rstrip(",.:;)")
+    if bare.isascii() and bare.isalnum():  # Most chunks are one word.
+        return WORD_START + chunk, 1, [(0, term) for term in (bare, *_parts(bare))]
     pieces = split(chunk)
     count = 0
     found = []
@@ -145,8 +149,9 @@ def _marked(token: str) -> str:
     return "".join(pieces)
 
 
+@lru_cache(2**16)
 def _parts(word: str) -> list[str]:
     """`doSomething` has two parts and `counter++` has one. `C++` is not C."""
-    if len(word) <= MAX_TERM_LENGTH and _CAMEL_HUMP.search(word):
+    if not word.islower() and len(word) <= MAX_TERM_LENGTH and _CAMEL_HUMP.search(word):
         return _CAMEL_PART.findall(word)
     return [word[:-2]] if word.endswith("++") and len(word) > len("c++") else []

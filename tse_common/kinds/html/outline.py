@@ -6,6 +6,7 @@ faster than to visit each text node from Python.
 
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 
 from selectolax.lexbor import LexborNode
 
@@ -23,7 +24,7 @@ _SET_OFF = {"b", "code", "em", "i", "strong", "tt", "var"}
 _ITEMS = {"dt", "li", "td"}
 _LONGEST_NAME = 80
 _WRAPPERS = 5  # How many elements may stand between a heading and the element that has its id.
-_BLOCK_GAP = "\f"  # White space that is never taken for the end of a wrapped line.
+_BLOCK_GAP = b"\f"  # White space that is never taken for the end of a wrapped line.
 # Noncharacters, which Unicode sets aside for marks like these.
 _HEADING_START, _HEADING_END = "\ufdd0", "\ufdd1"
 _PERMALINK = re.compile(r"(?:[¶§🔗]|(?<!\b\w)#)$")
@@ -40,7 +41,7 @@ class Outline:
 def outline(roots: list[LexborNode]) -> Outline:
     found, anchors = Outline(), {}
     blocks, headings = [], []
-    for node in (node for root in roots for node in root.css("*")):
+    for node in chain.from_iterable(root.css("*") for root in roots):
         tag = node.tag
         if tag in _BLOCKS:
             blocks.append(node)

@@ -25,7 +25,9 @@ def read(page: Page, rules: ContentRules) -> Document:
     tree = parse(page)
     base = base_url(page, tree)
     title = tree.css_first("title:not(svg title)")
-    canonical = tree.css_first('link[rel~="canonical" i][href]')
+    canonical = next(
+        (link for link in tree.tags("link") if link.css_matches('[rel~="canonical" i][href]')), None
+    )
     # What the head says is read first, because finding the content takes elements out of the tree.
     head = Document(
         title=title.text() if title else "",
@@ -48,6 +50,6 @@ def _language(tree: LexborHTMLParser) -> str:
 
 
 def _links(written: list[tuple[str, str]], base: str) -> tuple[Link, ...]:
-    distinct = dict.fromkeys([(href.partition("#")[0], text) for href, text in written])
+    distinct = dict.fromkeys([(href.partition("#")[0], text) for href, text in written if href[0] != "#"])
     urls = resolve_all(base, {href for href, _ in distinct})
     return tuple([Link(url, text) for href, text in distinct if href and (url := urls[href])])

@@ -2,27 +2,28 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from tse_common.decoding import text_of
 from tse_common.pages import Page
+from tse_common.robots import AGENT
 from tse_common.urls import resolve
 
 
 def parse(page: Page) -> LexborHTMLParser:
-    return LexborHTMLParser(text_of(page))
+    return LexborHTMLParser(text_of(page), options=LexborDocumentOptions.WO_EVENTS)
 
 
 def base_url(page: Page, tree: LexborHTMLParser) -> str:
     """The URL that the page's links are relative to."""
-    base = tree.css_first("base[href]")
-    return (base and resolve(page.url, base.attributes["href"] or "")) or page.url
+    hrefs = (href for base in tree.tags("base") if (href := base.attributes.get("href")))
+    return resolve(page.url, next(hrefs, "")) or page.url
 
 
 def robots_meta(tree: LexborHTMLParser) -> list[str]:
     """The contents of the meta tags that speak to all robots or to ours."""
-    tags = tree.css('meta[name="robots" i], meta[name="tse" i]')
-    return [tag.attributes.get("content") or "" for tag in tags]
+    tags = (tag.attributes for tag in tree.tags("meta"))
+    return [tag.get("content") or "" for tag in tags if (tag.get("name") or "").lower() in ("robots", AGENT)]
 
 
 def forwards(tree: LexborHTMLParser) -> bool:
