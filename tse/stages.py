@@ -17,7 +17,7 @@ from tse.sample import QUERIES, serve_sample
 from tse_common.errors import TseError
 from tse_common.index_location import index_of
 from tse_common.pages import page_numbers
-from tse_common.terminal import Command, command_line, say
+from tse_common.terminal import Command, command_line, say, tse_script
 from tse_scrapy.addresses import default_directory
 from tse_scrapy.cli import crawl, take_url
 
@@ -96,7 +96,8 @@ def _crawl_and_index(seed: str, pages: Path, options: dict[str, str | None]) -> 
 def _crawl(*arguments: str) -> None:
     """In a process of its own, because Twisted's reactor runs only once in each."""
     # -P keeps a folder of the user's named `tse` or `indexer` from being imported in place of ours.
-    command = [sys.executable, "-P", "-m", "tse", "crawl", *arguments]
+    program = [script] if (script := tse_script()) else ["-m", "tse"]
+    command = [sys.executable, "-P", *program, "crawl", *arguments]
     paths = os.pathsep.join(filter(None, (str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH"))))
     environment = os.environ | {"TSE_STAGE": "1", "PYTHONPATH": paths}
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment) as crawler:

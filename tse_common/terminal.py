@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -29,12 +30,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def tse_script() -> str | None:
+    """The path of the installed `tse` command, if that is what the user ran."""
+    return sys.argv[0] if Path(sys.argv[0]).name == "tse" else None
+
+
 def command_line(stage: str, *arguments: object) -> str:
     """How to run a stage, spelled for a checkout or for the installed `tse` command, whichever is in use."""
-    program = ["tse", stage]
-    if Path(sys.argv[0]).name != "tse":
-        module = {"index": ["indexer"], "query": ["querier"]}.get(stage, program)
-        program = ["python", "-m", *module]
+    if script := tse_script():
+        program = ["tse" if shutil.which("tse") else script, stage]
+    else:
+        program = ["python", "-m", *{"index": ["indexer"], "query": ["querier"]}.get(stage, ["tse", stage])]
     return shlex.join([*program, *map(str, arguments)])
 
 
