@@ -39,8 +39,9 @@ def query(
     rank: Literal["relevance", "count"] = "relevance",
     explain: bool = False,
 ) -> None:
-    """Search an index: at a prompt, with -q, or one query for each line of standard input.
+    """Search an index.
 
+    It opens a prompt, or answers -q, or each line of standard input.
     Given PAGES and a classic index file, it behaves as the original Tiny Search Engine does.
 
     \b

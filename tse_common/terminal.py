@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,8 @@ class Command(click.Command):
     """A command that ends with a sentence when the input or the machine is at fault."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Python grumbles at Whoosh's old syntax when it first compiles it, which is no concern of the user's.
+        warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*whoosh.*")
         try:
             return super().invoke(ctx)
         except TseError as error:
