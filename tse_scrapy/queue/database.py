@@ -11,6 +11,7 @@ from tse_common.errors import TseError
 from tse_common.pages import FORMAT_VERSION, QUEUE, check_version, damaged_queue, read_only_uri
 
 BUSY_SECONDS = 30
+CACHE_KILOBYTES = 24_000  # Links lead anywhere, so every page looks all over the index of URLs.
 _DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
 
 
@@ -27,6 +28,7 @@ def connect(folder: Path, create: bool) -> sqlite3.Connection:
             raise TseError(f"The crawl in {folder} has not begun. Start it, or try again in a moment.")
         # With a write-ahead log, a commit survives the process at once and costs no wait for the disk.
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8192")
+        db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         if version == 0:
             schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
             db.execute("PRAGMA journal_mode = WAL")

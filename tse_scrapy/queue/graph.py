@@ -17,7 +17,7 @@ from tse_scrapy.queue.distance import UNREACHED, one_further
 from tse_scrapy.queue.entry import SELECT_ENTRIES, Entry, Judge
 from tse_scrapy.states import CRAWLED, PROVISIONAL, State
 
-REMEMBERED_IDS = 2**16
+REMEMBERED_IDS = 2**17
 
 
 class LinkGraph:
