@@ -30,7 +30,7 @@ class PageItem:
     ticket: str
     url: str
     state: State
-    detail: str = ""  # The cause of a failure, a type that is not kept, or a redirect's target.
+    detail: str = ""  # A failure's cause, a type that is not kept, a redirect's target, or a remark.
     links: list[str] = field(default_factory=list, repr=False)
     body: bytes = field(default=b"", repr=False)
     unchanged: bool = False

@@ -33,6 +33,8 @@ def links_of(job: Job, item: PageItem, kind: Kind) -> list[str]:
         links = outlinks_with_media(page) if wants_media else kind.reader.outlinks(page)
     except DamagedPageError:
         return []  # The indexer will report it.
+    if len(links) > MAX_LINKS and len(set(links)) > MAX_LINKS:
+        item.detail = f"Only the first {MAX_LINKS:,} of its links are followed."
     return _worth_a_record(links, repeats=job.trace)
 
 

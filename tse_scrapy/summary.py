@@ -35,6 +35,8 @@ def summary(crawl: Crawl, ending: Ending, seconds: float) -> Iterator[str]:
     yield from problems
     for sitemap in islice(crawl.queue.entries(f"sitemap AND state NOT IN {sql(_READ)}"), EXAMPLES):
         yield f"The sitemap {outcome(sitemap)} {way_in(sitemap)}"
+    saved_with_a_remark = crawl.queue.entries(f"state = '{State.SAVED}' AND detail != ''")
+    yield from map(outcome, islice(saved_with_a_remark, EXAMPLES))
     states = count_states(crawl.queue)
     if reasons := skipped(states):
         yield "Skipped:"

@@ -40,7 +40,8 @@ def why(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None = None) -> l
 def outcome(entry: Entry) -> str:
     state = State(entry.state)
     if state is State.SAVED:
-        return f"{entry.url} is saved as page {entry.number}, at depth {entry.depth or 0}."
+        saved = f"{entry.url} is saved as page {entry.number}, at depth {entry.depth or 0}."
+        return f"{saved} {entry.detail}".strip()
     if state is State.REDIRECT:
         return f"{entry.url} redirects to {entry.detail}."
     if state in TO_CRAWL:
