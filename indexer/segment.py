@@ -1,7 +1,6 @@
 """Second pass: documents to a segment, and to its share of our own tables."""
 
 import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,10 +13,11 @@ from indexer.inversion import Inverter, Spans
 from indexer.reading import Spooled
 from indexer.whoosh_writer import SegmentWriter
 from tse_common.document import Document, Section, Track
-from tse_common.index_format import TEXT_BLOCK_WORDS, Field
+from tse_common.index_format import Field
 from tse_common.kinds import file_name
 from tse_common.stems import stemming_language
 from tse_common.tables import Array, key_of, pack_lines
+from tse_common.text_blocks import BLOCK_WORDS, compress
 from tse_common.words import MAX_TERM_LENGTH, WORD_START, is_unspaced, text_key, unwrapped
 
 TEXT_FILE = "text"
@@ -139,11 +139,11 @@ def _to_stem(spellings: list[str]) -> Array:
 
 
 def _write_text(path: Path, marked: str) -> tuple[list[int], list[int]]:
-    """Compresses the text in small blocks, so that a snippet costs the same anywhere in any page."""
+    """Returns how many words and how many bytes each block has."""
     text = marked.encode()
     word_starts = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(WORD_START))
-    cuts = [*word_starts[::TEXT_BLOCK_WORDS].tolist(), len(text)]
-    blocks = [zlib.compress(text[start:end], 1) for start, end in pairwise(cuts)]
+    cuts = [*word_starts[::BLOCK_WORDS].tolist(), len(text)]
+    blocks = compress(text[start:end] for start, end in pairwise(cuts))
     path.write_bytes(b"".join(blocks))
-    words = np.diff(np.arange(0, len(word_starts), TEXT_BLOCK_WORDS), append=len(word_starts))
+    words = np.diff(np.arange(0, len(word_starts), BLOCK_WORDS), append=len(word_starts))
     return words.tolist(), list(map(len, blocks))

@@ -1,19 +1,21 @@
 """Writing a Whoosh segment, with its posting blocks made in bulk.
 
-Whoosh's own writers keep the stored fields, the lengths, the hash of terms and the table of contents.
-This module writes what `W3PostingsWriter` and `W3TermInfo` in `whoosh/codec/whoosh3.py` would, with one
-block for each term. It relies on Whoosh 2.7.4's internals, which no longer change.
+Whoosh's own writers keep the stored fields, the lengths and the table of contents.
+This module writes what `W3FieldWriter` in `whoosh/codec/whoosh3.py` would, with one block for each term.
+It relies on Whoosh 2.7.4's internals, which no longer change.
 """
 
 import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from whoosh import analysis, fields
 from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec
 from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.filetables import HashWriter
 from whoosh.index import TOC
 from whoosh.util.numeric import length_to_byte
 
@@ -35,8 +37,10 @@ from tse_common.words import LETTER, UNSPACED, fold
 _BLOCK_HEAD = np.dtype(
     [("magic", "S4"), ("size", ">i4"), ("mark", "S1"), ("statistics", NUMBER, 6), ("end", "S4")]
 )
-_ROW_HEAD = struct.Struct("!ii")  # In the hash of terms: the sizes of a key and its value.
 _BLOCK_TAIL = b"tt."
+_ROW_HEAD = struct.Struct("!ii")  # In the table of terms: the sizes of a key and its value.
+_SLOT = np.dtype([("hash", ">u4"), ("row", ">i8")])
+_CRC32 = 1  # Whoosh's number for this hash function.
 _TERM_INFO = np.dtype(
     [
         ("inlined", "u1"), ("weight", ">f4"), ("documents", ">u4"), ("shortest", "u1"), ("longest", "u1"),
@@ -68,7 +72,8 @@ class SegmentWriter:
         self._storage = FileStorage(str(folder))
         self._codec = W3Codec()
         self._segment = self._codec.new_segment(self._storage, WHOOSH_NAME)
-        self._writer = self._codec.field_writer(self._storage, self._segment)
+        self._terms = _TermTable(self._segment.create_file(self._storage, W3Codec.TERMS_EXT))
+        self._postings = self._segment.create_file(self._storage, W3Codec.POSTS_EXT)
         self._keys = [term.encode() for term in vocabulary]
         self._lengths: dict[str, list[int]] = {}
 
@@ -77,14 +82,11 @@ class SegmentWriter:
         if not len(postings.terms):
             return np.zeros(0, BLOCK)
         self._lengths[field.whoosh_name] = postings.lengths.tolist()
-        field_number = self._writer._fieldmap[field.whoosh_name] = len(self._writer._fieldmap)
         info = _term_info(postings)
         blocks = _blocks(postings, info)
-        info["offset"] += self._writer._postfile.tell()
-        self._writer._postfile.write(blocks)
-
-        prefix = struct.pack("!H", field_number)
-        self._add_terms([prefix + self._keys[term] for term in postings.terms.tolist()], info)
+        info["offset"] += self._postings.tell()
+        self._postings.write(blocks)
+        self._terms.add_field(field.whoosh_name, [self._keys[term] for term in postings.terms.tolist()], info)
 
         places = np.zeros(len(info), BLOCK)
         places["field"] = field
@@ -92,22 +94,10 @@ class SegmentWriter:
         places["documents"] = info["documents"]
         return places
 
-    def _add_terms(self, keys: list[bytes], info: Array) -> None:
-        """What `OrderedHashWriter.add` does for one term, for many."""
-        table, values = self._writer._tindex, info.view(f"V{info.itemsize}").tolist()
-        rows = [
-            _ROW_HEAD.pack(len(key), info.itemsize) + key + value
-            for key, value in zip(keys, values, strict=True)
-        ]
-        offsets = (table.dbfile.tell() + bounds(list(map(len, rows))))[:-1].tolist()
-        table.dbfile.write(b"".join(rows))
-        table.index.extend(offsets)
-        for entry in zip(map(table.hashfn, keys), offsets, strict=True):
-            table.buckets[entry[0] & 255].append(entry)
-
     def finish(self, stored: Sequence[Mapping[str, object]]) -> Any:
         """Writes each document's stored fields, and returns the segment for the table of contents."""
-        self._writer.close()
+        self._terms.close()
+        self._postings.close()
         writer = self._codec.per_document_writer(self._storage, self._segment)
         for number, values in enumerate(stored):
             writer.start_doc(number)
@@ -119,6 +109,53 @@ class SegmentWriter:
         writer.close()
         self._segment.set_doc_count(len(stored))
         return self._segment
+
+
+class _TermTable(HashWriter):  # type: ignore[misc]
+    """Writes the file of Whoosh's `OrderedHashWriter`, many terms at a time."""
+
+    def __init__(self, file: Any) -> None:
+        super().__init__(file, hashtype=_CRC32)
+        self._fields: dict[str, int] = {}
+        self._hashes: list[int] = []
+        self._rows: list[int] = []  # Where each term's row starts.
+
+    def add_field(self, name: str, terms: list[bytes], info: Array) -> None:
+        prefix = struct.pack("!H", self._fields.setdefault(name, len(self._fields)))
+        keys, values = [prefix + term for term in terms], info.view(f"V{info.itemsize}").tolist()
+        rows = [
+            _ROW_HEAD.pack(len(key), info.itemsize) + key + value
+            for key, value in zip(keys, values, strict=True)
+        ]
+        self._hashes += map(crc32, keys)
+        self._rows += (self.tell() + bounds(list(map(len, rows))))[:-1].tolist()
+        self.dbfile.write(b"".join(rows))
+
+    def _write_hashes(self) -> None:
+        entries = np.zeros(len(self._rows), _SLOT)
+        entries["hash"], entries["row"] = self._hashes, self._rows
+        buckets = entries["hash"].astype(np.uint8)
+        for bucket in range(256):
+            slots = _hash_slots(entries[buckets == bucket])
+            self.directory.append((self.tell(), len(slots)))
+            self.dbfile.write(slots.tobytes())
+
+    def _write_extras(self) -> None:
+        self.extras |= {"fieldmap": self._fields, "indextype": "q", "indexlen": len(self._rows)}
+        super()._write_extras()
+        self.dbfile.write(np.array(self._rows, ">i8").tobytes())
+
+
+def _hash_slots(entries: Array) -> Array:
+    """Each entry goes in the first free slot from its home on, and after the last slot comes the first."""
+    slots = np.zeros(2 * len(entries), _SLOT)
+    homes = (entries["hash"] >> 8) % max(len(slots), 1)
+    by_home, rank = homes.argsort(), np.arange(len(entries))
+    places = np.maximum.accumulate(homes[by_home] - rank) + rank
+    beyond = places >= len(slots)
+    places[beyond] = np.setdiff1d(np.arange(len(slots)), places, assume_unique=True)[: beyond.sum()]
+    slots[places] = entries[by_home]
+    return slots
 
 
 def _term_info(postings: Postings) -> Array:

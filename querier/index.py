@@ -1,6 +1,5 @@
 """An open index: one generation's files, held so that a rebuild does not disturb them."""
 
-import zlib
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from tse_common.index_format import MARKER, DamagedIndexError, Field, Generation
 from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.tables import Array, Lines
 from tse_common.terminal import command_line
+from tse_common.text_blocks import BlockError, decompress
 from tse_common.words import WORD_START
 
 HEADING_WORDS = 24
@@ -105,10 +105,8 @@ class Index:
         places, offsets = self.tables.text_places, self.tables.text_offsets
         first, last = (places.searchsorted((start, stop - 1), "right") - 1).tolist()
         try:
-            blocks = [
-                zlib.decompress(self._text[offsets[n] : offsets[n + 1]]) for n in range(first, last + 1)
-            ]
-        except zlib.error as error:
+            text = decompress(self._text[offsets[first] : offsets[last + 1]])
+        except BlockError as error:
             raise DamagedIndexError(self.generation.folder, "its text cannot be read") from error
         skipped = start - int(places[first]) + 1
-        return b"".join(blocks).decode().split(WORD_START, skipped + stop - start)[skipped:][: stop - start]
+        return text.split(WORD_START, skipped + stop - start)[skipped:][: stop - start]

@@ -16,7 +16,6 @@ from tse_common.words import RULES_VERSION
 FORMAT_VERSION = 1
 MARKER = ".tse-index"
 WHOOSH_NAME = "MAIN"
-TEXT_BLOCK_WORDS = 512
 
 
 class Field(IntEnum):

@@ -1,19 +1,27 @@
 """Tracks that a page plays with <audio>."""
 
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
 from tse_common.document import Track
-from tse_common.kinds.html.media import has_player, players
 from tse_common.kinds.html.tree import base_url, parse
 from tse_common.pages import Page
+from tse_common.urls import resolve
+
+_AUDIO_TAG = re.compile(rb"<(?i:audio)")
 
 
 def tracks(page: Page) -> Iterator[Track]:
-    if has_player(page):
-        tree = parse(page)
-        for player, url in players(tree, base_url(page, tree)):
+    if not _AUDIO_TAG.search(page.body):
+        return
+    tree = parse(page)
+    base = base_url(page, tree)
+    for player in tree.css("audio"):
+        # The sources after the first are the same track in other formats.
+        sources = (node.attributes.get("src") for node in (player, *player.css("source")))
+        if (source := next(filter(None, sources), None)) and (url := resolve(base, source)):
             yield Track(url, _label(player))
 
 

@@ -108,7 +108,7 @@ def test_the_head_the_links_and_the_names():
     document = read(page(markup), ContentRules())
     assert (document.title, document.language, document.canonical) == ("Tides", "de", "http://docs.test/c/d")
     assert document.links == (Link("http://docs.test/c/e", "Ebb"), Link("http://docs.test/c/f", "Flood"))
-    assert document.names == ("neap", "slack water", "slack")
+    assert sorted(document.names) == ["neap", "slack", "slack water"]
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,7 @@ _DEEPEST = 10
 _LONGEST_LABEL = 100  # Characters. A longer run of a page's own text is prose.
 
 _UNSEEN = "script, style, template, iframe, noembed, datalist, rp, rt, title, desc"
-_MAIN = "main, [role=main]"
-_NAVIGATION = "nav, footer, [role], [hidden]"
+_LANDMARKS = "main, nav, footer, [role], [hidden]"
 _NAVIGATION_ROLES = {"navigation", "search", "contentinfo"}
 _CONTAINERS = {"div", "table", "tbody", "tr", "td", "center", "font", "form", "span", "header", "aside"}
 _PROSE = {"p", "h1"}
@@ -69,8 +68,9 @@ def main_content(tree: LexborHTMLParser, rules: ContentRules) -> list[LexborNode
         return []
     if rules.keep and (kept := tree.css(rules.keep)):
         return _outermost(kept)
-    _remove(filter(_is_marked_as_furniture, body.css(_NAVIGATION)))
-    mains = [node for node in body.css(_MAIN) if _has_words(node)]
+    landmarks = [(node, node.attrs.get("role")) for node in body.css(_LANDMARKS)]
+    _remove(node for node, role in landmarks if _is_marked_as_furniture(node, role))
+    mains = [node for node, role in landmarks if "main" in (node.tag, role) and _has_words(node)]
     if mains:
         # Many sites put the page's heading above <main>, and as many their own name.
         above = [] if any(node.css_first("h1") for node in mains) else body.css("h1:not(:has(a))")
@@ -80,17 +80,16 @@ def main_content(tree: LexborHTMLParser, rules: ContentRules) -> list[LexborNode
     return [body]
 
 
-def _is_marked_as_furniture(node: LexborNode) -> bool:
-    attributes = node.attributes
-    if "hidden" in attributes:
+def _is_marked_as_furniture(node: LexborNode, role: str | None) -> bool:
+    if "hidden" in node.attrs:
         # A tab or a folded section is one click from being seen.
-        marked = attributes["hidden"] != "until-found" and attributes.get("role") != "tabpanel"
+        marked = node.attrs["hidden"] != "until-found" and role != "tabpanel"
     elif node.tag == "footer":
         marked = not any(above.tag in ("article", "blockquote", "figure", "main") for above in _above(node))
     else:
-        marked = node.tag == "nav" or attributes.get("role") in _NAVIGATION_ROLES
+        marked = node.tag == "nav" or role in _NAVIGATION_ROLES
     # A tag that was never closed swallows the rest of the page.
-    return marked and node.tag != "body" and not node.css_first("main, article, h1:not(:has(a))")
+    return marked and node.tag != "body" and not node.css_first("main, [role=main], article, h1:not(:has(a))")
 
 
 class _Box(NamedTuple):

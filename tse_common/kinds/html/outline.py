@@ -5,23 +5,24 @@ faster than to visit each text node from Python.
 """
 
 import re
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from tse_common.document import Section
 
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 # A browser lays these out apart from the text around them. Any other tag may stand inside a word.
-_BLOCKS = {
+_BLOCKS = _HEADINGS | {
     "address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd", "details",
     "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "img",
     "legend", "li", "main", "menu", "nav", "noscript", "ol", "option", "p", "pre", "section", "summary",
     "table", "td", "text", "textarea", "th", "tr", "ul", "xmp",
 }  # fmt: skip
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _SET_OFF = {"b", "code", "em", "i", "strong", "tt", "var"}
-_ITEMS = {"dt", "li", "td"}
 _LONGEST_NAME = 80
 _WRAPPERS = 5  # How many elements may stand between a heading and the element that has its id.
 _BLOCK_GAP = b"\f"  # White space that is never taken for the end of a wrapped line.
@@ -30,46 +31,45 @@ _HEADING_START, _HEADING_END = "\ufdd0", "\ufdd1"
 _PERMALINK = re.compile(r"(?:[¶§🔗]|(?<!\b\w)#)$")
 _ID_WORD = re.compile(r"[^\W\d_]{2,}")  # Generated ids are mostly digits.
 
+Elements = dict[str | None, list[LexborNode]]  # By tag.
 
-@dataclass
-class Outline:
-    sections: list[Section] = field(default_factory=list)
-    links: list[tuple[str, str]] = field(default_factory=list)  # Each href and its text.
-    names: list[str] = field(default_factory=list)
+
+class Outline(NamedTuple):
+    sections: list[Section]
+    links: list[tuple[str, str]]  # The href and the text of each link that leaves the page.
+    names: list[str]
 
 
 def outline(roots: list[LexborNode]) -> Outline:
-    found, anchors = Outline(), {}
-    blocks, headings = [], []
-    for node in chain.from_iterable(root.css("*") for root in roots):
-        tag = node.tag
-        if tag in _BLOCKS:
-            blocks.append(node)
-            if tag in _ITEMS:
-                _note_item(node, found)
-            if tag == "dt" and node.id:
-                headings.append(node)
-        elif tag == "a" and (href := node.attrs.get("href")):
-            found.links.append((href, node.text() or _alternative_text(node)))
-        elif tag in ("a", "span") and node.first_child is None:
-            _note_target(node, found)
-        elif tag in _HEADINGS:
-            blocks.append(node)
-            headings.append(node)
-        elif tag == "dfn":
-            _note_name(node, found)
+    by_tag: Elements = defaultdict(list)
+    for root in roots:
+        for node in root.css("*"):
+            by_tag[node.tag].append(node)
 
+    links, targets = [], [span for span in by_tag["span"] if span.first_child is None]
+    for node in by_tag["a"]:
+        if href := node.attrs.get("href"):
+            if href[0] != "#":
+                links.append((href, node.text() or _alternative_text(node)))
+        elif node.first_child is None:
+            targets.append(node)
+    names = list(_names(by_tag, targets))
+
+    headings = [*_with(_HEADINGS, by_tag), *(term for term in by_tag["dt"] if term.id)]
+    anchors = {str(number): _anchor(heading) for number, heading in enumerate(headings)}
     for number, heading in enumerate(headings):
-        anchors[str(number)] = anchor = _anchor(heading)
-        found.names.append(_id_words(anchor))
         if first := heading.first_child:
             first.insert_before(f"{_HEADING_START}{number} ")
             heading.insert_child(_HEADING_END)
-    for block in blocks:
+    for block in _with(_BLOCKS, by_tag):
         block.insert_before(_BLOCK_GAP)
         block.insert_after(_BLOCK_GAP)
-    found.sections = _sections(" ".join(root.text() for root in roots), anchors)
-    return found
+    sections = _sections(" ".join([root.text() for root in roots]), anchors)
+    return Outline(sections, links, [*names, *map(_id_words, anchors.values())])
+
+
+def _with(tags: set[str], by_tag: Elements) -> Iterator[LexborNode]:
+    return chain.from_iterable([nodes for tag, nodes in by_tag.items() if tag in tags])
 
 
 def _sections(marked: str, anchors: dict[str, str]) -> list[Section]:
@@ -83,28 +83,23 @@ def _sections(marked: str, anchors: dict[str, str]) -> list[Section]:
     return sections
 
 
-def _note_item(item: LexborNode, found: Outline) -> None:
-    """A list item or a table row that starts with a term in bold or in code is where it is explained."""
-    if item.tag == "td" and _neighbour(item.prev, backwards=True):
-        return
-    first = _neighbour(item.first_child)
-    if first and first.tag in ("p", "span"):
-        first = _neighbour(first.first_child)
-    if first and first.tag in _SET_OFF:
-        _note_name(first, found)
-
-
-def _note_target(empty: LexborNode, found: Outline) -> None:
+def _names(by_tag: Elements, targets: list[LexborNode]) -> Iterator[str]:
     """An empty element with an id is there to be linked to, and so is the term that follows it."""
-    if name := _id(empty):
-        found.names.append(_id_words(name))
-        if (term := _neighbour(empty.next)) and term.tag in _SET_OFF:
-            _note_name(term, found)
+    first_cells = [cell for cell in by_tag["td"] if not _neighbour(cell.prev, backwards=True)]
+    openings = list(map(_opening, by_tag["dt"] + by_tag["li"] + first_cells))
+    for target in targets:
+        if name := _id(target):
+            yield _id_words(name)
+            openings.append(_neighbour(target.next))
+    for term in by_tag["dfn"] + [node for node in openings if node and node.tag in _SET_OFF]:
+        if len(name := term.text()) <= _LONGEST_NAME:
+            yield name
 
 
-def _note_name(node: LexborNode, found: Outline) -> None:
-    if len(name := node.text()) <= _LONGEST_NAME:
-        found.names.append(name)
+def _opening(item: LexborNode) -> LexborNode | None:
+    """A list item or a table row that starts with a term in bold or in code is where it is explained."""
+    first = _neighbour(item.first_child)
+    return _neighbour(first.first_child) if first and first.tag in ("p", "span") else first
 
 
 def _neighbour(node: LexborNode | None, backwards: bool = False) -> LexborNode | None:
