@@ -94,7 +94,7 @@ def _call(job: Callable[[], Result]) -> Result:
     try:
         return job()
     finally:
-        gc.collect()
+        gc.collect(0)  # The youngest generation is all that this job made.
 
 
 def _prepare() -> None:

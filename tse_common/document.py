@@ -33,9 +33,7 @@ class Document:
     canonical: str = ""
     noindex: bool = False
     forwards: bool = False  # It only sends its reader to another page.
-    names: tuple[
-        str, ...
-    ] = ()  # Terms that the page defines, and names that its author gave to places in it.
+    names: tuple[str, ...] = ()  # Terms that the page defines, and its author's names for places in it.
 
 
 @dataclass(frozen=True, slots=True)
