@@ -12,9 +12,8 @@ class Section(NamedTuple):
     text: str  # What follows the heading.
 
 
-class Link(NamedTuple):
-    url: str  # Absolute, without a fragment.
-    text: str
+# An absolute URL without its fragment, and the link's text. A site has millions, and a plain pair is cheap.
+Link = tuple[str, str]
 
 
 class Track(NamedTuple):

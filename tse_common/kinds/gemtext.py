@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tse_common.document import ContentRules, Document, Link
+from tse_common.document import ContentRules, Document
 from tse_common.kinds.text import decode, outline
 from tse_common.pages import Page
 from tse_common.urls import resolve
@@ -29,7 +29,7 @@ def outlinks(page: Page) -> list[str]:
 def read(page: Page, rules: ContentRules) -> Document:
     blocks = list(_blocks(page))
     title, sections = outline(((block.level, block.text) for block in blocks), page.url)
-    links = tuple(Link(block.url, block.text) for block in blocks if block.url)
+    links = tuple((block.url, block.text) for block in blocks if block.url)
     language = _LANGUAGE.search(page.facts.content_type)
     return Document(title, sections, links, language[1] if language else "")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborNode
 
-from tse_common.document import ContentRules, Document, Link
+from tse_common.document import ContentRules, Document
 from tse_common.kinds import text
 from tse_common.kinds.html import links as html_links
 from tse_common.kinds.html.tree import parse
@@ -32,7 +32,7 @@ def read(page: Page, rules: ContentRules) -> Document:
     tree.strip_tags(["script", "style"], recursive=True)
     title, sections = text.outline(_blocks(tree.body), page.url)
     links = tuple(
-        Link(url, anchor.text().strip())
+        (url, anchor.text().strip())
         for anchor in tree.css("a[href]")
         if (url := resolve(page.url, anchor.attributes["href"] or ""))
     )

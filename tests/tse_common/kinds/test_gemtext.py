@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tse_common.document import ContentRules, Link, Section
+from tse_common.document import ContentRules, Section
 from tse_common.kinds import gemtext
 from tse_common.pages import Facts, Page
 
@@ -39,10 +39,10 @@ def test_lines_become_a_title_sections_and_links(text):
         Section("", "Code", "=> /not-a-link\n# not a heading\nNowhere"),
     )
     assert document.links == (
-        Link("gemini://boat.test/log/day/2.gmi", "The second day"),
-        Link("gemini://boat.test/", ""),
+        ("gemini://boat.test/log/day/2.gmi", "The second day"),
+        ("gemini://boat.test/", ""),
     )
-    assert gemtext.outlinks(page(text)) == [link.url for link in document.links]
+    assert gemtext.outlinks(page(text)) == [url for url, _ in document.links]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ PIECES = st.sampled_from(
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(PIECES | st.binary(max_size=4), max_size=40).map(b"".join))
 def test_any_bytes_are_read_and_give_only_absolute_links(body):
-    urls = [link.url for link in read(body).links]
+    urls = [url for url, _ in read(body).links]
     assert urls == gemtext.outlinks(page(body))
     assert all(":" in url and "#" not in url and "\n" not in url for url in urls)
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tse_common.document import ContentRules, Link
+from tse_common.document import ContentRules
 from tse_common.kinds.html import read
 from tse_common.kinds.html.content import fingerprints, learn_template
 from tse_common.pages import DamagedPageError, Facts, Page
@@ -107,7 +107,7 @@ def test_the_head_the_links_and_the_names():
         <a id=slack-water-7></a> <b>slack</b>"""
     document = read(page(markup), ContentRules())
     assert (document.title, document.language, document.canonical) == ("Tides", "de", "http://docs.test/c/d")
-    assert document.links == (Link("http://docs.test/c/e", "Ebb"), Link("http://docs.test/c/f", "Flood"))
+    assert document.links == (("http://docs.test/c/e", "Ebb"), ("http://docs.test/c/f", "Flood"))
     assert sorted(document.names) == ["neap", "slack", "slack water"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tse_common.document import ContentRules, Link, Section
+from tse_common.document import ContentRules, Section
 from tse_common.kinds import markdown, text
 from tse_common.pages import DamagedPageError, Page
 
@@ -45,7 +45,7 @@ Use **pip**, as [the guide][g] says.<!-- hidden -->
         ("Install", ["Use", "pip,", "as", "the", "guide", "says.", "#", "not", "a", "heading"]),
         ("Sizes", ["small", "large"]),
     ]
-    assert document.links == (Link("http://h/guide.md", "the guide"),)
+    assert document.links == (("http://h/guide.md", "the guide"),)
 
 
 def test_front_matter_gives_the_title():

@@ -43,7 +43,7 @@ class Outline(NamedTuple):
 def outline(roots: list[LexborNode]) -> Outline:
     by_tag: Elements = defaultdict(list)
     for root in roots:
-        for node in root.css("*"):
+        for node in root.traverse():
             by_tag[node.tag].append(node)
 
     links, targets = [], [span for span in by_tag["span"] if span.first_child is None]

@@ -52,4 +52,4 @@ def _language(tree: LexborHTMLParser) -> str:
 def _links(written: list[tuple[str, str]], base: str) -> tuple[Link, ...]:
     distinct = dict.fromkeys([(href.partition("#")[0], text) for href, text in written])
     urls = resolve_all(base, {href for href, _ in distinct})
-    return tuple([Link(url, text) for href, text in distinct if href and (url := urls[href])])
+    return tuple([(url, text) for href, text in distinct if href and (url := urls[href])])
