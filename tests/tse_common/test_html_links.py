@@ -31,7 +31,8 @@ def test_links_are_those_a_browser_would_follow(html, paths):
 
 def test_links_are_found_behind_any_nesting():
     for soup in (
-        "<div>" * 400_000 + "</x>" * 400_000,
+        "<div>" * 400_000 + "</x></script><</x>/x>" * 400_000,
+        "<br>" * 400_000 + "<title><a href=b></TITLE ><script>'</p><a href=c>'</script>",
         "<p>" + "".join(f"<b id={n}>" for n in range(9000)) + "<p>x" * 9000,
     ):
         page = Page(URL, f"{soup}<a href=a>".encode())

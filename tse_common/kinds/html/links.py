@@ -19,7 +19,9 @@ _LINKS = "a::attr(href), area::attr(href), frame::attr(src), iframe::attr(src)"
 _PLAYERS = "audio::attr(src), audio:not([src]) > source:first-of-type::attr(src)"
 _FEEDS = ", ".join(f'link[rel~="alternate" i][type*="{kind}" i]::attr(href)' for kind in ("rss", "atom"))
 _MANY_TAGS = 100_000
-_END_TAG = re.compile(rb"</(?!script|style|textarea|title|iframe|xmp|noembed|noframes)[a-z][^<>]*>?", re.I)
+_RAW_TEXT = rb"(script|style|textarea|title|iframe|xmp|noembed|noframes)[\s/>]"
+_END_TAG = re.compile(rb"</(?!%s)[a-z][^<>]*>?" % _RAW_TEXT, re.I)
+_RAW_TEXT_END = re.compile(rb"</" + _RAW_TEXT, re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 
 
@@ -55,5 +57,10 @@ def _follow(page: Page, links: str) -> list[str]:
 
 
 def _quick_to_scan(html: bytes) -> bytes:
-    """An end tag that closes nothing costs a look at every open element, and links need few end tags."""
-    return _END_TAG.sub(b"", html) if html.count(b"<") > _MANY_TAGS else html
+    """An end tag that closes nothing costs a look at every open element.
+
+    Links need only those that end raw text. Each gets a start tag to close, which in raw text is more text.
+    """
+    if html.count(b"<") <= _MANY_TAGS:
+        return html
+    return _RAW_TEXT_END.sub(rb"<\1>\g<0>", _END_TAG.sub(b" ", html))
