@@ -167,6 +167,15 @@ def test_sitemaps_with_an_index_gzip_and_plain_text(tmp_path):
     }
 
 
+def test_a_sitemap_that_unpacks_past_its_limit_costs_only_itself(tmp_path):
+    bomb = Answer(gzip.compress(b" " * 65 * 2**20, 1), type="application/gzip")
+    with Website({"/": page(), "/sitemap.xml": bomb}) as site:
+        done = crawl(seed=site.url, sitemap=1, out=tmp_path)
+    assert depths(tmp_path) == {"/": 0}
+    assert f"The sitemap {site.url}/sitemap.xml" in done.stderr
+    assert "exceeded the specified maximum" in done.stderr
+
+
 def test_credentials_go_to_their_origin_and_nowhere_else(tmp_path):
     with Website({"/other": page()}) as other, Website({"/a": moved(f"{other.url}/other")}) as site:
         site.routes["/"] = Answer(linking("/a"), headers={"Set-Cookie": "theirs=1"})
