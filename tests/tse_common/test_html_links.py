@@ -33,6 +33,7 @@ def test_links_are_found_behind_any_nesting():
     for soup in (
         "<div>" * 400_000 + "</x></script><</x>/x>" * 400_000,
         "<br>" * 400_000 + "<title><a href=b></TITLE ><script>'</p><a href=c>'</script>",
+        "<br>" * 400_000 + "<!-- <script></script><a href=b> --><script><!-- never closed </script>",
         "<p>" + "".join(f"<b id={n}>" for n in range(9000)) + "<p>x" * 9000,
     ):
         page = Page(URL, f"{soup}<a href=a>".encode())

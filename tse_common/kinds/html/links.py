@@ -19,9 +19,6 @@ _LINKS = "a::attr(href), area::attr(href), frame::attr(src), iframe::attr(src)"
 _PLAYERS = "audio::attr(src), audio:not([src]) > source:first-of-type::attr(src)"
 _FEEDS = ", ".join(f'link[rel~="alternate" i][type*="{kind}" i]::attr(href)' for kind in ("rss", "atom"))
 _MANY_TAGS = 100_000
-_RAW_TEXT = rb"(script|style|textarea|title|iframe|xmp|noembed|noframes)[\s/>]"
-_END_TAG = re.compile(rb"</(?!%s)[a-z][^<>]*>?" % _RAW_TEXT, re.I)
-_RAW_TEXT_END = re.compile(rb"</" + _RAW_TEXT, re.I)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 
 
@@ -59,8 +56,7 @@ def _follow(page: Page, links: str) -> list[str]:
 def _quick_to_scan(html: bytes) -> bytes:
     """An end tag that closes nothing costs a look at every open element.
 
-    Links need only those that end raw text. Each gets a start tag to close, which in raw text is more text.
+    Links need only those that end raw text, such as a script's. There `<?` is more text, and the tag still
+    counts. Anywhere else it turns the tag into a comment.
     """
-    if html.count(b"<") <= _MANY_TAGS:
-        return html
-    return _RAW_TEXT_END.sub(rb"<\1>\g<0>", _END_TAG.sub(b" ", html))
+    return html.replace(b"</", b"<?</") if html.count(b"<") > _MANY_TAGS else html
