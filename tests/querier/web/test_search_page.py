@@ -44,6 +44,8 @@ def server(browser, site, tmp_path_factory):
 def tab(browser, server):
     with tab_in(browser) as tab:
         tab.goto(server.url)
+        # A browser applies autofocus when it first draws, which may be after the page has loaded.
+        expect(tab.get_by_role("searchbox")).to_be_focused()
         yield tab
 
 
