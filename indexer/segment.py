@@ -138,9 +138,8 @@ def _to_stem(spellings: list[str]) -> Array:
     return pack_lines({word.lower() for word in words if not is_unspaced(word)})
 
 
-def _write_text(path: Path, marked: str) -> tuple[list[int], list[int]]:
+def _write_text(path: Path, text: bytes) -> tuple[list[int], list[int]]:
     """Returns how many words and how many bytes each block has."""
-    text = marked.encode()
     word_starts = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(WORD_START))
     cuts = [*word_starts[::BLOCK_WORDS].tolist(), len(text)]
     blocks = compress(text[start:end] for start, end in pairwise(cuts))

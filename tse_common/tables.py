@@ -23,10 +23,12 @@ def ranges(starts: Array, sizes: Array) -> Array:
     return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
 
 
-def run_starts(values: Array) -> Array:
-    """Where each run of equal values starts."""
-    changes = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=changes[1:])
+def run_starts(*columns: Array) -> Array:
+    """Where each run of equal rows starts."""
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for values in columns:
+        changes[1:] |= values[1:] != values[:-1]
     return np.flatnonzero(changes)
 
 

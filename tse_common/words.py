@@ -7,6 +7,7 @@ find it: the whole identifier, its names and its camel-case parts, each at the p
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 RULES_VERSION = 1
@@ -91,19 +92,8 @@ def words(token: str) -> list[str]:
 
 def terms(token: str) -> list[tuple[int, str]]:
     """A token's terms but for camel-case parts, unfolded, each with its distance from the first word."""
-    found = list(enumerate(words(token)))
-    if is_unspaced(token):
-        return found + [(start, token[start : start + 2]) for start in range(len(token) - 1)]
-    if not found or found[0][1] == token:
-        return found
-    if "_" in token:
-        start = 0
-        for name in _JOINER.split(token):
-            inner = _WORD.findall(name)
-            if inner and "_" in name and name != token:
-                found.append((start, name))
-            start += len(inner)
-    return [*found, (0, token)]
+    own = words(token)
+    return [*enumerate(own), *_compounds(token, own)]
 
 
 def first_word(text: str) -> tuple[int, int]:
@@ -118,40 +108,67 @@ def text_key(text: str) -> str:
     return " ".join(fold(word) for token in tokens(text) for word in words(token))
 
 
-def analyse(chunk: str) -> tuple[str, int, list[tuple[int, str]]]:
-    """Text without spaces, for the index: with WORD_START before each word, its words counted, its terms."""
+def analyse(chunk: str) -> tuple[str, int, list[int], Sequence[str]]:
+    """Text without spaces, for the index.
+
+    Gives it with WORD_START before each word, how many words it has, its terms' positions, and its terms.
+    """
     bare = chunk.rstrip(",.:;)")
     if bare.isascii() and bare.isalnum():  # Most chunks are one word.
-        return WORD_START + chunk, 1, [(0, term) for term in (bare, *_parts(bare))]
+        forms = _with_parts(bare)
+        return WORD_START + chunk, 1, [0] * len(forms), forms
     pieces = split(chunk)
     count = 0
-    found = []
+    positions: list[int] = []
+    found: list[str] = []
     for index in range(1, len(pieces), 2):
         token = pieces[index]
-        if token.isascii() and token.isalnum():
-            pieces[index], own, size = WORD_START + token, [(0, token)], 1
-        else:
-            own, pieces[index] = terms(token), _marked(token)
-            size = pieces[index].count(WORD_START)
-        found += [(count + start, term) for start, term in own]
-        found += [(count + start, part) for start, word in own[:size] for part in _parts(word)]
-        count += size
+        pieces[index], own = _marked(token)
+        for position, term in _compounds(token, own):
+            positions.append(count + position)
+            found.append(term)
+        for word in own:
+            forms = _with_parts(word)
+            positions += [count] * len(forms)
+            found += forms
+            count += 1
     # An opening quote or a flag's dashes belong with the word that follows.
     opening, mark, rest = "".join(pieces).partition(WORD_START)
-    return mark + opening + rest, count, found
+    return mark + opening + rest, count, positions, found
 
 
-def _marked(token: str) -> str:
+def _marked(token: str) -> tuple[str, Sequence[str]]:
+    """The token with WORD_START before each word, and those words."""
     if is_unspaced(token):
-        return WORD_START + WORD_START.join(token)
+        return WORD_START + WORD_START.join(token), token
+    if token.isalnum():
+        return WORD_START + token, [token]
     pieces = _WORD.split(token)
-    pieces[1::2] = [WORD_START + word for word in pieces[1::2]]
-    return "".join(pieces)
+    own = pieces[1::2]
+    pieces[1::2] = [WORD_START + word for word in own]
+    return "".join(pieces), own
+
+
+def _compounds(token: str, own: Sequence[str]) -> list[tuple[int, str]]:
+    """The terms of a token that are more than one of its words, `own`."""
+    if not own or own[0] == token:
+        return []
+    if is_unspaced(token):
+        return [(start, token[start : start + 2]) for start in range(len(token) - 1)]
+    found = []
+    if "_" in token:
+        start = 0
+        for name in _JOINER.split(token):
+            inner = _WORD.findall(name)
+            if inner and "_" in name and name != token:
+                found.append((start, name))
+            start += len(inner)
+    return [*found, (0, token)]
 
 
 @lru_cache(2**16)
-def _parts(word: str) -> list[str]:
-    """`doSomething` has two parts and `counter++` has one. `C++` is not C."""
+def _with_parts(word: str) -> tuple[str, ...]:
+    """The word, then its parts. `doSomething` has two and `counter++` has one. `C++` is not C."""
     if not word.islower() and len(word) <= MAX_TERM_LENGTH and _CAMEL_HUMP.search(word):
-        return _CAMEL_PART.findall(word)
-    return [word[:-2]] if word.endswith("++") and len(word) > len("c++") else []
+        return word, *_CAMEL_PART.findall(word)
+    return (word, word[:-2]) if word.endswith("++") and len(word) > len("c++") else (word,)

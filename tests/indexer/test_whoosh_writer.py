@@ -56,6 +56,13 @@ def test_terms_postings_positions_and_lengths_equal_the_stock_writers(
             assert contents(our_reader, field) == contents(stock_reader, field)
 
 
+def test_a_vocabulary_too_large_for_one_sort_key_keeps_its_terms_apart(tmp_path):
+    words = [f"w{number:05}" for number in range(70_000)]
+    with index.open_dir(indexed(tmp_path, {"a": " ".join(words * 2)})).reader() as reader:
+        for number in (0, 7, 2**16, 2**16 + 7, 69_999):
+            assert reader.postings("body", words[number]).value_as("positions") == [number, number + 70_000]
+
+
 def test_stock_whoosh_searches_the_index_with_its_own_parser(tmp_path):
     pages = {"a": "<title>First</title>The Café on max_size 検索する", "b": "size of the max"}
     stock = index.open_dir(indexed(tmp_path, pages))

@@ -8,7 +8,8 @@ from tse_common.words import MAX_TERM_LENGTH, WORD_START, analyse, fold, tokens,
 
 
 def terms_of(chunk):
-    return sorted({(position, fold(term)) for position, term in analyse(chunk)[2]})
+    _, _, positions, terms = analyse(chunk)
+    return sorted(set(zip(positions, map(fold, terms), strict=True)))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,8 @@ def test_only_unspaced_scripts_are_joined_across_lines():
 def test_the_index_and_a_query_see_the_same_words(text):
     stored = []
     for chunk in text.split():
-        marked, count, terms = analyse(chunk)
+        marked, count, *columns = analyse(chunk)
+        terms = list(zip(*columns, strict=True))
         assert marked.count(WORD_START) == count
         assert all(
             0 <= position < count and fold(term) and "\n" not in fold(term) for position, term in terms
