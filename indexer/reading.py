@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from indexer.graph import LinkBatch
 from indexer.guard import Guard
 from indexer.tracks import Mention, find_tracks
 from indexer.wrappers import Wrapper
-from tse_common.document import ContentRules, Document, Link
+from tse_common.document import ContentRules, Document, Link, Section
 from tse_common.index_format import Skip
 from tse_common.kinds import kind_of
 from tse_common.pages import MAX_BODY_BYTES, DamagedPageError, Facts, Page, read_page
@@ -47,8 +47,15 @@ class Spooled(NamedTuple):
     def load(self) -> Document:
         with self.path.open("rb") as file:
             file.seek(self.offset)
-            document: Document = pickle.load(file)
-        return document
+            title, sections, language, names = pickle.load(file)
+        return Document(title, tuple(map(Section._make, sections)), language=language, names=names)
+
+
+def _spool(document: Document, file: BinaryIO) -> None:
+    """Plain tuples pickle several times faster than instances of a class."""
+    pickle.dump(
+        (document.title, list(map(tuple, document.sections)), document.language, document.names), file
+    )
 
 
 class Summary(NamedTuple):
@@ -110,7 +117,7 @@ def read_batch(
                 pages += [page.number] * len(document.links)
                 links += document.links
                 reading.summaries.append(_summary(page, document, Spooled(spool, file.tell())))
-                pickle.dump(replace(document, links=()), file)
+                _spool(document, file)
     targets, texts = Numbering(), Numbering()
     columns = (
         np.array(pages, np.int64),

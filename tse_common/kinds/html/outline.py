@@ -26,8 +26,8 @@ _SET_OFF = {"b", "code", "em", "i", "strong", "tt", "var"}
 _LONGEST_NAME = 80
 _WRAPPERS = 5  # How many elements may stand between a heading and the element that has its id.
 _BLOCK_GAP = b"\f"  # White space that is never taken for the end of a wrapped line.
-# Noncharacters, which Unicode sets aside for marks like these.
-_HEADING_START, _HEADING_END = "\ufdd0", "\ufdd1"
+# No parsed text holds the first, and the second is white space. Being ASCII, they keep a string narrow.
+_HEADING_START, _HEADING_END = "\0", "\x1e"
 _PERMALINK = re.compile(r"(?:[¶§🔗]|(?<!\b\w)#)$")
 _ID_WORD = re.compile(r"[^\W\d_]{2,}")  # Generated ids are mostly digits.
 
@@ -79,7 +79,7 @@ def _sections(marked: str, anchors: dict[str, str]) -> list[Section]:
         number, _, rest = part.partition(" ")
         heading, _, text = rest.partition(_HEADING_END)
         heading = _PERMALINK.sub("", " ".join(heading.split())).rstrip()
-        sections.append(Section(anchors.get(number, ""), heading, text.replace(_HEADING_END, " ")))
+        sections.append(Section(anchors.get(number, ""), heading, text))
     return sections
 
 

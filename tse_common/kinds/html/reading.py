@@ -25,20 +25,24 @@ def read(page: Page, rules: ContentRules) -> Document:
     tree = parse(page)
     base = base_url(page, tree)
     title = tree.css_first("title:not(svg title)")
-    canonical = next(
-        (link for link in tree.tags("link") if link.css_matches('[rel~="canonical" i][href]')), None
-    )
     # What the head says is read first, because finding the content takes elements out of the tree.
     head = Document(
         title=title.text() if title else "",
         language=_language(tree),
-        canonical=(canonical and resolve(base, canonical.attributes["href"] or "")) or "",
+        canonical=_canonical(tree, base),
         noindex=forbids("noindex", robots_meta(tree)),
         forwards=forwards(tree),
     )
     content = outline(main_content(tree, rules))
     names = tuple(filter(None, dict.fromkeys(content.names)))
     return replace(head, sections=tuple(content.sections), links=_links(content.links, base), names=names)
+
+
+def _canonical(tree: LexborHTMLParser, base: str) -> str:
+    for link in (tag.attributes for tag in tree.tags("link")):
+        if "href" in link and "canonical" in (link.get("rel") or "").lower().split():
+            return resolve(base, link["href"] or "") or ""
+    return ""
 
 
 def _language(tree: LexborHTMLParser) -> str:
