@@ -15,7 +15,7 @@ from tse_common.stems import stem_keys
 from tse_common.tables import Array, Lines, Numbering, bounds, letter_sets, pack_lines
 from tse_common.words import fold
 
-_STEMMED_AT_ONCE = 20_000
+_STEMMED_AT_ONCE = 10_000
 
 
 class Merger:

@@ -36,7 +36,7 @@ Elements = dict[str | None, list[LexborNode]]  # By tag.
 
 class Outline(NamedTuple):
     sections: list[Section]
-    links: list[tuple[str, str]]  # The href and the text of each link that leaves the page.
+    links: list[tuple[str, str]]  # Each link that leaves the page: its href without fragment, and its text.
     names: list[str]
 
 
@@ -49,7 +49,7 @@ def outline(roots: list[LexborNode]) -> Outline:
     links, targets = [], [span for span in by_tag["span"] if span.first_child is None]
     for node in by_tag["a"]:
         if href := node.attrs.get("href"):
-            if href[0] != "#":
+            if href := href.partition("#")[0]:
                 links.append((href, node.text() or _alternative_text(node)))
         elif node.first_child is None:
             targets.append(node)

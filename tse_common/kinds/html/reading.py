@@ -54,6 +54,5 @@ def _language(tree: LexborHTMLParser) -> str:
 
 
 def _links(written: list[tuple[str, str]], base: str) -> tuple[Link, ...]:
-    distinct = dict.fromkeys([(href.partition("#")[0], text) for href, text in written])
-    urls = resolve_all(base, {href for href, _ in distinct})
-    return tuple([(url, text) for href, text in distinct if href and (url := urls[href])])
+    urls = resolve_all(base, [href for href, _ in written])
+    return tuple([(url, text) for href, text in dict.fromkeys(written) if (url := urls[href])])
