@@ -1,22 +1,27 @@
 # make run [SEED=URL] [DEPTH=N]    crawl, index and open the prompt; without SEED, on the sample site
-# make test                        run the tests
+# make test                        run the quick tests
+# make test-all                    run the slow ones too: browsers, clusters and long runs of kills
 # make lint                        run ruff, mypy and import-linter
 # make requirements                pin the dependencies of pyproject.toml again (needs uv)
 
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
 # A URL reaches the command through the environment, so that neither make nor the shell reads into it.
 override SEED := $(value SEED)
 export SEED DEPTH
 
-.PHONY: run test lint requirements
+.PHONY: run test test-all lint requirements
 
 run: .venv/.requirements
 	@$(BIN)/tse run $${SEED:+"$$SEED"} $${DEPTH:+--depth "$$DEPTH"}
 
 test: .venv/.requirements-dev
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/.requirements-dev
+	$(PYTEST)
 
 lint: .venv/.requirements-dev
 	$(BIN)/ruff check .
