@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from indexer.extract.document import Section
-from indexer.extract.template import Template, title_cuts
+from indexer.extract.template import Template
+from tse_common.index.titles import TITLE_SEPARATOR
 
 # What programs write when the author gave no title.
 _PLACEHOLDER = re.compile(
@@ -23,7 +24,7 @@ def is_placeholder(title: str) -> bool:
 def without_site_name(title: str, template: Template, site_name: str = "") -> str:
     """The title less the start and the end that the site repeats, or that is the name it declares."""
     title = " ".join(title.split())
-    cuts = title_cuts(title)
+    cuts = list(TITLE_SEPARATOR.finditer(title))
     start = 0
     end = len(title)
     for cut in reversed(cuts):

@@ -1,5 +1,6 @@
 """A page as its reader sees it, whatever its kind."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ class Section(NamedTuple):
     heading: str
     text: str  # What follows the heading. "\n" ends a block or a line of code.
     quotable: bool = True  # Whether a snippet may show it. Sections that are not quotable come last.
+    level: int = 0  # Of its heading, or 0 if it has none. Its parent is the last section with a lower level.
+    ids: tuple[str, ...] = ()  # The other fragments that lead into it, percent-decoded.
+    markup: str = ""  # What turns the heading and the text into Markdown. See `tse_common.markup`.
 
 
 # An absolute URL without its fragment, and the link's text. A site has millions, and a plain pair is cheap.
@@ -33,6 +37,10 @@ class Document:
     kind: str = ""  # The name of its Kind, such as "html" or "docx".
     date: str = ""  # The day that it gives for itself, as in "2024-06-02".
     alternates: tuple[str, ...] = ()  # The URLs of its translations.
+    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)  # "tag", "author" and the owner's.
+    keywords: tuple[str, ...] = ()  # Words that its author wants it found by, which it need not show.
+    withheld: str = ""  # Why its author keeps it from readers, as in "marked as a draft".
+    unread: str = ""  # Why only its name can be indexed, as in "the PDF is locked with a password".
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,3 +50,4 @@ class ContentRules:
     keep: str = ""  # CSS selectors.
     ignore: str = ""
     template: Template = field(default_factory=Template)
+    fields: Mapping[str, str] = field(default_factory=dict)  # Name -> "selector" or "selector@attribute".

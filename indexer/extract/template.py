@@ -7,6 +7,8 @@ from dataclasses import astuple, dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple, TypeVar
 
+from tse_common.index.titles import TITLE_SEPARATOR
+
 SAMPLE_PAGES = 64  # For each language of a site.
 MAX_SAMPLE_PAGES = 256
 TEMPLATE_PAGES = 3  # What fewer pages have is never template.
@@ -19,7 +21,6 @@ _LONGEST_LABEL = 100  # Characters. Longer text must be USUAL, since lists quote
 # A folder named for a version or a language.
 _EDITION = re.compile(r"/(v?\d+(\.[\dx]+)+|v\d+|latest|stable|current|dev|[a-z]{2}([-_][A-Za-z]{2,4})?)(?=/)")
 _SEPARATORS = " -–—|｜·•»«›‹[]"
-_TITLE_SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›‹/~]|::|--|>)\s+|[|｜]|:\s+|\s+(?=[\[(])")
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -88,11 +89,6 @@ def learn_template(sample: Iterable[Evidence | None]) -> Template:
     return Template(**{name: frozenset().union(*(each[name] for each in templates)) for name in templates[0]})
 
 
-def title_cuts(title: str) -> list[re.Match[str]]:
-    """The separators at which a title may part into the page's name and the site's."""
-    return list(_TITLE_SEPARATOR.finditer(title))
-
-
 def _distinct(pages: Sequence[Evidence]) -> list[Evidence]:
     """One of each page. Its copies, versions and translations are no evidence of a template."""
     by_address = {_EDITION.sub("", page.url): page for page in sorted(pages, key=lambda page: page.url)}
@@ -147,8 +143,8 @@ def _widgets(pages: Sequence[Evidence]) -> set[Widget]:
 
 
 def _prefixes(title: str) -> list[str]:
-    return [title[: cut.end()] for cut in title_cuts(title) if cut[0].strip()]
+    return [title[: cut.end()] for cut in TITLE_SEPARATOR.finditer(title) if cut[0].strip()]
 
 
 def _suffixes(title: str) -> list[str]:
-    return [title[cut.start() :] for cut in title_cuts(title)]
+    return [title[cut.start() :] for cut in TITLE_SEPARATOR.finditer(title)]
