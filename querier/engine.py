@@ -2,9 +2,10 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from querier.filters.conditions import Condition, FilterError, parse_filter
@@ -17,6 +18,7 @@ from querier.query.rewrite import Rewrite, loosened, rewrite, suggest
 from querier.query.vocabulary import Vocabulary
 from querier.results.answer import Answer, Findings, Hit, PageText
 from querier.results.completions import split_last_word
+from tse_common.readers import Reader
 
 FEW_HITS = 3  # Under `all`, plain words with fewer hits than this also get the closest pages.
 NEAR_PAGES = 5
@@ -26,6 +28,13 @@ COMPLETIONS = 10
 class Origin(NamedTuple):
     pages: int
     checked_at: float  # When a crawl last found one of them, in Unix time.
+
+
+class SourceFile(NamedTuple):
+    """An imported file that has no address on the web."""
+
+    root: Path  # The folder that was imported.
+    path: str  # Within it.
 
 
 class Search(Protocol):
@@ -78,6 +87,22 @@ class Engine(ABC):
         except (QueryError, FilterError):
             return []
 
+    def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "Engine":
+        """An engine that sees only what the reader may read, less the `hidden` URLs. Do not close it."""
+        return self
+
+    def is_public(self, url: str) -> bool:
+        """Whether this engine has the URL, and everyone may read it."""
+        return self.checked_at(url) is not None
+
+    def has_private_pages(self) -> bool:
+        """Whether the whole index has a page that not everyone may read."""
+        return False
+
+    def file_of(self, url: str) -> SourceFile | None:
+        """The file on this machine that an indexed URL stands for, if it has no address on the web."""
+        return None
+
     def notices(self) -> list[str]:
         """Sentences about the index that a front end shows once."""
         return []
@@ -114,7 +139,7 @@ class Engine(ABC):
         """The language and version of a URL, as far as they are known."""
 
     @abstractmethod
-    def best_titles(self, count: int) -> list[str]:
+    def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         """The titles of the pages with the highest PageRank, as examples of what to search for."""
 
     @abstractmethod
@@ -154,6 +179,7 @@ def _answer(search: Search, line: str, places: range, options: Options) -> Answe
         corrected=rewritten.line if rewritten.corrections else None,
         excluded=list(rewritten.excluded),
         facets=found.facets,
+        dated=found.dated,
         rewrite=rewritten.explain() if options.explain else [],
     )
 

@@ -111,7 +111,7 @@ class LocalEngine(Engine):
             if value
         }
 
-    def best_titles(self, count: int) -> list[str]:
+    def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         offered = np.flatnonzero(starting_points(self._addresses))
         with self._turn:
             documents = offered[best(self._index.pagerank[offered], count)].tolist()

@@ -1,6 +1,6 @@
 """The engine for an index on OpenSearch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -76,7 +76,7 @@ class ClusterEngine(Engine):
         labels = record["labels"] if record else {}
         return {name: labels[name] for name in ("lang", "version") if name in labels}
 
-    def best_titles(self, count: int) -> list[str]:
+    def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         offered = [{"term": {"role": int(Role.ORIGINAL)}}, {"term": {"version_rank": 0}}]
         fields = ["own_title", "display_title"]
         reply = self._records().search(

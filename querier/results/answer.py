@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from querier.query.options import Match
 
 Marks = list[tuple[int, int]]  # The start and end of each run of characters to highlight.
+_ONLY_UNDER_BEST = ("sections", "lacks", "others", "pinned", "by_meaning")
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,17 @@ class Variant:
     url: str
     language: str | None
     version: str | None
+
+
+@dataclass(frozen=True)
+class SectionHit:
+    """A further section of a hit's page that matches well."""
+
+    link: str
+    heading: str
+    trail: list[str]
+    snippet: str
+    snippet_marks: Marks
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,10 @@ class Hit:
     date: str | None = None  # Such as "2024-06-02".
     artist: str | None = None  # None unless it is a track.
     album: str | None = None
+    path: str | None = None  # Of a file with no address on the web: where it is within its source.
+    trail: list[str] = field(default_factory=list)  # The headings from below the title down to the section.
+    fields: dict[str, list[str]] = field(default_factory=dict)  # Such as its tags and authors.
+    sections: list[SectionHit] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)  # The query's content words that the page does not have.
     others: list[Variant] = field(default_factory=list)
     pinned: bool = False  # The site's owner put it first for this query.
@@ -43,10 +59,10 @@ class Hit:
 
     def as_json(self, match: Match) -> dict[str, Any]:
         """Leaves out the fields that do not apply."""
-        optional = ["explain"] if match == "best" else ["explain", "lacks", "others", "pinned", "by_meaning"]
+        optional = ["explain", *(() if match == "best" else _ONLY_UNDER_BEST)]
         absent = [name for name in optional if not getattr(self, name)]
-        absent += [name for name in ("artist", "album") if getattr(self, name) is None]
-        fields = vars(self) | {"others": [vars(other) for other in self.others]}
+        absent += [name for name in ("artist", "album", "path") if getattr(self, name) is None]
+        fields = vars(self) | {name: list(map(vars, getattr(self, name))) for name in ("others", "sections")}
         return {name: value for name, value in fields.items() if name not in absent}
 
 
@@ -56,6 +72,7 @@ class Findings(NamedTuple):
     hits: list[Hit]
     total: int
     facets: dict[str, dict[str, int]] | None
+    dated: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,6 +87,8 @@ class Answer:
     corrected: str | None = None  # The query as it was searched, if its spelling was changed.
     excluded: list[str] = field(default_factory=list)  # The negations that applied, each without its minus.
     facets: dict[str, dict[str, int]] | None = None  # On request: how many hits have each value.
+    unknown: list[str] = field(default_factory=list)  # The query's content words that no page has.
+    dated: bool = False  # Whether any of all the hits has a date.
     rewrite: list[str] = field(default_factory=list)  # On request: what each word was searched as.
 
     def as_json(self) -> dict[str, Any]:
@@ -83,8 +102,11 @@ class Answer:
 
 @dataclass(frozen=True)
 class SectionLink:
+    """An entry of a page's outline."""
+
     link: str
     heading: str
+    level: int  # 1 to 6 for a heading, more for a defined term, and 0 where the index does not say.
 
 
 @dataclass(frozen=True)
@@ -94,4 +116,9 @@ class PageText:
     url: str
     title: str
     text: str
-    sections: list[SectionLink] = field(default_factory=list)
+    markdown: str = ""
+    outline: list[SectionLink] = field(default_factory=list)
+
+    @property
+    def sections(self) -> list[SectionLink]:
+        return self.outline

@@ -38,8 +38,9 @@ def page_text(
         url=link_to(url, fragment),
         title=stored.get("display_title") or stored["title"],
         text="\n\n".join(filter(None, (_section_text(index, section) for section in anchors))),
-        sections=[
-            SectionLink(link_to(url, anchor), heading_of(index, section))
+        markdown="\n\n".join(filter(None, (_section_text(index, section) for section in anchors))),
+        outline=[
+            SectionLink(link_to(url, anchor), heading_of(index, section), 0)
             for section, anchor in anchors.items()
         ],
     )
