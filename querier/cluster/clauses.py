@@ -81,9 +81,9 @@ def passing(wanted: Condition) -> Json:
     return _labelled(name, value)
 
 
-def starting_with(start: str) -> str:
-    """A regular expression, as Lucene writes them, for the words that begin so."""
-    return _literal(exact_term(start)) + ".*"
+def term_pattern(word: str) -> str:
+    """A word as part of a regular expression, as Lucene writes them."""
+    return _literal(exact_term(word))
 
 
 def _labelled(name: str, value: str) -> Json:

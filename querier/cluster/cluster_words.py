@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from querier.cluster.clauses import matching, passing, starting_with
+from querier.cluster.clauses import matching, passing, term_pattern
 from querier.cluster.live_records import LiveRecords
 from querier.filters.conditions import DATE_FILTERS, FilterError, condition
 from querier.query.parser import Dialect, Query, Text
@@ -24,7 +24,7 @@ class ClusterWords:
     def __init__(self, records: LiveRecords) -> None:
         self._records = records
         self.languages: Sequence[str] = records.languages
-        self.dialect = Dialect(is_filter=self._is_filter)
+        self.dialect = Dialect(is_filter=self.is_filter)
         self.has = lru_cache(_REMEMBERED)(self._has)
         self.count = lru_cache(_REMEMBERED)(self._count)
 
@@ -35,7 +35,7 @@ class ClusterWords:
     def similar(self, word: str, edits: int, unfinished: bool) -> list[SiteWord]:
         term = exact_term(word)
         if unfinished:
-            found = self.commonest([], term[:2], _MOST_COMPARED)
+            found = self.commonest([], term_pattern(term[:2]) + ".*", _MOST_COMPARED)
         else:
             options = {
                 "field": "words",
@@ -50,13 +50,14 @@ class ClusterWords:
         near = (each for each in found if is_within_edits(term, each.spelling, edits, unfinished))
         return [each for each in near if each.spelling != term]
 
-    def commonest(self, filters: Sequence[Json], start: str, limit: int) -> list[SiteWord]:
-        """The words that begin with `start`, by how many of some records that pass the filters have them."""
-        words = {"terms": {"field": "words", "include": starting_with(start), "size": limit}}
+    def containing(self, part: str, limit: int) -> list[SiteWord]:
+        return self.commonest([], f"[^-_.:']*{term_pattern(part)}[^-_.:']*", limit)
+
+    def commonest(self, filters: Sequence[Json], pattern: str, limit: int) -> list[SiteWord]:
+        """The words that match a regular expression, by how many records that pass the filters have them."""
+        words = {"terms": {"field": "words", "include": pattern, "size": limit}}
         sample = {"sampler": {"shard_size": _SAMPLED}, "aggs": {"words": words}}
-        reply = self._records.search(
-            [*filters, {"prefix": {"words": exact_term(start)}}], aggs={"sample": sample}
-        )
+        reply = self._records.search([*filters, {"regexp": {"words": pattern}}], aggs={"sample": sample})
         return [
             SiteWord(each["key"], each["doc_count"])
             for each in reply["aggregations"]["sample"]["words"]["buckets"]
@@ -69,7 +70,7 @@ class ClusterWords:
         filters = [matching(query, self.languages), {"term": {"is_copy": False}}]
         return int(self._records.search(filters, track_total_hits=True)["hits"]["total"]["value"])
 
-    def _is_filter(self, name: str, value: str) -> bool:
+    def is_filter(self, name: str, value: str) -> bool:
         try:
             wanted = condition(name, value)
         except FilterError:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from querier.cluster.clauses import all_of, any_of, matching, passing_all
+from querier.cluster.clauses import all_of, any_of, matching, passing_all, term_pattern
 from querier.cluster.cluster_words import ClusterWords
 from querier.cluster.live_records import ADDRESS_FIELDS, LiveRecords, address_of, count_of
 from querier.cluster.record_text import DOCUMENT, RecordText
@@ -96,7 +96,10 @@ class ClusterSearch:
             [earlier.required] if earlier.required else []
         )
         filters = [matching(part, self._records.languages) for part in parts]
-        return [continued(start, word.spelling) for word in self.vocabulary.commonest(filters, start, limit)]
+        return [
+            continued(start, word.spelling)
+            for word in self.vocabulary.commonest(filters, term_pattern(start) + ".*", limit)
+        ]
 
     def _allowed(self, rewrite: Rewrite, options: Options) -> list[Json]:
         """The filters for what binds."""

@@ -24,10 +24,15 @@ class SiteWords:
 
     @property
     def dialect(self) -> Dialect:
-        addresses = self._matcher.addresses
-        return Dialect(
-            self._matcher.index.word_rules, lambda name, value: bool(known_filter(addresses, name, value))
-        )
+        return Dialect(is_filter=self.is_filter)
+
+    def is_filter(self, name: str, value: str) -> bool:
+        return bool(known_filter(self._matcher.addresses, name, value))
+
+    def containing(self, part: str, limit: int) -> list[SiteWord]:
+        lexicon = self._lexicon
+        numbers = lexicon.commonest(lexicon.containing(part), limit)
+        return [SiteWord(lexicon.spelling(number), lexicon.documents(number)) for number in numbers]
 
     def has(self, word: str) -> bool:
         return self._lexicon.number(word) is not None

@@ -42,7 +42,7 @@ class Index:
         except Exception as error:  # Damaged bytes can raise anything.
             raise DamagedIndexError(generation.folder, "its segments cannot be read") from error
         self.columns = self.tables.columns
-        self.lexicon = Lexicon(self.tables, self.manifest.languages, self.word_rules)
+        self.lexicon = Lexicon(self.tables, self.manifest.languages)
         self.places = Places(self.tables.first_spans, self.tables.span_places)
         self.documents = self.tables.documents
         self.size = len(self.documents)

@@ -1,5 +1,6 @@
 """The site's words: which stand for a word of a query, begin with some letters, or are spelt alike."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ from tse_common.arrays import Array, Lines, letter_sets
 from tse_common.index.format import Tables
 from tse_common.text.stems import stem_keys
 from tse_common.text.symbols import is_symbol
-from tse_common.text.words import ACCENTED, RULES_VERSION, fold
+from tse_common.text.words import ACCENTED, fold
 
 _LAST_CHARACTER = "\U0010ffff"
 _MOST_COMPARED = 400  # Words whose distance from a misspelling is worked out.
@@ -25,8 +26,7 @@ def is_within_edits(term: str, other: str, edits: int, unfinished: bool) -> bool
 
 
 class Lexicon:
-    def __init__(self, tables: Tables, languages: Sequence[str], word_rules: int = RULES_VERSION) -> None:
-        self._rules = word_rules
+    def __init__(self, tables: Tables, languages: Sequence[str]) -> None:
         self._tables = tables
         self._languages = languages
         self._terms = Lines(tables.vocabulary)
@@ -34,7 +34,7 @@ class Lexicon:
         self._documents = tables.words["documents"]
 
     def number(self, word: str) -> int | None:
-        term = fold(word, self._rules)
+        term = fold(word)
         number = bisect_left(self._terms, term)
         return number if number < len(self._terms) and self._terms[number] == term else None
 
@@ -44,12 +44,12 @@ class Lexicon:
         return [
             (term, number)
             for number, language in enumerate(self._languages)
-            for key in stem_keys(word, language, self._rules)
+            for key in stem_keys(word, language)
             for term in terms[keys.searchsorted(key) : keys.searchsorted(key, "right")].tolist()
         ]
 
     def starting_with(self, prefix: str) -> Array:
-        term = fold(prefix, self._rules)
+        term = fold(prefix)
         return np.arange(bisect_left(self._terms, term), bisect_left(self._terms, term + _LAST_CHARACTER))
 
     def words_starting_with(self, prefix: str) -> Array:
@@ -59,6 +59,13 @@ class Lexicon:
             return numbers
         return numbers[~self._is_compound[numbers[0] : numbers[-1] + 1]]
 
+    def containing(self, part: str) -> Array:
+        """The single words that have these letters in a row."""
+        found = re.finditer(re.escape(fold(part).encode()), self._tables.vocabulary.data)
+        ends = np.flatnonzero(self._tables.vocabulary == ord("\n"))
+        numbers = np.unique(ends.searchsorted([match.start() for match in found]))
+        return numbers[~self._is_compound[numbers]]
+
     def commonest(self, numbers: Array, limit: int) -> list[int]:
         """Terms that only links and fragments have are left out, since no query finds them."""
         numbers = numbers[self._documents[numbers] > 0]
@@ -66,7 +73,7 @@ class Lexicon:
 
     def similar(self, word: str, edits: int, unfinished: bool = False) -> list[int]:
         """The other terms within so many edits of the word. If it is unfinished, those whose start is."""
-        term = fold(word, self._rules)
+        term = fold(word)
         found = []
         for number in self.commonest(self._roughly_similar(term, edits, unfinished), _MOST_COMPARED):
             other = self._terms[number]

@@ -46,6 +46,11 @@ class Places:
         firsts = self._first_spans[documents]
         return np.where(firsts < self._first_spans[documents + 1], firsts, -1)
 
+    @cached_property
+    def parents(self) -> Array:
+        """[section] -> the section that it is a part of, or -1."""
+        return np.full(self._first_spans[self._size], -1)
+
     def sections_under(self, headings: Array) -> Array:
         return headings - self._heading_distance
 
