@@ -1,16 +1,22 @@
 """The page directory: numbered page files, and what the crawl queue knows about them."""
 
 import json
+import os
 import re
 import sqlite3
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, unquote_to_bytes
 
 from tse_common.errors import TseError
+from tse_common.guard import DEFAULT_HOLD, seconds_in
+from tse_common.readers import Readers
+from tse_common.urls import split
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MARKER = ".crawler"
 QUEUE = ".queue.sqlite"
 MAX_BODY_BYTES = 32 * 2**20
@@ -20,12 +26,16 @@ OLDEST_SQLITE = (3, 24)
 SELECT_FACTS = """
     SELECT number, content_type, robots, full_size, checked_at,
            coalesce(language, ''), coalesce(file_name, ''), coalesce(canonical, ''), coalesce(refresh, ''),
-           coalesce(last_modified, modified), ignore_robots
-    FROM pages LEFT JOIN page_details USING (number)
+           coalesce(last_modified, modified), ignore_robots, private, restricted
+    FROM pages LEFT JOIN page_details USING (number) LEFT JOIN page_access USING (number)
 """
-_SELECT_FACTS_OF_VERSION_1 = """
-    SELECT number, content_type, robots, full_size, checked_at, '', '', '', '', modified, 0 FROM pages
-"""
+# For each older version, empty stand-ins for the tables that the next one added.
+_LATER_TABLES = {
+    1: """CREATE TEMP TABLE permanent_redirects (id);
+          CREATE TEMP TABLE page_details (number, language, file_name, canonical, refresh, last_modified,
+                                          ignore_robots)""",
+    2: "CREATE TEMP TABLE page_access (number, private, restricted)",
+}
 
 
 class DamagedPageError(Exception):
@@ -46,11 +56,15 @@ class Facts:
     refresh: str = ""  # The Refresh header as served, which reads like the content of a meta refresh.
     modified: str = ""  # Last-Modified as served: an HTTP date.
     ignore_robots: bool = False  # Whether the owner crawled it with robots=0, so that noindex does not count.
+    private: bool = False  # Whether it is for the owner alone, unless its site's readers say otherwise.
+    restricted: bool = (
+        False  # A private file that is closed among open ones. Its site's readers do not open it.
+    )
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Facts":
         """From a row of SELECT_FACTS."""
-        values: list[Any] = [*row[1:-1], bool(row[-1])]
+        values: list[Any] = [*row[1:-3], *map(bool, row[-3:])]
         return cls(*values)
 
 
@@ -66,14 +80,42 @@ class Page:
 
 
 @dataclass(frozen=True)
+class LocalFolder:
+    """An imported folder that has no public address."""
+
+    path: str  # Absolute.
+    url: str  # What its pages' URLs begin with: file://NAME/, or the whole path if an older TSE imported it.
+
+    def path_of(self, url: str) -> str | None:
+        """A page's path within the folder, to show. None if the URL is not one of this folder."""
+        return unquote(url.removeprefix(self.url)) if url.startswith(self.url) else None
+
+    def file_of(self, url: str) -> Path | None:
+        """Where a page's file lies. None if it has gone, or a symbolic link now leads out of the folder."""
+        if not url.startswith(self.url):
+            return None
+        root = Path(self.path).resolve()
+        file = (root / os.fsdecode(unquote_to_bytes(url.removeprefix(self.url)))).resolve()
+        return file if file.is_relative_to(root) and file.is_file() else None
+
+
+@dataclass(frozen=True)
 class CrawlRecord:
     """What other programs may know of a crawl."""
 
     facts: dict[int, Facts] = field(default_factory=dict)  # By page number.
     redirects: dict[str, str] = field(default_factory=dict)  # From one URL to the next.
     permanent: frozenset[str] = frozenset()  # The keys of `redirects` that answered 301 or 308.
-    # When the owner last asked for pages to go, with --prune or a narrower scope, in Unix time. 0: never.
-    pruned_at: float = 0
+    pruned_at: float = 0  # When the owner last gave --prune, in Unix time. 0: never.
+    readers: Readers | None = None  # What --readers gave.
+    source: str = ""  # The site's host, or the folder's name. Empty if each page's own host is the best name.
+    folder: LocalFolder | None = None
+    hold_seconds: float = seconds_in(DEFAULT_HOLD)
+    has_private_pages: bool = False  # Or may have them soon, as a crawl with a credential is under way.
+
+    def facts_of(self, number: int) -> Facts:
+        """Also of a file that a running or killed crawl has written, and not yet recorded."""
+        return self.facts.get(number) or Facts(private=self.has_private_pages)
 
 
 def page_numbers(folder: Path) -> list[int]:
@@ -137,27 +179,76 @@ def check_version(folder: Path, version: int) -> None:
         raise TseError(f"{folder} was crawled by a newer TSE. Upgrade TSE to use it.")
 
 
+def close_to_others(folder: Path) -> None:
+    """Keeps other users of the machine out of a page directory. Later files take their mode from it."""
+    if folder.stat().st_mode & 0o077:
+        for path in [*folder.iterdir(), folder]:
+            with suppress(FileNotFoundError):
+                path.chmod(path.stat().st_mode & 0o700)
+
+
+def is_marked_private(marker: Mapping[str, Any]) -> bool:
+    """Whether a marker file says that pages are fetched with a credential, or have no public address."""
+    source = marker.get("source") or {}
+    has_login = "login" in marker.get("arguments", ())
+    return bool(marker.get("private") or has_login or ("folder" in source and "url" not in source))
+
+
 def read_crawl_record(folder: Path) -> CrawlRecord:
-    """Reads the queue, also while a crawl runs. A bare directory has an empty record."""
+    """Reads the marker and the queue, also while a crawl runs. A bare directory has an empty record."""
+    record = _read_marker(folder)
     if not (folder / QUEUE).exists():
-        return CrawlRecord()
+        return record
     try:
         with closing(sqlite3.connect(read_only_uri(folder), uri=True)) as queue:
+            queue.execute("PRAGMA temp_store = MEMORY")
             queue.execute("BEGIN")  # So that all the queries see one moment of a running crawl.
             version = queue.execute("PRAGMA user_version").fetchone()[0]
             check_version(folder, version)
-            return _read_record(queue, version) if version else CrawlRecord()
+            return _read_queue(queue, version, record) if version else record
     except sqlite3.Error as error:
         raise queue_error(folder, error) from error
 
 
-def _read_record(queue: sqlite3.Connection, version: int) -> CrawlRecord:
-    permanent = "SELECT url FROM urls WHERE state = 'redirect' AND id IN permanent_redirects"
-    rows = queue.execute(_SELECT_FACTS_OF_VERSION_1 if version == 1 else SELECT_FACTS)
-    pruned_at = queue.execute("SELECT value FROM notes WHERE name = 'pruned_at'").fetchone()
+def _read_marker(folder: Path) -> CrawlRecord:
+    try:
+        marker = json.loads((folder / MARKER).read_bytes())
+        arguments = marker["arguments"]
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return CrawlRecord()  # Another crawler's.
+    source = marker.get("source") or {}
+    hosts = {split(url)[1] for url in [*marker["seeds"], source.get("url")] if url}
+    name = hosts.pop() if len(hosts) == 1 else ""
+    local = None
+    if "folder" in source and "url" not in source:
+        path = Path(source["folder"]).resolve()
+        local = LocalFolder(str(path), source.get("base") or path.as_uri().removesuffix("/") + "/")
+        name = path.name
     return CrawlRecord(
-        facts={row[0]: Facts.from_row(row) for row in rows},
+        readers=tuple(arguments["readers"].split(",")) if "readers" in arguments else None,
+        source=name,
+        folder=local,
+        hold_seconds=seconds_in(arguments.get("hold", DEFAULT_HOLD)),
+        has_private_pages=is_marked_private(marker),
+    )
+
+
+def _read_queue(queue: sqlite3.Connection, version: int, record: CrawlRecord) -> CrawlRecord:
+    for older in range(version, FORMAT_VERSION):
+        for statement in _LATER_TABLES[older].split(";"):
+            queue.execute(statement)
+    facts = {}
+    for row in queue.execute(SELECT_FACTS):
+        facts[row[0]] = Facts.from_row(row)
+        if row[-2] is None and record.has_private_pages:  # An older TSE stored it, and did not say.
+            facts[row[0]] = replace(facts[row[0]], private=True)
+    permanent = "SELECT url FROM urls WHERE state = 'redirect' AND id IN permanent_redirects"
+    pruned_at = queue.execute("SELECT value FROM notes WHERE name = 'pruned_at'").fetchone()
+    return replace(
+        record,
+        facts=facts,
         redirects=dict(queue.execute("SELECT source, target FROM redirects")),
-        permanent=frozenset(url for (url,) in queue.execute(permanent)) if version > 1 else frozenset(),
+        permanent=frozenset(url for (url,) in queue.execute(permanent)),
         pruned_at=json.loads(pruned_at[0]) if pruned_at else 0,
+        has_private_pages=record.has_private_pages or any(each.private for each in facts.values()),
     )

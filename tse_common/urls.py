@@ -54,6 +54,13 @@ def resolve(base: str, reference: str, routes: bool = False) -> str | None:
     return url + route_of(joined) if routes and url and url.startswith("http") else url
 
 
+def as_crawled(link: str) -> str:
+    """A typed link as a crawl would spell it, with its fragment. Empty if it is not a whole URL."""
+    address, mark, fragment = link.strip().partition("#")
+    url = resolve(address, "") if "://" in address else None
+    return url + mark + fragment if url else ""
+
+
 def _normalized(url: str) -> str | None:
     """Drops credentials, and gives a Gemini URL the host, port and path that a web URL would get."""
     if (url.startswith("http") and "@" not in url) or url.partition(":")[0] not in DEFAULT_PORTS:

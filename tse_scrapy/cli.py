@@ -24,13 +24,24 @@ HOSTS_SHOWN = 20
 _SWITCHES = [argument.name for argument in fields(Arguments) if not argument.metadata["metavar"]]
 
 
+class CommaList(click.types.StringParamType):
+    """The type of an option that takes several values in one text, separated by commas."""
+
+
+class NameValue(click.types.StringParamType):
+    """The type of an option that takes NAME=VALUE."""
+
+
 def _option(argument: Field[Any]) -> click.Option:
     name = argument.name.replace("_", "-")
     about = argument.metadata
     if argument.name in _SWITCHES:
         return click.Option([f"--{name}"], is_flag=False, flag_value="1", metavar="[0|1]", help=about["help"])
     default = f" [default: {argument.default}]" if argument.default else ""
-    return click.Option([f"--{name}"], metavar=about["metavar"], help=about["help"] + default)
+    kinds = {Path | None: click.Path(readable=False), tuple[str, ...]: CommaList()}
+    return click.Option(
+        [f"--{name}"], type=kinds.get(argument.type), metavar=about["metavar"], help=about["help"] + default
+    )
 
 
 def take_url(url: str | None, options: dict[str, str | None]) -> str | None:
@@ -45,7 +56,12 @@ def take_url(url: str | None, options: dict[str, str | None]) -> str | None:
 @click.command(cls=Command, params=[_option(argument) for argument in fields(Arguments)])
 @click.argument("url", required=False)
 @click.option(
-    "-s", "settings", multiple=True, metavar="NAME=VALUE", help="Set a Scrapy setting. Most are remembered."
+    "-s",
+    "settings",
+    type=NameValue(),
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Set a Scrapy setting. Most are remembered.",
 )
 def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> None:
     """Crawl a site into a page directory. The same command resumes it, or refreshes it.

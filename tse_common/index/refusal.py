@@ -1,8 +1,11 @@
 """The note that a refused build leaves in the index, until a build goes live."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from tse_common.guard import Hold
 
 REFUSAL_FILE = "refused.json"
 
@@ -12,11 +15,14 @@ class RefusedBuild(NamedTuple):
     refused_at: float  # In Unix time.
     lost: int  # How many of the live documents the build would have lost.
     live: int
+    holds: Sequence[Hold] = ()  # What would go, why, and until when it is held.
+    withdrawn: Sequence[str] = ()  # The live URLs that must not wait for a build. The querier hides them.
 
 
 def refused_build(index: Path) -> RefusedBuild | None:
     """The last build of an index, if it was kept from going live."""
     try:
-        return RefusedBuild(**json.loads((index / REFUSAL_FILE).read_bytes()))
-    except (OSError, ValueError, TypeError):
+        stored = json.loads((index / REFUSAL_FILE).read_bytes())
+        return RefusedBuild(**stored | {"holds": [Hold.from_json(each) for each in stored.get("holds", ())]})
+    except (OSError, ValueError, TypeError, LookupError):
         return None

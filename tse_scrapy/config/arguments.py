@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from tse_common.errors import TseError
+from tse_common.guard import DEFAULT_HOLD, seconds_in
 from tse_common.kinds import KINDS
+from tse_common.readers import parse_readers
 from tse_scrapy.config.seeds import host_pattern
+from tse_scrapy.states import State
 
 MAX_NUMBER = 10**9
 DEFAULT_DEPTH = 2
@@ -64,6 +67,11 @@ def _pattern(text: str) -> re.Pattern[str]:
         raise ValueError(f"a regular expression ({error})") from error
 
 
+def _duration(text: str) -> str:
+    seconds_in(text)
+    return text
+
+
 def _path(text: str) -> Path:
     return Path(text).expanduser()
 
@@ -111,13 +119,18 @@ class Arguments:
         _list_of(host_pattern), "HOSTS", "Hosts whose scripts the browser may load. They are not crawled.", ()
     )
     login: Path | None = _argument(_path, "FILE", "Credentials for sites, as in the variable TSE_LOGIN.")
+    readers: tuple[str, ...] = _argument(
+        parse_readers, "NAMES", "Who may read the pages: groups, user:NAME, signed-in or everyone.", ()
+    )
+    hold: str = _argument(_duration, "TIME", "How long a large removal is doubted.", DEFAULT_HOLD)
     ca: Path | None = _argument(_path, "FILE", "Certificates of the authorities to trust for https (PEM).")
     trust: tuple[str, ...] = _argument(
         _list_of(host_pattern), "HOSTS", "Accept a capsule's changed certificate.", (), remembered=False
     )
     prune: bool = _argument(
-        _switch, "", "Accept pages that have gone or emptied, however many.", False, remembered=False
+        _switch, "", "Accept what is held, and discard the old copies.", False, remembered=False
     )
+    full: bool = _argument(_switch, "", "Fetch every page whole, changed or not.", False, remembered=False)
     restart: bool = _argument(
         _switch, "", "Start again from the seeds, though URLs are left to crawl.", False, remembered=False
     )
@@ -150,6 +163,12 @@ class Arguments:
     def names_a_crawl(self) -> bool:
         """Whether they say what to crawl. A worker's do not."""
         return bool(self.seed or self.seeds or self.out)
+
+    def refusal(self, url: str, is_seed: bool = False) -> State | None:
+        """Whether `exclude` or `include` leaves a URL out. A seed need not match `include`."""
+        if self.exclude and self.exclude.search(url):
+            return State.EXCLUDE
+        return State.INCLUDE if self.include and not (is_seed or self.include.search(url)) else None
 
     def remembered(self) -> dict[str, str]:
         """What a page directory keeps for its next crawl, in the form that `parse` reads."""

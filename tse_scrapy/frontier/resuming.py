@@ -25,6 +25,9 @@ def begin(queue: CrawlQueue, admission: Admission, claim: Claim) -> None:
     if _what_is_read(last) != _what_is_read(plan):
         queue.pages.forget_validators()
         must_restart = True
+    if plan.arguments.full:
+        queue.pages.forget_validators()
+        must_restart = True
     if _has_shrunk(last, plan):
         queue.write_note("trim", True)
         must_restart = True

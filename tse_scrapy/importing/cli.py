@@ -19,7 +19,10 @@ _SHARED = {
     "include": "Take only the URLs that match.",
     "exclude": None,
     "robots": "0 indexes the pages that say noindex too.",
+    "readers": None,
+    "hold": None,
     "prune": None,
+    "full": "Read every file, changed or not.",
     "forget": "Use only the sources and options given now.",
 }
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from tse_common.errors import TseError
+from tse_common.guard import Hold
 from tse_common.urls import resolve
 from tse_scrapy.config.arguments import MAX_NUMBER, Arguments
 from tse_scrapy.queue import database
@@ -278,7 +279,19 @@ class CrawlQueue:
 
     def note_ending(self, state: _Ending, message: str = "", held: int = 0) -> None:
         """Records how a run ended, and how many old copies it kept, for the status and the dashboard."""
+        if state == "finished":
+            self.write_note("refreshed_at", time.time())
         self.write_note("ending", {"state": state, "message": message, "held": held})
+
+    def refreshed_at(self) -> float | None:
+        """When a run last finished with nothing held. For an older TSE's, when a page was last confirmed."""
+        if noted := self.note("refreshed_at"):
+            return float(noted)
+        return self.figures.last_check() or None if self.note("holds") is None else None
+
+    def holds(self) -> list[Hold]:
+        """What the guard held when a run last ended."""
+        return [Hold.from_json(each) for each in self.note("holds") or ()]
 
     def note(self, name: str) -> Any:
         """What a crawler or a watcher last wrote under this name, or None."""

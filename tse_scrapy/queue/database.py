@@ -12,7 +12,7 @@ from tse_common.pages import FORMAT_VERSION, QUEUE, check_version, queue_error, 
 
 BUSY_SECONDS = 30
 CACHE_KILOBYTES = 24_000  # Links lead anywhere, so every page looks all over the index of URLs.
-_SCRIPTS = ("schema.sql", "schema_2.sql")  # One for each version.
+_SCRIPTS = ("schema.sql", "schema_2.sql", "schema_3.sql")  # One for each version.
 
 
 def connect(folder: Path, create: bool) -> sqlite3.Connection:

@@ -64,6 +64,10 @@ class Figures:
         query = "SELECT max(crawled_at) FROM urls WHERE crawled_at IS NOT NULL"
         return self._db.execute(query).fetchone()[0] or 0
 
+    def last_check(self) -> float:
+        """When a server last sent or confirmed a stored page, or 0."""
+        return self._db.execute("SELECT max(checked_at) FROM pages").fetchone()[0] or 0
+
     def failures(self, limit: int | None) -> list[tuple[str, str, str]]:
         """The URL, the cause and a linking page of each failure, the latest first."""
         return self._db.execute(

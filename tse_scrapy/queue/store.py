@@ -45,6 +45,7 @@ _SET_HEADERS = """
                     FROM page_details WHERE number = :number)
     WHERE number = :number
 """
+_SET_ACCESS = "REPLACE INTO page_access VALUES (:number, :private, :restricted)"
 _FACTS = [field.name for field in fields(Facts)]
 
 
@@ -141,6 +142,7 @@ class PageStore:
         values = _columns(number, content) | {"id": entry.id, "depth": depth}
         self._db.execute(_ADD_PAGE, values)
         self._db.execute(_ADD_DETAILS, values)
+        self._db.execute(_SET_ACCESS, values)
         self.changes["new"] += 1
         return number
 
@@ -180,6 +182,7 @@ class PageStore:
     def _set_headers(self, values: dict[str, object]) -> None:
         self._db.execute(_SET_DETAILS, values)
         self._db.execute(_SET_HEADERS, values)
+        self._db.execute(_SET_ACCESS, values)
 
     # Writing, when the crawl ends.
 

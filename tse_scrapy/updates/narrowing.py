@@ -1,0 +1,33 @@
+"""Applies an owner's narrower options to the stored pages, with no crawl."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from tse_scrapy.config.arguments import Arguments
+from tse_scrapy.queue import CrawlQueue
+from tse_scrapy.queue.directory import claim_folder, remembered_plan
+
+
+def drop_excluded(pages: Path, given: Mapping[str, str]) -> int:
+    """Drops the stored pages that `exclude` or `include` now leaves out, and counts them.
+
+    `given` holds the options as they would be typed. The directory does not remember them: the next
+    refresh is given them, and then also drops the pages that only the dropped ones led to.
+    """
+    arguments = Arguments.parse({name: given.get(name, "") for name in ("exclude", "include")})
+    plan = remembered_plan(pages)
+    if not plan or (arguments.exclude, arguments.include) == (None, None):
+        return 0
+    with CrawlQueue.open(pages) as queue:
+        refused = [
+            (entry, state)
+            for entry in queue.stored()
+            if (state := arguments.refusal(entry.url, entry.is_seed))
+        ]
+    if refused:
+        with claim_folder(pages, lambda _: plan), CrawlQueue.open(pages, create=True) as queue:
+            for entry, state in refused:
+                with queue.transaction():
+                    queue.pages.drop(entry)
+                    queue.set_state(entry, state, "")
+    return len(refused)
