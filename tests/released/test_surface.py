@@ -4,23 +4,22 @@ import json
 import re
 import time
 
-import pytest
 from whoosh.index import open_dir
 from whoosh.qparser import QueryParser
 
-from tests.corpus import run
-from tests.released.record import COMMANDS, SITE, options_in
+from tests.commands import tse
+from tests.released.record import SITE, options_in
 from tests.web import serving
 from tse_scrapy.queue import CrawlQueue
 
 PAGES = ["/", "/results", "/artists", "/guide", "/stats", "/opensearch.xml", "/robots.txt", "/metrics"]
+OWNER = {"Authorization": "Bearer owner"}
 METRICS = {"tse_search_seconds", "tse_opened_total", "tse_documents", "tse_dead_links"}
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_a_command_keeps_its_options(released, command):
-    recorded = json.loads((released / "options.json").read_text())[command]
-    assert set(recorded) <= set(options_in(run("tse", command, "--help").stdout))
+def test_each_command_keeps_its_options(released):
+    for command, recorded in json.loads((released / "options.json").read_text()).items():
+        assert set(recorded) <= set(options_in(tse(command, "--help").stdout))
 
 
 def test_the_search_server_keeps_its_routes(released):
@@ -33,7 +32,7 @@ def test_the_search_server_keeps_its_routes(released):
 
     recorded = json.loads((released / "answers.jsonl").read_text().splitlines()[0])
     description = json.loads((released / "openapi.json").read_text())
-    with serving("serve", released / "finished.index") as server:
+    with serving("serve", released / "finished.index", TSE_TOKEN="owner") as server:
         assert parameters(description) <= parameters(server.get("/openapi.json").json())
         answer = server.get("/api/search", q=recorded["query"]).json()
         assert answer.keys() >= recorded.keys()
@@ -42,23 +41,23 @@ def test_the_search_server_keeps_its_routes(released):
         assert server.get("/api/search", q="crawler zebra", any="true").json()["total"] == recorded["total"]
         assert server.get("/api/suggest", q="pagera").json() == ["pagera", ["pagerank"]]
         assert server.get("/health").json().items() >= {"status": "ok", "documents": 10}.items()
-        assert {server.get(path, q="crawler").status for path in PAGES} == {200}
+        assert {server.get(path, OWNER, q="crawler").status for path in PAGES} == {200}
         assert server.post("/searched", q="crawler").status == 204
         assert server.get("/open", url=SITE + "absent").status == 404
-        assert set(re.findall(r"# TYPE (\w+)", server.get("/metrics").text)) >= METRICS
+        assert set(re.findall(r"# TYPE (\w+)", server.get("/metrics", OWNER).text)) >= METRICS
 
 
 def test_the_dashboard_keeps_its_routes(released):
-    with serving("watch", released / "interrupted") as server:
-        assert server.get("/").status == 200
-        assert "page 2" in server.get("/why", url=SITE + "crawling.html").json()[0]
-        assert "tse_crawl_pages 5" in server.get("/metrics").text
+    with serving("watch", released / "interrupted", TSE_TOKEN="owner") as server:
+        assert server.get("/", OWNER).status == 200
+        assert "page 2" in server.get("/why", OWNER, url=SITE + "crawling.html").json()[0]
+        assert "tse_crawl_pages 5" in server.get("/metrics", OWNER).text
         for control in ("/pause", "/resume", "/pace", "/priority", "/purge"):
-            assert server.post(control, host="sample.test", priority=1, delay=1).status == 200
+            assert server.post(control, OWNER, host="sample.test", priority=1, delay=1).status == 200
 
 
 def test_stock_whoosh_searches_a_rebuilt_index(released):
-    run("tse", "index", released / "finished")
+    tse("index", released / "finished")
     index = open_dir(released / "finished.index")
     with index.searcher() as searcher:
         hits = searcher.search(QueryParser("body", index.schema).parse('"polite crawler"'))
