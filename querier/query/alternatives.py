@@ -1,12 +1,11 @@
 """Other ways in which a site may write a query's words: joined, split, or as the owner's synonyms."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from querier.query.fillers import fillers_of
-from querier.query.parser import And, Query, Text, texts
+from querier.query.parser import Text
 from querier.query.query_words import Alternative, Word
 from querier.query.vocabulary import Vocabulary
 from tse_common.text.stems import stem_keys
@@ -21,38 +20,26 @@ _MOST_DOCUMENTS_TO_SPLIT = 20  # A word that is on more is the site's own spelli
 _MOST_WORDS_TO_RESPACE = 16  # In a longer query one word matters too little for the cost.
 
 
-class Stretch(NamedTuple):
-    """Some words in a row, by their numbers in the query, and a text that stands for them all."""
-
-    numbers: range
-    alternative: Alternative
-
-
-def respacings(asked: Sequence[Word], vocabulary: Vocabulary) -> Iterator[Stretch]:
+def add_spacings(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
+    """Lets a word match as two, and two neighbours as one, where the site writes them so."""
+    found = list(asked)
     if len(asked) > _MOST_WORDS_TO_RESPACE:
-        return
+        return found
     for number, word in enumerate(asked):
         if _may_be_respaced(word) and not word.filler:
             for text in _respaced(word.text, vocabulary):
-                yield Stretch(range(number, number + 1), Alternative(text, RESPACED, "spacing"))
+                _attach(found, [number], Alternative(text, RESPACED, "spacing"))
     for number, (left, right) in enumerate(pairwise(asked)):
         if _can_join(left, right):
             joined = Text((left.label + right.label,), right.text.field, prefix=right.text.prefix)
             if vocabulary.count(joined):
-                yield Stretch(range(number, number + 2), Alternative(joined, RESPACED, "spacing"))
+                _attach(found, [number, number + 1], Alternative(joined, RESPACED, "spacing"))
+    return found
 
 
-def known_parts(query: Query, vocabulary: Vocabulary) -> Query:
-    """Takes apart each hyphenated word or identifier that no page has, if the site has all its words."""
-    found = []
-    for text in texts(query):
-        parts = words(text.tokens[0])
-        is_compound = len(parts) > 1 and not (text.quoted or text.prefix or is_unspaced(text.tokens[0]))
-        is_known = not is_compound or vocabulary.count(text) or vocabulary.count(Text(("".join(parts),)))
-        found += (
-            [text] if is_known or not all(map(vocabulary.has, parts)) else [Text((part,)) for part in parts]
-        )
-    return And(tuple(found))
+def _attach(asked: list[Word], numbers: Sequence[int], alternative: Alternative) -> None:
+    for number in numbers:
+        asked[number] = asked[number].with_alternative(alternative._replace(shared=len(numbers) > 1))
 
 
 def _splits(token: str, vocabulary: Vocabulary) -> list[Text]:
@@ -111,29 +98,35 @@ class Synonyms:
         self._languages = languages
         # By each key of a phrase's first word: the keys of all its words, and the group's other phrases.
         self._entries: dict[object, list[tuple[list[set[object]], list[Text]]]] = defaultdict(list)
+        self._all_keys: set[object] = set()
         for group in groups:
             phrases = [_as_text(phrase) for phrase in group]
             for text in phrases:
                 keys = [self._keys(word) for token in text.tokens for word in words(token)]
+                self._all_keys.update(*keys)
                 for key in keys[0]:
                     self._entries[key].append((keys, [other for other in phrases if other != text]))
 
-    def among(self, asked: Sequence[Word]) -> Iterator[Stretch]:
-        if not self._entries:
-            return
+    def __contains__(self, word: str) -> bool:
+        """Whether the word, in some form, is in one of the phrases."""
+        return not self._all_keys.isdisjoint(self._keys(word)) if self._all_keys else False
+
+    def expand(self, asked: Sequence[Word]) -> list[Word]:
+        """Gives the words that make a phrase of a group the other phrases as alternatives."""
+        found = list(asked)
         keys = {
             word.position + offset: self._keys(each)
             for word in asked
-            if not word.text.quoted
+            if self._entries and not word.text.quoted
             for offset, each in enumerate(words(word.label))
         }
         for start, first_keys in keys.items():
             for wanted, others in (entry for key in first_keys for entry in self._entries.get(key, ())):
                 if all(each & keys.get(start + offset, set()) for offset, each in enumerate(wanted)):
                     numbers = _within(asked, range(start, start + len(wanted)))
-                    yield from (
-                        Stretch(numbers, Alternative(text, SYNONYM, "synonym")) for text in others if numbers
-                    )
+                    for text in others:
+                        _attach(found, numbers, Alternative(text, SYNONYM, "synonym"))
+        return found
 
     def _keys(self, word: str) -> set[object]:
         """Two words that share a key are the same word, or forms of one."""
@@ -145,11 +138,10 @@ def _as_text(phrase: str) -> Text:
     return Text(found, quoted=len(found) > 1)
 
 
-def _within(asked: Sequence[Word], positions: range) -> range:
-    """The numbers of the words that lie wholly at these positions."""
-    inside = [
+def _within(asked: Sequence[Word], positions: range) -> list[int]:
+    """The indexes of the words that lie wholly at these positions."""
+    return [
         number
         for number, word in enumerate(asked)
         if word.position in positions and word.position + word.width <= positions.stop
     ]
-    return range(inside[0], inside[-1] + 1) if inside else range(0)

@@ -1,4 +1,4 @@
-"""Reads clauses as a person means them: which are flags, which bind, and whether the last is unfinished."""
+"""The steps that read a line's clauses as a person means them. Each takes the clauses and returns them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,10 @@ from querier.query.fillers import FILLERS_OF_A_SENTENCE, filler_weights
 from querier.query.parser import And, Clause, Not, Or, Query, Text, is_plain, texts
 from querier.query.query_words import make_words
 from querier.query.vocabulary import Vocabulary
-from tse_common.text.words import fold, tokens
+from tse_common.text.words import fold, is_unspaced, tokens, words
 
 
-def with_flags(clauses: Sequence[Clause], vocabulary: Vocabulary, unfinished: bool) -> list[Clause]:
+def read_flags(clauses: Sequence[Clause], vocabulary: Vocabulary, unfinished: bool) -> list[Clause]:
     """Reads `-x` as a flag, not a negation, if a page writes it so and has an earlier word of the query too.
 
     A flag that is the whole query needs no other word. An unfinished one may be the start of a flag.
@@ -30,14 +30,14 @@ def with_flags(clauses: Sequence[Clause], vocabulary: Vocabulary, unfinished: bo
     return result
 
 
-def as_prose(clauses: Sequence[Clause], vocabulary: Vocabulary) -> Sequence[Clause]:
+def read_prose(clauses: Sequence[Clause], vocabulary: Vocabulary) -> list[Clause]:
     """In a sentence, reads "and" and "or" in lower case as words, and words in brackets as an aside."""
     if all(clause.plain and not clause.operator for clause in clauses):
-        return clauses
+        return list(clauses)
     plain = [fold(clause.typed) for clause in clauses if clause.plain and not clause.operator]
     fillers = filler_weights(plain, vocabulary.languages)
     if sum(word in fillers for word in plain) < FILLERS_OF_A_SENTENCE:
-        return clauses
+        return list(clauses)
     return [
         clause._replace(
             operator="" if clause.typed.islower() else clause.operator,
@@ -47,14 +47,19 @@ def as_prose(clauses: Sequence[Clause], vocabulary: Vocabulary) -> Sequence[Clau
     ]
 
 
-def binding(clauses: Sequence[Clause]) -> list[bool]:
-    """Whether every hit must satisfy each clause. `and` binds its two sides, and `or` the whole line."""
+def make_optional(clauses: Sequence[Clause], vocabulary: Vocabulary) -> list[Clause]:
+    """Makes plain words optional, but for those beside `and`, and all of a line that has `or`."""
     if any(clause.operator == "or" for clause in clauses):
-        return [True] * len(clauses)
+        return list(clauses)
     beside_and = {
         number + step for number, clause in enumerate(clauses) if clause.operator for step in (-1, 1)
     }
-    return [not clause.plain or number in beside_and for number, clause in enumerate(clauses)]
+    return [
+        clause._replace(optional=True, query=_known_parts(clause.query, vocabulary))
+        if clause.plain and number not in beside_and
+        else clause
+        for number, clause in enumerate(clauses)
+    ]
 
 
 def ends_in_word(line: str, clauses: Sequence[Clause]) -> bool:
@@ -65,20 +70,28 @@ def ends_in_word(line: str, clauses: Sequence[Clause]) -> bool:
     return any(tokens(text.tokens[-1]) and line.endswith(text.tokens[-1]) for text in last)
 
 
-def with_last_as_prefix(clauses: Sequence[Clause]) -> list[Clause]:
+def read_last_as_prefix(clauses: Sequence[Clause]) -> list[Clause]:
     """A negated word stays whole."""
     return [*clauses[:-1], clauses[-1]._replace(query=_last_as_prefix(clauses[-1].query))]
-
-
-def negations(clauses: Sequence[Clause]) -> list[str]:
-    """What the line excludes, as typed but for the minus."""
-    return [negation for clause in clauses if not clause.plain for negation in clause.negations]
 
 
 def _any_command(earlier: Sequence[Clause], vocabulary: Vocabulary) -> Query:
     """The query for any content word of these clauses, since any may name the command that has a flag."""
     asked = [(text, False) for clause in earlier if not clause.operator for text in texts(clause.query)]
     return Or(tuple(word.text for word in make_words(asked, vocabulary.languages) if not word.filler))
+
+
+def _known_parts(query: Query, vocabulary: Vocabulary) -> Query:
+    """Takes apart each hyphenated word or identifier that no page has, if the site has all its words."""
+    found = []
+    for text in texts(query):
+        parts = words(text.tokens[0])
+        is_compound = len(parts) > 1 and not (text.quoted or text.prefix or is_unspaced(text.tokens[0]))
+        is_known = not is_compound or vocabulary.count(text) or vocabulary.count(Text(("".join(parts),)))
+        found += (
+            [text] if is_known or not all(map(vocabulary.has, parts)) else [Text((part,)) for part in parts]
+        )
+    return And(tuple(found))
 
 
 def _is_aside(clause: Clause) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tse_common.errors import TseError
 from tse_common.text.korean import without_particle
 from tse_common.text.symbols import is_punctuation, is_symbol
-from tse_common.text.words import RULES_VERSION, tokens, typed_tokens, words
+from tse_common.text.words import tokens, typed_tokens, words
 
 MAX_CHARACTERS = 5_000
 MAX_WORDS = 500
@@ -65,13 +65,13 @@ class Or:
 
 
 Query = Text | Filter | Not | And | Or
+# Whether some page has this value of this field. If none has, `name:value` is plain text.
+IsFilter = Callable[[str, str], bool]
 
 
 class Dialect(NamedTuple):
-    """What reading a query takes from the index."""
-
-    word_rules: int = RULES_VERSION
-    is_filter: Callable[[str, str], bool] | None = None  # For a `name:value` other than `site:` and `url:`.
+    word_rules: int = 0
+    is_filter: Callable[[str, str], bool] | None = None
 
 
 class Clause(NamedTuple):
@@ -82,11 +82,12 @@ class Clause(NamedTuple):
     plain: bool  # Words with no quotes, field, minus or brackets.
     operator: str = ""  # "and" or "or", where it is that word between two operands.
     negations: tuple[str, ...] = ()  # What it excludes, as typed but for the minus.
+    optional: bool = False  # A hit need not match it.
 
 
-def parse_clauses(line: str, dialect: Dialect) -> list[Clause]:
+def parse_clauses(line: str, is_filter: IsFilter | None = None) -> list[Clause]:
     _check_length(line)
-    clauses, _ = _clauses(_ITEM.finditer(line), dialect, field="", depth=0)
+    clauses, _ = _clauses(_ITEM.finditer(line), is_filter, field="", depth=0)
     if sum(text.prefix for clause in clauses for text in texts(clause.query, negated=True)) > MAX_PREFIXES:
         raise QueryError(f"A query may have {MAX_PREFIXES} words that end in *. Use fewer.")
     return clauses
@@ -103,10 +104,10 @@ def combine(clauses: Iterable[Clause]) -> Query | None:
     return _joined(Or, [part for parts in alternatives if (part := _joined(And, parts))])
 
 
-def parse_plain(line: str, dialect: Dialect) -> list[Clause]:
+def parse_plain(line: str) -> list[Clause]:
     """Reads the line as plain text, in which nothing is an operator."""
     _check_length(line)
-    return [Clause(Text((token,)), token, plain=True) for token in _bare_tokens(line, dialect.word_rules)]
+    return [Clause(Text((token,)), token, plain=True) for token in _bare_tokens(line)]
 
 
 def texts(query: Query, negated: bool = False) -> Iterator[Text]:
@@ -136,7 +137,7 @@ def _check_length(line: str) -> None:
 
 
 def _clauses(
-    items: Iterator[re.Match[str]], dialect: Dialect, field: str, depth: int
+    items: Iterator[re.Match[str]], is_filter: IsFilter | None, field: str, depth: int
 ) -> tuple[list[Clause], int | None]:
     """Reads to the bracket that closes this group. Also returns where that ends, or None if there is none."""
     if depth > MAX_NESTING:
@@ -144,23 +145,23 @@ def _clauses(
     clauses = []
     for item in items:
         if not item["close"]:
-            clauses.append(_clause(item, items, dialect, field, depth))
+            clauses.append(_clause(item, items, is_filter, field, depth))
         elif depth:
             return _with_operators(_without_punctuation(clauses)), item.end()
     return _with_operators(_without_punctuation(clauses)), None
 
 
 def _clause(
-    item: re.Match[str], items: Iterator[re.Match[str]], dialect: Dialect, field: str, depth: int
+    item: re.Match[str], items: Iterator[re.Match[str]], is_filter: IsFilter | None, field: str, depth: int
 ) -> Clause | None:
     """The clause that starts with `item`, or None if it asks for nothing."""
     field = (item["field"] or field).lower()
     inner: list[Clause] = []
     typed = item[0]
     if item["open"]:
-        inner, end = _clauses(items, dialect, field, depth + 1)
+        inner, end = _clauses(items, is_filter, field, depth + 1)
         typed = item.string[item.start() : end]
-    operand = combine(inner) if item["open"] else _operand(item, dialect, field)
+    operand = combine(inner) if item["open"] else _operand(item, is_filter, field)
     if not operand:
         return None
     if item["minus"]:
@@ -184,25 +185,24 @@ def _with_operators(clauses: list[Clause]) -> list[Clause]:
     return clauses
 
 
-def _operand(item: re.Match[str], dialect: Dialect, field: str) -> Query | None:
+def _operand(item: re.Match[str], is_filter: IsFilter | None, field: str) -> Query | None:
     text = item["bare"] or item["quoted"]
     if field in _FILTERS:
         return Filter(field, text.lower()) if text else None
     if not item["bare"] and tokens(text):
         return Text(tuple(tokens(text)), field, quoted=True)
     name, _, value = text.lower().partition(":")
-    if value and not field and dialect.is_filter and dialect.is_filter(name, value):
+    if value and not field and is_filter and is_filter(name, value):
         return Filter(name, value)
-    found = [Text((token,), field) for token in _bare_tokens(text, dialect.word_rules)]
+    found = [Text((token,), field) for token in _bare_tokens(text)]
     if text.endswith("*") and found and not is_symbol(found[-1].tokens[0]):
         found[-1] = replace(found[-1], prefix=True)
     return _joined(And, found)
 
 
-def _bare_tokens(text: str, word_rules: int) -> list[str]:
+def _bare_tokens(text: str) -> list[str]:
     """The tokens of text that is not a phrase. A Korean noun stands for itself with any particle."""
-    found = typed_tokens(text, word_rules)
-    return list(map(without_particle, found)) if word_rules > 1 else found
+    return list(map(without_particle, typed_tokens(text)))
 
 
 def _joined(operator: type[And | Or], parts: Sequence[Query]) -> Query | None:

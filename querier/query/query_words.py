@@ -16,13 +16,14 @@ class Alternative(NamedTuple):
     """Another text that stands for a word."""
 
     text: Text
-    weight: float  # What an occurrence counts for, against 1 for the word itself.
+    weight: float  # Relative to the word itself (1.0).
     reason: str
+    shared: bool = False  # It stands for several of the query's words together.
 
 
 @dataclass(frozen=True)
 class Word:
-    """A word, a phrase, or a piece of a run of a script without spaces."""
+    """A word, a phrase, or a character n-gram of a script without spaces."""
 
     text: Text
     position: int  # In the query, counted as the index counts positions.
@@ -30,6 +31,7 @@ class Word:
     filler: bool = False
     optional: bool = False  # A hit may lack it.
     alternatives: tuple[Alternative, ...] = ()
+    typed: Text | None = None  # What was typed, if `text` is its correction.
 
     @property
     def label(self) -> str:
@@ -49,16 +51,18 @@ class Word:
         return Or(tuple(self.texts)) if self.alternatives else self.text
 
     def with_alternative(self, alternative: Alternative) -> "Word":
+        """The alternative is searched in the word's own field."""
+        alternative = alternative._replace(text=replace(alternative.text, field=self.text.field))
         if alternative.text in self.texts:
             return self
         return replace(self, alternatives=(*self.alternatives, alternative))
 
-    def explain(self, typed: str | None) -> str:
-        """Says how the word is searched. `typed` is what it was corrected from, if it was."""
+    def explain(self) -> str:
+        """Says how the word is searched."""
         notes = ["filler" if self.filler else "wanted" if self.optional else "required"]
         notes += [f"weight {self.weight:g}"] if self.weight != 1 else []
-        notes += [f"corrected from {typed}"] if typed else []
-        notes += [f"or {_shown(text)} ({reason}, {weight:g})" for text, weight, reason in self.alternatives]
+        notes += [f"corrected from {self.typed.tokens[0]}"] if self.typed else []
+        notes += [f"or {_shown(each.text)} ({each.reason}, {each.weight:g})" for each in self.alternatives]
         return f"{_shown(self.text)}: {', '.join(notes)}"
 
 
@@ -68,7 +72,7 @@ def make_words(texts: Iterable[tuple[Text, bool]], languages: Sequence[str]) -> 
     position = 0
     for text, optional in texts:
         word = Word(text, position, optional=optional)
-        found += _pieces(word) if optional and is_unspaced(text.tokens[0]) else [word]
+        found += _ngrams(word) if optional and is_unspaced(text.tokens[0]) else [word]
         position += word.width
     fillers = filler_weights([word.label for word in found], languages)
     least = WEAK_FILLER if len(found) <= _SHORT_QUERY else 0
@@ -85,7 +89,7 @@ def are_all_fillers(asked: Sequence[Word], languages: Sequence[str]) -> bool:
 
 
 def lacking(asked: Sequence[Word], held: Collection[Word]) -> list[str]:
-    """The words that a document lacks. In a script without spaces, the runs that no held piece covers."""
+    """The words that a document lacks. In a script without spaces, the runs that no held n-gram covers."""
     covered = {word.position + n for word in asked if word in held or word.filler for n in range(word.width)}
     labels = []
     for unspaced, run in groupby(asked, lambda word: is_unspaced(word.label)):
@@ -119,8 +123,8 @@ def _uncovered_runs(pieces: Sequence[Word], covered: Collection[int]) -> list[st
     return [run for run in runs if not all(_filler_characters(run, _language_of(run)))]
 
 
-def _pieces(run: Word) -> Iterator[Word]:
-    """Cuts a run of a script without spaces into overlapping pieces, each about as long as a word."""
+def _ngrams(run: Word) -> Iterator[Word]:
+    """Cuts a run of a script without spaces into overlapping n-grams, each about as long as a word."""
     characters = run.text.tokens[0]
     language = _language_of(characters)
     size = min(4 if language == "th" else 2, len(characters))

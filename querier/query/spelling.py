@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import log
 from typing import NamedTuple
 
+from querier.query.alternatives import Synonyms
 from querier.query.parser import And, Text
+from querier.query.query_words import Alternative, Word
 from querier.query.vocabulary import SiteWord, Vocabulary
 from tse_common.text.words import fold, is_unspaced, split, words
 
+AS_TYPED = 0.9  # The weight of the site's own misspelling, beside its correction.
 SHORTEST_CORRECTED = 3
 MOST_CORRECTED = 4  # Words in one query.
 _CANDIDATES = 5  # For each of them, to try beside the query's other words.
@@ -37,6 +41,27 @@ class _Candidate(NamedTuple):
     word: str
     cost: float
     score: float
+
+
+def correct_spelling(
+    asked: Sequence[Word], unfinished: bool, vocabulary: Vocabulary, synonyms: Synonyms
+) -> list[Word]:
+    """Leaves alone what is in quotes or ends in `*`, and what the site has respaced or as a synonym."""
+    checked = {
+        number: replace(word.text, field="")
+        for number, word in enumerate(asked)
+        if not (word.filler or word.text.quoted or word.alternatives or word.label in synonyms)
+        and (not word.text.prefix or (unfinished and word is asked[-1]))
+    }
+    found = corrections(list(checked.values()), [word.text for word in asked if not word.filler], vocabulary)
+    result = list(asked)
+    for number, word in enumerate(asked):
+        if number in checked and word.label in found:
+            meant = replace(word, text=replace(word.text, tokens=(found[word.label],)), typed=word.text)
+            if vocabulary.has(word.label):
+                meant = meant.with_alternative(Alternative(Text((word.label,)), AS_TYPED, "as typed"))
+            result[number] = meant
+    return result
 
 
 def corrections(asked: Sequence[Text], context: Sequence[Text], vocabulary: Vocabulary) -> dict[str, str]:

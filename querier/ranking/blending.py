@@ -11,7 +11,7 @@ from tse_common.arrays import Array
 from tse_common.text.parts import with_parts
 
 COMPARED = 50  # So many of the nearest pages, and as many of the best by words, get a score for meaning.
-BROUGHT = 10  # The most pages that meaning makes hits, whatever words they have.
+SEMANTIC_HITS = 10  # The most pages that meaning makes hits, whatever words they have.
 # The share of meaning in the score of a page that is best by both, for each kind of query.
 SHARE_FOR_IDENTIFIER = 0.05
 SHARE_FOR_KEYWORDS = 0.2
@@ -29,19 +29,19 @@ class Blend:
     """One query's search by meaning."""
 
     def __init__(self, meaning: Meaning, rewrite: Rewrite, allowed: Array) -> None:
-        """`allowed` is the mask of the documents that satisfy what binds."""
+        """`allowed` is the mask of the documents that match the required clauses."""
         self._meaning = meaning
         self._share = _share_of_meaning(rewrite)
         text = " ".join(word.label for word in rewrite.words) if rewrite.required else rewrite.line
         self._query = meaning.embed(text)
         self._near = meaning.compare(self._query, meaning.nearest(self._query, allowed, COMPARED))
-        brought = best(self._near.scores, BROUGHT)
-        brought = brought[self._near.beyond_chance[brought]]
+        semantic_hits = best(self._near.scores, SEMANTIC_HITS)
+        semantic_hits = semantic_hits[self._near.beyond_chance[semantic_hits]]
         if not meaning.reads([word.label for word in rewrite.content_words]):
-            brought = brought[:0]
+            semantic_hits = semantic_hits[:0]
         # The documents that are hits by meaning, each with its best passage.
         self.passages = {
-            int(self._near.documents[place]): _passage(self._near.passages[place]) for place in brought
+            int(self._near.documents[place]): _passage(self._near.passages[place]) for place in semantic_hits
         }
 
     def mixed(self, ranking: Ranking, has_content_word: Array) -> Ranking:

@@ -17,7 +17,7 @@ from tse_common.text.words import accented_term, fold, is_unspaced, terms, words
 
 SCORED_FIELDS = (Field.BODY, Field.TITLE, Field.HEADINGS, Field.NAMES, Field.LINKS)  # The first five.
 
-# Each is against 1 for a word of the query.
+# Weights, relative to a whole query word (1.0).
 PART_WEIGHT = 0.25  # Each part of an identifier.
 CHARACTER_WEIGHT = 0.5  # Each character of a script without spaces, where each pair is a word.
 ACCENTED_WEIGHT = 0.5  # What a word adds where a page has it with the very accents that were typed.
@@ -92,7 +92,7 @@ def _add_characters(found: Keywords, word: Word, run: str, position: int) -> Non
             continue
         keyword = Keyword.of(term, word.alternatives)
         found.add(keyword, word.weight)
-        if not found.row or found.row[-1][0] < position + start:  # Pieces of a run overlap.
+        if not found.row or found.row[-1][0] < position + start:  # N-grams of a run overlap.
             found.row.append((position + start, keyword))
 
 

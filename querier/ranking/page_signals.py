@@ -1,19 +1,30 @@
-"""The signals that need only counts, and so can be had for every hit.
+"""The signals that need no positions, and so are computed for every hit.
 
 Each is in units of IDF, so their proportions are the same for a rare word and a common one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from querier.query.matching import Matcher
+from querier.query.parser import And
+from querier.query.rewrite import Rewrite
 from querier.ranking.bm25 import idf, saturated
 from querier.ranking.keywords import Keywords, counts
-from tse_common.arrays import Array
+from tse_common.arrays import Array, key_of
 from tse_common.index.format import Field
+from tse_common.index.titles import short_title
+from tse_common.text.words import fold, text_key
 
 TITLE_IN_PAGE = 2  # How many times a word of the title counts as a word of the page.
+
+# The gain where the title is the query, as a multiple of the best score. Each step of 1 outranks the lower.
+WHOLE_TITLE = 3.0
+SHORT_TITLE = 2.0  # The title less its number and the site's name.
+COMPLETED_TITLE = 1.0  # The title is the query once its last word is finished.
+BEGUN_TITLE = 0.3  # The title goes on with further words.
+_MOST_TITLES_READ = 30
 
 
 @dataclass(frozen=True)
@@ -58,3 +69,27 @@ def page_signals(matcher: Matcher, keywords: Keywords, hits: Array) -> PageSigna
         "pagerank": query_value * rank / (rank + 1),
     }
     return PageSignals(signals, in_labels, held / query_value, occurrences, np.array(values), query_value)
+
+
+def title_matches(matcher: Matcher, rewrite: Rewrite, hits: Array, in_title: Array) -> Array:
+    """[hit] -> how well the query names it, or 0. `in_title` is each hit's BM25 of its title."""
+    typed = text_key(rewrite.line)
+    if not typed:
+        return np.zeros(len(hits))
+    whole, short = matcher.index.title_keys.take(hits, axis=1) == key_of(typed)
+    matches = np.where(whole, WHOLE_TITLE, short * SHORT_TITLE)
+    if rewrite.unfinished and rewrite.content_words:
+        titled = And(tuple(replace(word.text, field="title") for word in rewrite.content_words))
+        possible = np.flatnonzero(matcher.documents(titled)[hits] & (matches == 0))
+        for hit in possible[np.argsort(-in_title[possible], kind="stable")[:_MOST_TITLES_READ]].tolist():
+            matches[hit] = _begins(matcher.index.segments.stored_fields(int(hits[hit])), typed)
+    return matches
+
+
+def _begins(stored: dict[str, str], typed: str) -> float:
+    titles = {stored["title"], short_title(stored.get("display_title") or stored["title"])}
+    # Most titles have the words further on, which a look at their first few characters shows.
+    first_word = typed.partition(" ")[0]
+    keys = [text_key(title) for title in titles if first_word in fold(title[: len(first_word) + 4])]
+    rests = [key.removeprefix(typed) for key in keys if key.startswith(typed)]
+    return max((BEGUN_TITLE if " " in rest else COMPLETED_TITLE for rest in rests), default=0)

@@ -8,9 +8,8 @@ import numpy as np
 from querier.query.matching import Matcher
 from querier.query.rewrite import Rewrite
 from querier.ranking.keywords import keywords
-from querier.ranking.page_signals import page_signals
+from querier.ranking.page_signals import COMPLETED_TITLE, WHOLE_TITLE, page_signals, title_matches
 from querier.ranking.span_signals import SpanSignals
-from querier.ranking.title_signal import COMPLETED_TITLE, WHOLE_TITLE, title_matches
 from tse_common.arrays import Array
 from tse_common.text.words import is_unspaced
 
@@ -40,7 +39,7 @@ DECIMALS = 4  # Scores that look the same are the same.
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each array has a place for each hit."""
+    """Each array has an element for each hit."""
 
     documents: Array  # In the index's order, which settles ties.
     shares: dict[str, Array]  # What each signal adds to the score.
@@ -58,9 +57,9 @@ class Ranking:
     def scores(self) -> Array:
         return np.round(sum(self.shares.values()), DECIMALS)
 
-    def explain(self, place: int) -> dict[str, float]:
+    def explain(self, hit: int) -> dict[str, float]:
         """Each signal's share of one hit's score."""
-        return {name: round(float(share[place]), DECIMALS) for name, share in self.shares.items()}
+        return {name: round(float(share[hit]), DECIMALS) for name, share in self.shares.items()}
 
     def rescored(self, signal: str, scores: Array) -> "Ranking":
         """With new scores. The change is added to the share of `signal`."""
@@ -89,8 +88,8 @@ def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Rankin
     examined = np.zeros(len(hits), bool)
     factor = pages.coverage ** _coverage_power(rewrite)
     if asked.weights:
-        promise = np.where(is_title, np.inf, (sum(shares.values()) + pages.in_labels / 2) * factor)
-        candidates = _affordable(best(promise, MOST_CANDIDATES), pages.occurrences)
+        first_pass = np.where(is_title, np.inf, (sum(shares.values()) + pages.in_labels / 2) * factor)
+        candidates = _rerank_candidates(best(first_pass, MOST_CANDIDATES), pages.occurrences)
         examined[candidates] = True
         spans = SpanSignals(matcher, asked, pages, hits[candidates])
         sections[candidates] = spans.best_sections()
@@ -107,7 +106,7 @@ def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Rankin
 def _coverage_power(rewrite: Rewrite) -> float:
     """How much a page loses for lacking words: much if it has one of two, and little in a question.
 
-    The pieces of a script without spaces are not counted, since one word makes several.
+    The n-grams of a script without spaces are not counted, since one word makes several.
     """
     if not any(word.optional for word in rewrite.content_words):
         return 0
@@ -115,14 +114,15 @@ def _coverage_power(rewrite: Rewrite) -> float:
     return 1 / max(count - 1, 1) ** 2
 
 
-def _affordable(promising: Array, occurrences: Array) -> Array:
-    cheap = int(occurrences[promising].cumsum().searchsorted(CHEAP_OCCURRENCES))
-    return np.sort(promising[: max(LEAST_CANDIDATES, cheap)])
+def _rerank_candidates(ranked: Array, occurrences: Array) -> Array:
+    """The first of the ranked hits, as many as the cost of reading their positions allows."""
+    cheap = int(occurrences[ranked].cumsum().searchsorted(CHEAP_OCCURRENCES))
+    return np.sort(ranked[: max(LEAST_CANDIDATES, cheap)])
 
 
 def best(scores: Array, count: int) -> Array:
-    """The places of the highest scores, highest first. Of equal ones, the earlier goes first."""
-    places = np.arange(len(scores))
+    """The indexes of the highest scores, highest first. Of equal ones, the earlier goes first."""
+    indexes = np.arange(len(scores))
     if 0 < count < len(scores):
-        places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+        indexes = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return indexes[np.argsort(-scores[indexes], kind="stable")[:count]]

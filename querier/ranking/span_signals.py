@@ -86,7 +86,7 @@ class SpanSignals:
         self._held = np.bincount(span, present * ~is_extra[keyword], len(spans))
         extras_held = np.bincount(span, present * is_extra[keyword], len(spans))
         words_asked = np.bincount(span, np.minimum(counts, times_asked[keyword]), len(spans))
-        # A label fits as far as it holds the query and nothing else. The power leaves little for a part.
+        # Label score = query value × coverage⁴ × precision.
         precision = np.minimum(words_asked / lengths, 1)
         self._fit = (pages.query_value + extras_held) * (self._held / pages.query_value) ** 4 * precision
 

@@ -109,15 +109,13 @@ def tokens(text: str) -> list[str]:
     return [token for token in split(text)[1::2] if _WORD.search(token)]
 
 
-def typed_tokens(text: str, rules: int = RULES_VERSION) -> list[str]:
+def typed_tokens(text: str) -> list[str]:
     """The tokens to search for, of an item of a query that is not a phrase.
 
     Operators count if the item has no words, and emoji always do. A Korean particle after a word of
     another script, as in `API를`, is dropped.
     """
     found = tokens(text)
-    if rules < 2:
-        return found
     if not found:
         return symbols(text)
     emoji = [symbol for symbol in symbols(text) if not symbol.isascii()]

@@ -2,7 +2,6 @@ import pytest
 
 from querier.query.parser import (
     And,
-    Dialect,
     Filter,
     Not,
     Or,
@@ -17,7 +16,7 @@ A, B, C = (Text((word,)) for word in "abc")
 
 
 def parse(line):
-    return combine(parse_clauses(line, Dialect())) or Or(())
+    return combine(parse_clauses(line)) or Or(())
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,7 @@ def test_a_line_and_its_tree(line, tree):
 
 
 def test_with_any_there_are_no_operators():
-    assert [clause.query for clause in parse_plain('a or "b*', Dialect())] == [A, Text(("or",)), B]
+    assert [clause.query for clause in parse_plain('a or "b*')] == [A, Text(("or",)), B]
 
 
 @pytest.mark.parametrize(
