@@ -71,7 +71,7 @@ def rewrite(line: str, options: Options, vocabulary: Vocabulary, synonyms: Synon
     if options.match == "any":
         clauses = parse_plain(line)
     else:
-        clauses = parse_clauses(line, vocabulary.dialect.is_filter if is_best else None)
+        clauses = parse_clauses(line, vocabulary.is_filter if is_best else None)
     unfinished = options.typing and intent.ends_in_word(line, clauses)
     if is_best:
         clauses = intent.read_prose(clauses, vocabulary)

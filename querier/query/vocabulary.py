@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from querier.query.parser import Dialect, Query, Text
+from querier.query.parser import Query, Text
 
 
 class SiteWord(NamedTuple):
@@ -16,9 +16,8 @@ class Vocabulary(Protocol):
     def languages(self) -> Sequence[str]:
         """The languages of the site's stemmers, the main one first."""
 
-    @property
-    def dialect(self) -> Dialect:
-        """The index's word rules, and the filters that some document passes, as `lang:de` may be."""
+    def is_filter(self, name: str, value: str) -> bool:
+        """Whether some page has this value of this field, so that `name:value` is a filter."""
 
     def has(self, word: str) -> bool:
         """Whether the site has this very word. It is asked often, so it must be quick."""
@@ -31,3 +30,6 @@ class Vocabulary(Protocol):
 
     def similar(self, word: str, edits: int, unfinished: bool) -> list[SiteWord]:
         """The words within so many edits. For an unfinished word, those whose start is."""
+
+    def containing(self, part: str, limit: int) -> list[SiteWord]:
+        """The single words that have these letters in a row, the commonest first."""

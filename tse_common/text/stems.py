@@ -8,7 +8,7 @@ import Stemmer
 from tse_common.arrays import key_of
 from tse_common.text.parts import runs, with_parts
 from tse_common.text.symbols import is_symbol
-from tse_common.text.words import ACCENTED, MAX_TERM_LENGTH, RULES_VERSION, fold, is_unspaced
+from tse_common.text.words import ACCENTED, MAX_TERM_LENGTH, fold, is_unspaced
 
 DEFAULT_LANGUAGE = "en"
 
@@ -61,7 +61,7 @@ def term_keys(spelling: str, language: str) -> set[int]:
     return keys
 
 
-def stem_keys(spelling: str, language: str, rules: int = RULES_VERSION) -> set[int]:
+def stem_keys(spelling: str, language: str) -> set[int]:
     """Two words that share a key are forms of one word.
 
     A stemmer needs the accents, and people type without them, so a word is stemmed both ways. It is also
@@ -69,13 +69,13 @@ def stem_keys(spelling: str, language: str, rules: int = RULES_VERSION) -> set[i
     """
     if spelling.isascii() and spelling.isalnum() and len(spelling) <= MAX_TERM_LENGTH:  # As most are.
         return {_plain_key(spelling.lower(), language)}
-    spellings = {spelling.lower().replace("’", "'"), fold(spelling, rules)}
-    if rules > 1 and not spelling.isalnum():
+    spellings = {spelling.lower().replace("’", "'"), fold(spelling)}
+    if not spelling.isalnum():
         joined = {_JOINER.sub("", each) for each in spellings}
         # Only a stem with an apostrophe differs from the joined one: "James's" is a form of "James".
         spellings = joined | {each for each in spellings if "'" in each}
-    stems = {fold(_stemmer(language).stemWord(word) or word, rules) for word in spellings}
-    if rules > 1 and not spelling.isascii() and _ARABIC.fullmatch(folded := fold(spelling)):
+    stems = {fold(_stemmer(language).stemWord(word) or word) for word in spellings}
+    if not spelling.isascii() and _ARABIC.fullmatch(folded := fold(spelling)):
         stems.add(_arabic_stem(folded))
     return {key_of(f"{language} {stem}") for stem in stems}
 

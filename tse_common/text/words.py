@@ -3,9 +3,6 @@
 A *token* is a word, an identifier such as `Widget.doSomething`, or a run of a script without spaces.
 Each of its *words* takes one position. Its *terms* are those words, and whatever else may be typed to
 find it: the whole identifier, its names and their parts, each at the position where it starts.
-
-Every version of the rules finds the same words. They differ in how a term is folded and stemmed, so those
-functions take the `rules` of the index, and in the other terms that the indexer adds.
 """
 
 import re
@@ -58,7 +55,7 @@ _PLAIN_LETTERS = str.maketrans(
 _LIKE_LETTERS = str.maketrans({"ى": "ي", "ی": "ي", "ک": "ك", "ة": "ه", "ٱ": "ا", "ʼ": "'"})
 
 
-def fold(term: str, rules: int = RULES_VERSION) -> str:
+def fold(term: str) -> str:
     """A term as the index holds it: without case, accents or compatibility forms, and with ASCII digits."""
     if term.isascii():
         return term[:MAX_TERM_LENGTH].lower()
@@ -66,7 +63,7 @@ def fold(term: str, rules: int = RULES_VERSION) -> str:
         return term[:MAX_TERM_LENGTH]
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", term[: 4 * MAX_TERM_LENGTH]).casefold())
     folded = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)[:MAX_TERM_LENGTH] or term[0]
-    if rules < 2 or folded.isascii():
+    if folded.isascii():
         return folded
     return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), folded.translate(_LIKE_LETTERS))
 
@@ -146,9 +143,9 @@ def first_word(text: str) -> tuple[int, int]:
     return start, start + len(word)
 
 
-def text_key(text: str, rules: int = RULES_VERSION) -> str:
+def text_key(text: str) -> str:
     """A text's folded words: equal for two texts that a user would call the same."""
-    return " ".join(fold(word, rules) for token in tokens(text) for word in words(token))
+    return " ".join(fold(word) for token in tokens(text) for word in words(token))
 
 
 def analyse(chunk: str) -> tuple[str, int, list[int], Sequence[str]]:

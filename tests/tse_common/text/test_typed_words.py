@@ -7,8 +7,6 @@ from whoosh.qparser import QueryParser
 from querier.local_engine import LocalEngine
 from tests.corpus import finds, indexed
 from tse_common.text.korean import without_particle
-from tse_common.text.stems import stem_keys
-from tse_common.text.words import fold, typed_tokens
 
 PAGES = {
     "hyphen": ("en", "A Wi\u2011Fi-ready router, part 555-1234"),
@@ -70,9 +68,3 @@ def test_stock_whoosh_folds_a_query_as_the_index_does(folder, query, page):
 )
 def test_a_korean_particle_must_fit_its_noun(word, noun):
     assert without_particle(word) == noun
-
-
-def test_version_1_keeps_its_rules():
-    assert fold("۲ة", rules=1) == "۲ة"
-    assert (typed_tokens("??", rules=1), typed_tokens("API를", rules=1)) == ([], ["API", "를"])
-    assert not stem_keys("wi-fi", "en", rules=1) & stem_keys("wifi", "en", rules=1)
