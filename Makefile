@@ -1,7 +1,7 @@
 # make run [SEED=URL] [DEPTH=N]    crawl, index and open the prompt; without SEED, on the sample site
 # make test                        run the quick tests
 # make test-all                    run the slow ones too: browsers, clusters and long runs of kills
-# make lint                        run ruff, mypy and import-linter
+# make lint                        run ruff, mypy and import-linter, and Biome and tsc on the JavaScript
 # make requirements                pin the dependencies of pyproject.toml again (needs uv)
 
 PYTHON ?= python3
@@ -20,14 +20,15 @@ run: .venv/.requirements
 test: .venv/.requirements-dev
 	$(PYTEST) -m "not slow"
 
-test-all: .venv/.requirements-dev
+test-all: .venv/.requirements-dev node_modules
 	$(PYTEST)
 
-lint: .venv/.requirements-dev
+lint: .venv/.requirements-dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 requirements:
 	uv pip compile --quiet --universal --no-header --no-annotate pyproject.toml -o requirements.txt
@@ -39,4 +40,8 @@ requirements:
 	@echo "Setting up .venv, which takes a minute the first time." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable . </dev/null >&2
+	@touch $@
+
+node_modules: package-lock.json
+	npm ci --silent --no-audit --no-fund
 	@touch $@

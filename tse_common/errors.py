@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 DISTRIBUTION = "tiny-search-engine"
@@ -47,6 +48,25 @@ def describe_os_error(error: OSError) -> str:
     """A failure of the system as a sentence that names the file."""
     place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
     return f"{place}{error.strerror or error}."
+
+
+@contextmanager
+def system_failures() -> Iterator[None]:
+    """Raises a failure of the system as a TseError."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # Click ends quietly when a reader such as `head` has had enough.
+    except OSError as error:
+        raise TseError(describe_os_error(error)) from error
+    except MemoryError as error:
+        raise TseError("There is not enough memory. Free some and try again.") from error
+
+
+def require_posix() -> None:
+    """TSE locks files with fcntl and limits its workers with resource, which Windows lacks."""
+    if not (find_spec("fcntl") and find_spec("resource")):
+        raise TseError("TSE needs Linux or macOS, so on Windows run it in WSL.")
 
 
 def ignore_whoosh_warnings() -> None:

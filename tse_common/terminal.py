@@ -1,17 +1,20 @@
 """What every command does at a terminal: safe text, messages, and failures without a traceback."""
 
+import os
 import re
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tse_common.errors import TseError, describe_os_error, ignore_whoosh_warnings
+from tse_common.errors import TseError, ignore_whoosh_warnings, system_failures
 
-STAGE_VARIABLE = "TSE_STAGE"  # Set for a command that another one runs, which then suggests no next step.
+# Set for a command that another one runs as a child process. It names a file for the child's error message.
+STAGE_VARIABLE = "TSE_STAGE"
 
 # Control codes move the cursor or retitle the window, and bidirectional overrides disguise a URL.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -25,6 +28,23 @@ def printable(text: str) -> str:
 def say(message: str) -> None:
     """Writes a line of progress or a warning to standard error."""
     click.echo(printable(message), err=True)
+
+
+def say_error(message: str, *commands: str) -> None:
+    """Reports a failure, with any commands that would mend it, to the user and to the parent command."""
+    say(f"Error: {message}")
+    for command in commands:
+        say(command)
+    if file := os.environ.get(STAGE_VARIABLE):
+        with suppress(OSError):  # The disk may be full, or the parent gone.
+            Path(file).write_text("\n".join([message, *commands]), "utf-8", "replace")
+
+
+def is_stage() -> bool:
+    """Whether another command runs this one, which then suggests no next step."""
+    context = click.get_current_context(silent=True)
+    caller = context.parent.command if context and context.parent else None
+    return STAGE_VARIABLE in os.environ or isinstance(caller, Command)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -52,13 +72,8 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         ignore_whoosh_warnings()
         try:
-            return super().invoke(ctx)
+            with system_failures():
+                return super().invoke(ctx)
         except TseError as error:
-            say(f"Error: {error}")
+            say_error(str(error))
             ctx.exit(error.exit_status)
-        except MemoryError as error:
-            raise click.ClickException("There is not enough memory. Free some and try again.") from error
-        except BrokenPipeError:
-            raise  # Click ends quietly when a reader such as `head` has had enough.
-        except OSError as error:
-            raise click.ClickException(printable(describe_os_error(error))) from error
