@@ -46,6 +46,7 @@ class LiveSearch extends EventTarget {
   adopt(parameters) {
     this.parameters = parameters;
     this.#shownParameters = parameters;
+    this.results.ariaBusy = "false";
     this.#enhance();
   }
 
@@ -65,6 +66,7 @@ class LiveSearch extends EventTarget {
     if (this.field.value !== query) this.field.value = query;
     this.parameters = parameters;
     this.#wanted += 1;
+    this.results.ariaBusy = "true";
     this.#heldActions = [];
     clearTimeout(this.#pauseTimer);
     this.#showCompletion();
@@ -139,6 +141,7 @@ class LiveSearch extends EventTarget {
     if (hadFocus) (this.results.querySelector(".hit .stop") ?? this.field).focus({ preventScroll: true });
     this.dispatchEvent(new Event("show"));
     if (number < this.#wanted) return;
+    this.results.ariaBusy = "false";
     this.#pauseTimer = setTimeout(() => this.settle(false), PAUSE_MS);
     const actions = this.#heldActions;
     this.#heldActions = [];

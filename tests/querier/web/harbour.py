@@ -63,10 +63,14 @@ def silence(seconds):
     return Answer(file.getvalue(), type="audio/wav")
 
 
+def settled(tab):
+    """Waits until the results are those of the last key or click. Earlier ones may be shown before them."""
+    expect(tab.locator("#results")).to_have_attribute("aria-busy", "false")
+
+
 def type_query(tab, query, delay=0):
-    """Types a query, and waits for its results: those of its first letters may be shown before them."""
     tab.keyboard.type(query, delay=delay)
-    expect(tab.locator(".summary strong")).to_have_text(query)
+    settled(tab)
 
 
 def hold_results(tab):

@@ -10,6 +10,8 @@ from tests.querier.web.harbour import harbour_index, hold_results, type_query, u
 from tests.servers import Answer, Website, eventually, page, unused_port
 from tests.web import accessibility_faults, nginx, scrolls_sideways, serving, tab_in
 
+pytestmark = pytest.mark.slow
+
 HOSTILE_STYLE = """
 html { font-size: 40px; }
 * { color: red !important; letter-spacing: 9px !important; line-height: 5 !important; }

@@ -5,9 +5,19 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.querier.web.harbour import HOSTILE, harbour_index, hold_results, silence, type_query, until
+from tests.querier.web.harbour import (
+    HOSTILE,
+    harbour_index,
+    hold_results,
+    settled,
+    silence,
+    type_query,
+    until,
+)
 from tests.servers import Answer, Website, eventually, page
 from tests.web import accessibility_faults, scrolls_sideways, serving, tab_in
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +46,18 @@ def tab(shared_tab, server):
     shared_tab.goto(server.url)
     # A browser applies autofocus when it first draws, which may be after the page has loaded.
     expect(shared_tab.get_by_role("searchbox")).to_be_focused()
+    settled(shared_tab)
     return shared_tab
 
 
 def search(tab, query):
+    tab.get_by_role("searchbox").fill(query)
+    tab.keyboard.press("Enter")
+    settled(tab)
+
+
+def submit(tab, query):
+    """Searches without JavaScript, which loads another page."""
     tab.get_by_role("searchbox").fill(query)
     tab.keyboard.press("Enter")
     expect(tab).to_have_title(f"{query} · Search Harbour")
@@ -188,16 +206,16 @@ def test_a_page_is_one_hit_in_the_readers_language_with_its_others(browser, serv
 def test_paging_facets_and_dates_work_without_javascript(browser, server, site):
     with tab_in(browser, java_script_enabled=False) as tab:
         tab.goto(server.url)
-        search(tab, "diesel")
+        submit(tab, "diesel")
         expect(tab.get_by_role("list", name="Site")).to_have_count(0)
         tab.get_by_role("list", name="Version").get_by_role("link", name="v1 1").click()
         expect(tab).to_have_url(f"{server.url}/?q=diesel&filter=version%3Dv1")
         expect(tab.locator(".address")).to_contain_text("/v1/en/engine")
-        search(tab, "regatta")
+        submit(tab, "regatta")
         tab.get_by_role("link", name="2 results without the filters").click()
         tab.get_by_role("link", name="Newest first").click()
         expect(tab.locator("time")).to_have_text(["2 Jun 2024", "2 Jun 2021"])
-        search(tab, "numbered buoy")
+        submit(tab, "numbered buoy")
         tab.get_by_role("link", name="Next").click()
         tab.get_by_role("link", name="3", exact=True).click()
         expect(tab.locator(".hit")).to_have_count(3)
