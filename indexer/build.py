@@ -15,7 +15,7 @@ from indexer.read.directories import Reading, read_directories
 from indexer.report import BuildReport
 from indexer.write.generation import LiveBuild, refresh_times, write_generation
 from indexer.write.publishing import next_generation
-from tse_common.arrays import key_of
+from tse_common.arrays import Array, key_of
 from tse_common.index.format import InputDirectory, Manifest, Recipe, Selection
 from tse_common.pages import page_numbers
 
@@ -37,7 +37,7 @@ def build_index(
     """
     directories = {pages: recipe.selection} if isinstance(pages, Path) else pages
     if len(directories) == 1:
-        recipe = replace(recipe, **vars(*directories.values()))
+        recipe = replace(recipe, **vars(next(iter(directories.values())).content))
     for folder in directories:
         page_numbers(folder)  # Refuses what is not a page directory, before anything is written.
 
@@ -45,7 +45,7 @@ def build_index(
         if full:
             shutil.rmtree(index / CACHE, ignore_errors=True)
         live = LiveBuild.find(index, reuse=not full)
-        reading = read_directories(directories, index / CACHE, pool)
+        reading = read_directories(directories, recipe, index / CACHE, pool)
         check_directories(index, list(directories))
         plan = _plan(directories, index, recipe, reading)
         warnings = reading.warnings
@@ -59,9 +59,9 @@ def build_index(
         del reading
         if live and not prune:
             check_losses(live, plan.directories, list(directories), collection)
-        collection = _with_meaning(collection, recipe, index / CACHE / "meaning")
+        vectors = _vectors(collection, recipe, index / CACHE / "meaning")
         release_memory()
-        written = write_generation(staged, plan, collection, live, index / CACHE, pool)
+        written = write_generation(staged, plan, collection, vectors, live, index / CACHE, pool)
         manifest = staged.read_manifest()
     return BuildReport(manifest.pages, manifest.tracks, collection.skipped, warnings, pages_read, written)
 
@@ -72,16 +72,15 @@ def _plan(directories: Mapping[Path, Selection], index: Path, recipe: Recipe, re
         InputDirectory(os.path.relpath(folder.resolve(), index.resolve()), selection, pruned_at)
         for (folder, selection), pruned_at in zip(directories.items(), reading.pruned_at, strict=True)
     ]
-    plan = Manifest(recipe, languages=[], artists={}, sizes={}, directories=inputs)
+    plan = Manifest(recipe, inputs)
     return replace(plan, inputs=key_of(f"{cache.code_version()} {reading.digest} {plan.as_json()}"))
 
 
-def _with_meaning(collection: Collection, recipe: Recipe, folder: Path) -> Collection:
+def _vectors(collection: Collection, recipe: Recipe, folder: Path) -> dict[str, Array]:
     if not recipe.meaning:
         shutil.rmtree(folder, ignore_errors=True)
-        return collection
+        return {}
     from indexer.meaning.embedding import meaning_columns
 
     folder.mkdir(exist_ok=True)
-    vectors = meaning_columns([entry.load for entry in collection.entries], recipe.meaning, folder)
-    return replace(collection, columns=collection.columns | vectors)
+    return meaning_columns([entry.load for entry in collection.entries], recipe.meaning, folder)

@@ -14,8 +14,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 import tse_common
 from tse_common.errors import TseError
-from tse_common.index.plain import dump_plain, load_plain
-from tse_common.index.text_blocks import compress, decompress
+from tse_common.index.files import compress, decompress, dump_plain, load_plain
 
 MOST_DEAD = 0.25  # The share of a segment, or of a batch of cached pages, that may be out of date.
 MOST_SMALL = 8  # More small segments than this are merged, and so are batches.

@@ -117,7 +117,9 @@ def build_exactly(
         from indexer.cluster.feeding import feed_cluster
 
         ((pages, selection),) = directories.items()
-        report = feed_cluster(pages, target, replace(recipe, **vars(selection)), prune=prune, full=full)
+        report = feed_cluster(
+            pages, target, replace(recipe, **vars(selection.content)), prune=prune, full=full
+        )
     else:
         from indexer.build import build_index
 

@@ -67,7 +67,7 @@ def feed_cluster(
             _create(connection, name)
         live = _live_feed(connection, pages)
         cache = Path(scratch) if full else default_index(pages, _CACHE)
-        reading = read_directories({pages: recipe.selection}, cache, pool)
+        reading = read_directories({pages: recipe.selection}, recipe, cache, pool)
         collection = collect(reading)
         delete_records(connection, name, live.replaced)  # What a killed build left.
         stored = _stored_records(connection, name, live)

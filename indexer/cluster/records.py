@@ -7,11 +7,13 @@ from math import log2, prod
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from indexer.read.collection import Collection, Indexable
+from indexer.read.collection import Collection
+from indexer.read.indexable import Indexable
 from tse_common.arrays import Lines, key_of
 from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import STEM, chunk_of, encode, encode_labels
-from tse_common.index.addresses import AddressColumns, filter_keys
+from tse_common.index.addresses import ABSENT
+from tse_common.index.fields import SINGLE_FIELDS, filter_keys
 from tse_common.index.format import DIRECTORY_STRIDE, Field
 from tse_common.index.titles import short_title
 from tse_common.text.stems import stemming_language
@@ -42,6 +44,7 @@ class Record(NamedTuple):
         }
         opening = [document.title, *body.split(maxsplit=LEAD_WORDS)[:LEAD_WORDS]]
         short = short_title(document.display_title or document.title)
+        values = [(name, value) for name, own in self.facts["fields"].items() for value in own]
         return (
             self.facts
             | analysed
@@ -50,11 +53,8 @@ class Record(NamedTuple):
                 "lead": encode(" ".join(opening), language),
                 "words": _words(f"{document.title} {body}", language),
                 "titles": [text_key(document.title), text_key(short)],
-                "filters": [
-                    f"{name} {key}"
-                    for name, value in self.facts["labels"].items()
-                    for key in filter_keys(name, value)
-                ],
+                "filters": [f"{name} {key}" for name, value in values for key in filter_keys(name, value)],
+                "values": [f"{name} {value}" for name, value in values],
                 "url_text": sorted({self.facts["url"].lower(), unquote(self.facts["url"]).lower()}),
                 "key": self.key,
                 "own_title": document.title,
@@ -62,6 +62,7 @@ class Record(NamedTuple):
                 "stemmer": language,
                 "credits": self.entry.track and [self.entry.track.artist, self.entry.track.album],
                 "sections": [list(section) for section in document.sections],
+                "keywords": bool(document.keywords),
             }
         )
 
@@ -71,24 +72,29 @@ def records_of(
 ) -> Iterator[Record]:
     """`version` is that of the code that reads and analyses pages."""
     entries = collection.entries
-    columns = AddressColumns.from_arrays(collection.columns)
-    urls = [entry.url for entry in entries] + Lines(columns.copy_urls).as_list()
-    pages = [entry.page for entry in entries] + columns.copy_pages.tolist()
-    documents = [*range(len(entries)), *columns.copy_documents.tolist()]
-    family_urls: dict[int, str] = {}
-    for address, (url, page, document) in enumerate(zip(urls, pages, documents, strict=True)):
+    columns = collection.columns
+    urls = [entry.url for entry in entries] + Lines(collection.addresses.copy_urls).as_list()
+    pages = [entry.page for entry in entries] + collection.addresses.copy_pages.tolist()
+    for address, (url, page, document) in enumerate(
+        zip(urls, pages, columns.documents.tolist(), strict=True)
+    ):
+        if document == ABSENT:
+            continue
         entry = entries[document]
+        fields = {name: own for name, field in columns.fields.items() if (own := field.at(address))}
         facts = {
             "feed": feed,
             "url": url,
             "origin": "/".join(url.split("/", 3)[:3]),
             "page": page % DIRECTORY_STRIDE,
             "document": str(key_of(entry.url)),
-            "family": str(key_of(family_urls.setdefault(int(columns.families[address]), url))),
-            "labels": {name: value for name, label in columns.labels.items() if (value := label.at(address))},
+            "family": str(key_of(urls[columns.families[address]])),
+            "fields": fields,
+            "labels": {name: fields[name][0] for name in SINGLE_FIELDS if name in fields},
+            "track_number": int(columns.track_numbers[address]),
             "date": int(columns.dates[address]) or None,
-            "pagerank": _rounded(float(collection.pagerank[document])),
-            "role": int(columns.roles[document]),
+            "pagerank": _rounded(float(columns.pagerank[address])),
+            "role": int(columns.roles[address]),
             "version_rank": int(columns.version_ranks[address]),
             "is_copy": address != document,
             "boost": prod(factor for pattern, factor in boosts.items() if re.search(pattern, url)),

@@ -1,5 +1,6 @@
-"""Which documents the index holds, in what order, and what the other pages say of each."""
+"""Compares the pages of one audience: which are documents, and what the other pages say of each."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,16 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.audio.tracks import Mention, merge_tracks
-from indexer.corpus.columns import address_columns
+from indexer.corpus.columns import field_columns, page_rows, track_row
+from indexer.corpus.dates import listed_days, page_dates
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
 from indexer.corpus.link_graph import Graph, LinkBatch, longest_texts
 from indexer.corpus.missing import find_missing
-from indexer.corpus.moves import LinkTargets
+from indexer.corpus.redirects import LinkTargets, Redirects
 from indexer.corpus.repeats import find_roles
 from indexer.corpus.summary import PageTable, Summary
+from indexer.corpus.url_hints import file_stem
 from tse_common.arrays import Array
-from tse_common.index.addresses import Role
+from tse_common.index.addresses import AddressColumns, Role
 from tse_common.index.format import Skip
 from tse_common.kinds.audio import Track
 from tse_common.urls import identity
@@ -26,52 +29,65 @@ COPY = "a copy of another page"
 MOVED = "moved to another address"
 SOFT_404 = "says that it was not found"
 
+_TITLED_BY_TEXT = ("html", "gemtext", "markdown", "text", "csv")  # Other kinds have a title as a property.
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What was read of some pages, in order of page number."""
+
+    summaries: Sequence[Summary]
+    mentions: Sequence[Mention]
+    links: Iterable[LinkBatch]  # They are read twice if there are mentions.
+    redirects: Redirects
+    dates: Mapping[str, str]  # The day that a feed gives for a URL.
+    sources: Sequence[str]  # The name of each page directory.
+    public: Collection[int] = ()  # The numbers of the pages that everyone may read, if some others are here.
+
 
 class Listing(NamedTuple):
-    """A document of the index: a page, or a track that a page describes."""
+    """An address: of a page, or of a track that a page describes."""
 
     page: int  # The number of the page file.
     url: str
-    length: int  # Bytes of text.
     track: Track | None = None
-    link_texts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    listings: list[Listing]  # By page number, then URL: the order in which equal scores are listed.
-    pagerank: Array
-    columns: dict[str, Array]  # See AddressColumns.
-    copies: dict[int, Skip]  # The pages that are no document, by page number.
+    listings: list[Listing]  # The documents by page number and then URL, and after them the copies.
+    columns: AddressColumns  # Of the listings. Its documents and families are indexes into them.
+    link_texts: list[list[str]]  # Of each document.
+    template_titles: set[int]  # The numbers of the files whose title is a template's.
+    skipped: dict[int, Skip]  # The pages that are no document, by page number.
 
 
-def make_catalogue(
-    summaries: Sequence[Summary],
-    mentions: Sequence[Mention],
-    links: Iterable[LinkBatch],
-    redirects: Mapping[str, str],
-    dates: Mapping[str, str],
-    permanent: Collection[str],
-) -> Catalogue:
-    """`links` is read twice if there are mentions. `dates` are the days that feeds give, by URL."""
-    pages = PageTable(summaries)
-    link_targets = LinkTargets(pages, redirects, permanent)
+def make_catalogue(corpus: Corpus) -> Catalogue:
+    pages = PageTable(corpus.summaries)
+    link_targets = LinkTargets(pages, corpus.redirects)
     moved = link_targets.moved()
     missing = find_missing(pages.urls, pages.traits)
     kept = ~missing
     kept[list(moved)] = False
     canonicals = _canonicals(pages, link_targets, kept)
     editions = Editions(pages, canonicals)
-    originals = find_originals(pages, kept, editions, canonicals)
+    originals = find_originals(pages, kept, editions, canonicals, corpus.public)
     originals[list(moved)] = originals[list(moved.values())]
     indexed = np.flatnonzero(kept & (originals == np.arange(pages.size)))
+    copies = np.flatnonzero(kept & (pages.traits["url_key"] != pages.traits["url_key"][originals]))
 
-    listings, rows = _listings(pages, indexed, _tracks(mentions, links, redirects))
-    documents = np.full(pages.size, -1)  # [page] -> the document that has its text
-    documents[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-    documents = documents[originals]
-    graph = _graph(listings, links, link_targets, documents)
-    roles = np.zeros(len(listings), np.uint8)
+    # A *row* is a page's index in `pages`, or a track's in `tracks` plus the number of pages.
+    tracks = _tracks(corpus)
+    every = [Listing(summary.number, summary.url) for summary in pages.summaries] + tracks
+    own_rows = sorted([*indexed.tolist(), *range(pages.size, len(every))], key=lambda row: every[row][:2])
+    rows = np.array([*own_rows, *copies.tolist()], np.int64)
+    listings = [every[row] for row in rows.tolist()]
+    documents = np.full(len(every), -1)  # [row] -> the document that has its text
+    documents[own_rows] = np.arange(len(own_rows))
+    documents[: pages.size] = documents[originals]
+    graph = _graph(listings[: len(own_rows)], corpus.links, link_targets, documents)
+
+    roles = np.zeros(len(own_rows), np.uint8)
     roles[documents[indexed]] = find_roles(
         pages,
         indexed,
@@ -82,17 +98,25 @@ def make_catalogue(
     untranslated = documents[indexed[editions.untranslated[indexed]]]
     roles[untranslated[roles[untranslated] != Role.REPEAT]] = Role.UNTRANSLATED
 
-    tracks = [listing.track for listing in listings if listing.track]
-    copies = np.flatnonzero(kept & (pages.traits["url_key"] != pages.traits["url_key"][originals]))
-    days = {link_targets.final_url(identity(url)): day for url, day in dates.items()}
-    columns = address_columns(
-        pages, editions, originals, np.concatenate([rows, copies]), documents[copies], tracks, days, roles
+    days = {link_targets.final_url(identity(url)): day for url, day in corpus.dates.items()}
+    dates = page_dates(pages.traits, listed_days(pages.urls, days), editions.sites)
+    families = np.append(editions.families(originals), np.arange(pages.size, len(every)))[rows]
+    _, first_members, families = np.unique(families, return_index=True, return_inverse=True)
+    values = page_rows(pages, editions, corpus.sources)
+    values += [track_row(each.track, each.page, corpus.sources) for each in tracks if each.track]
+    columns = AddressColumns(
+        documents=documents[rows],
+        families=first_members[families],
+        dates=np.append(dates, listed_days([identity(each.url) for each in tracks], days))[rows],
+        version_ranks=np.append(editions.version_ranks, np.zeros(len(tracks), np.uint16))[rows],
+        roles=roles[documents[rows]],
+        pagerank=_best_of_family(graph.pagerank(), families[: len(own_rows)])[documents[rows]],
+        track_numbers=np.array([getattr(each.track, "number", 0) for each in listings], np.int32),
+        fields=field_columns([values[row] for row in rows.tolist()], editions),
     )
+    template_titles = _template_titles(pages.summaries[page] for page in indexed.tolist())
     return Catalogue(
-        [Listing(*each[:-1], texts) for each, texts in zip(listings, graph.link_texts(), strict=True)],
-        _best_of_family(graph.pagerank(), columns.families[: len(listings)]),
-        columns.as_arrays(),
-        _skipped(pages, originals, missing, moved),
+        listings, columns, graph.link_texts(), template_titles, _skipped(pages, originals, missing, moved)
     )
 
 
@@ -106,24 +130,31 @@ def _canonicals(pages: PageTable, link_targets: LinkTargets, kept: Array) -> dic
     return {page: target for page, target in named if target is not None and target != page and kept[target]}
 
 
-def _tracks(
-    mentions: Sequence[Mention], links: Iterable[LinkBatch], redirects: Mapping[str, str]
-) -> list[Listing]:
-    if not mentions:
+def _tracks(corpus: Corpus) -> list[Listing]:
+    """One for each media URL that the mentions lead to."""
+    if not corpus.mentions:
         return []
-    urls = {*map(identity, redirects), *map(identity, redirects.values())}
-    urls.update(identity(mention.track.url) for mention in mentions)
-    tracks = merge_tracks(mentions, longest_texts(links, urls), redirects)
-    return [Listing(number, track.url, sum(map(len, track)), track) for number, track in tracks]
+    final = corpus.redirects.final
+    mentions = [
+        each._replace(track=each.track._replace(url=final(each.track.url))) for each in corpus.mentions
+    ]
+    urls = {identity(each.track.url) for each in mentions}
+    link_texts = longest_texts(corpus.links, urls.union(corpus.redirects.targets))
+    for source in sorted(link_texts.keys() - urls):
+        link_texts.setdefault(identity(final(source)), link_texts[source])
+    return [
+        Listing(page, track.url, track) for page, track in merge_tracks(mentions, link_texts, {})
+    ]  # BRIDGE
 
 
-def _listings(pages: PageTable, indexed: Array, tracks: Sequence[Listing]) -> tuple[list[Listing], Array]:
-    """The documents in order, and the page of each, which is -1 for a track."""
-    own = zip(indexed.tolist(), pages.traits["length"][indexed].tolist(), strict=True)
-    listings = [Listing(pages.summaries[page].number, pages.summaries[page].url, size) for page, size in own]
-    listings += tracks
-    order = sorted(range(len(listings)), key=lambda place: listings[place][:2])
-    return [listings[place] for place in order], np.append(indexed, np.full(len(tracks), -1))[order]
+def _template_titles(documents: Iterable[Summary]) -> set[int]:
+    """Files that are made from one template keep its title, so they have one title under several names."""
+    by_title = defaultdict(list)
+    for summary in documents:
+        if summary.kind not in _TITLED_BY_TEXT:
+            by_title[summary.title].append(summary)
+    shared = (group for group in by_title.values() if len({file_stem(each.url) for each in group}) > 1)
+    return {summary.number for group in shared for summary in group}
 
 
 def _graph(

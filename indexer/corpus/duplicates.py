@@ -1,7 +1,7 @@
 """Copies of a page are one document. So are pages with one canonical URL and nearly the same text."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -16,9 +16,16 @@ _LEAST_SENTENCE_OVERLAP = 0.5
 _LEAST_LENGTH_RATIO = 0.7
 
 
-def find_originals(pages: PageTable, kept: Array, editions: Editions, canonicals: Mapping[int, int]) -> Array:
-    """For each page in the mask `kept`, the page that stands for it in the index: most often itself."""
+def find_originals(
+    pages: PageTable, kept: Array, editions: Editions, canonicals: Mapping[int, int], public: Collection[int]
+) -> Array:
+    """For each page in the mask `kept`, the page that stands for it in the index: most often itself.
+
+    A private copy never stands for one of the `public` page numbers.
+    """
     ranked = _best_first(pages, editions, canonicals)
+    is_private = np.array([summary.number not in public for summary in pages.summaries], bool)
+    ranked = ranked[is_private[ranked].argsort(kind="stable")]
     ranked = ranked[kept[ranked]]
     originals = np.arange(pages.size)
     # Two crawls may hold one URL, with the text of different days.

@@ -9,6 +9,7 @@ import numpy as np
 
 from indexer.extract.document import Document
 from tse_common.arrays import Array
+from tse_common.index.titles import title_parts
 
 _LONGEST_NOTICE = 400  # Characters. A longer text may be an article about the error.
 _LONGEST_PAGE = 3000  # Of a notice with all that a site may put around it.
@@ -45,7 +46,6 @@ _APOLOGY = re.compile(
                      | we\ (?:can|could)\ ?n?\W?o?t\ find\ (?:\w+\ ){{1,2}} page )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TITLE_SEPARATOR = re.compile(r" [-–—|·•»] ")
 _NAMES_THE_ERROR = re.compile(r"://[^/]+/.*(?:[^/]/.*|[a-z]\W?)404|not[-_]?found", re.IGNORECASE)
 
 
@@ -66,7 +66,7 @@ def sign_of_missing(url: str, document: Document) -> Missing:
     text = "\n".join(section.text for section in sections).strip()[:_LONGEST_NOTICE]
     if not _CLUE.search(f"{document.title} {heading} {text}".lower()):
         return Missing.NO
-    labels = [*_TITLE_SEPARATOR.split(document.title), heading]
+    labels = [*title_parts(document.title), heading]
     if any(_HEADLINE.fullmatch(label[:_LONGEST_NOTICE]) for label in labels) or _APOLOGY.match(text):
         # A list of status codes has a short page called "404 Not Found", and its URL says so.
         is_sure = length <= _LONGEST_NOTICE and not _NAMES_THE_ERROR.search(url)

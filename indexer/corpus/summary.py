@@ -17,6 +17,8 @@ from tse_common.index.addresses import day_number
 from tse_common.pages import Page
 from tse_common.urls import identity
 
+WEB_PAGE_KINDS = ("html", "gemtext")  # A page of any other kind is a file, and people know it by its name.
+
 TRAITS = np.dtype(
     [
         ("url_key", "<i8"),
@@ -40,16 +42,18 @@ class Summary(NamedTuple):
     title: str
     language: str
     kind: str
+    length: int  # Bytes of text.
     canonical: str  # As `identity` spells it. Empty if the page names none, or itself.
     traits: bytes  # One TRAITS.
     alternates: bytes  # The `url_key` of each translation that it names.
+    fields: dict[str, tuple[str, ...]]
 
 
 def summarize(page: Page, document: Document) -> Summary:
     own = identity(page.url)
     canonical = identity(document.canonical) if document.canonical else own
     sections = (section.heading + section.text for section in document.sections)
-    text = "".join([document.title, *sections])
+    text = "".join([document.title, *sections, own if document.unread else ""])  # Two scans are not one text.
     encoded = text.encode()
     fingerprint = blake2b(encoded.translate(None, string.whitespace.encode()), digest_size=8).digest()
     site = "/".join(page.url.split("/", 3)[:3])
@@ -73,9 +77,11 @@ def summarize(page: Page, document: Document) -> Summary:
         title=document.title,
         language=document.language,
         kind=document.kind,
+        length=len(encoded),
         canonical="" if canonical == own else canonical,
         traits=np.array(traits, TRAITS).tobytes(),
         alternates=np.array([key_of(identity(url)) for url in document.alternates], "<i8").tobytes(),
+        fields=document.fields,
     )
 
 

@@ -3,6 +3,8 @@
 import re
 from enum import IntEnum
 
+from tse_common.kinds import file_name
+
 _LIST = re.compile(
     r"""[/=&?] (?: tags? | categor(?:y|ies) | labels? | authors? | archives? | series
                 | sitemap ) (?![a-z-])
@@ -37,3 +39,9 @@ def hint_of(url: str) -> Hint:
 def without_view(url: str) -> str:
     """The URL less its parameters that only choose an order or a layout."""
     return _VIEW_PARAMETER.sub("", url).rstrip("?&;")
+
+
+def file_stem(url: str) -> str:
+    """The name of a URL's file without its extension, or of its folder for an index page."""
+    name = file_name(url.removesuffix("index.html").rstrip("/"))
+    return name.rpartition(".")[0] or name

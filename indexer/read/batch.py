@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from indexer.audio.tracks import find_tracks
 from indexer.audio.wrappers import Wrapper
-from indexer.corpus.summary import summarize
+from indexer.corpus.summary import WEB_PAGE_KINDS, summarize
 from indexer.extract.document import ContentRules, Document
 from indexer.extract.readers import listed_dates, read_document
 from indexer.read.cached import BatchWriter, Outcome
 from indexer.read.limits import PageLimits
-from indexer.read.page_files import PageFile
-from indexer.read.survey import SiteKey
+from indexer.read.page_files import PageFile, Site
 from tse_common.directives import forbids
-from tse_common.index.format import Skip
+from tse_common.index.fields import MAX_OWN_FIELDS, MAX_VALUE_LENGTH, MAX_VALUES, is_own_field, name_key
+from tse_common.index.format import NAME_ONLY, UNREADABLE, Skip
+from tse_common.kinds import file_name
 from tse_common.pages import MAX_BODY_BYTES, DamagedPageError, Page
 from tse_common.text.words import is_unspaced, visible
 
@@ -25,7 +26,6 @@ MAX_VOCABULARY = 1_000_000  # Of one page.
 MAX_LABEL_LENGTH = 500  # Of a title, or the text of a link.
 RUN_BYTES = 2**23  # Of files and their text: the most that wait between two steps.
 
-UNREADABLE = "cannot be read"
 NOINDEX = "marked noindex"
 NO_TEXT = "no text"
 
@@ -42,7 +42,7 @@ class _Work(NamedTuple):
 def read_batch(
     batch: Path,
     sources: Sequence[PageFile],
-    rules: Mapping[SiteKey, ContentRules],
+    rules: Mapping[Site, ContentRules],
     wrappers: Sequence[Sequence[Wrapper]],
     scratch: Path,
 ) -> None:
@@ -52,7 +52,7 @@ def read_batch(
     def extract(work: _Work) -> _Work:
         site = work.source.site
         with limits.reading(work.source.number, work.source.size):
-            outcome, document = _read(work.page, rules[site], wrappers[site[0]])
+            outcome, document = _read(work.page, rules[site], wrappers[site.directory])
         return work._replace(outcome=outcome, document=document)
 
     def add_summary(work: _Work) -> _Work:
@@ -89,7 +89,7 @@ def _in_runs(works: Iterable[_Work]) -> Iterator[_Work]:
 def _attempt(step: Callable[[_Work], _Work], work: _Work) -> _Work:
     """Takes a page through a step, unless it has been skipped."""
     try:
-        return work if work.outcome.skip else step(work)
+        return work if work.outcome.skip and not work.document else step(work)
     except DamagedPageError as error:
         address = f" ({work.page.url})" if work.page.url else ""
         warning = f"Skipped {work.source.path}{address}: {error}."
@@ -112,17 +112,43 @@ def _read(page: Page, rules: ContentRules, wrappers: Sequence[Wrapper]) -> tuple
     is_noindex = forbids("noindex", page.facts.robots.splitlines()) or (document and document.noindex)
     if is_noindex and not page.facts.ignore_robots:
         return Outcome(skip=Skip(NOINDEX)), None
+    if document and document.withheld and not page.facts.ignore_robots:
+        return Outcome(skip=Skip(document.withheld)), None
     if document and document.forwards:
         return Outcome(skip=Skip("only forwards to another page")), None
     mentions, warnings = find_tracks(page, wrappers)
     outcome = Outcome(mentions=mentions, dates=list(listed_dates(page).items()), warnings=warnings)
     if document:
         _check_vocabulary(document)
-        headings = (section.heading for section in document.sections)
-        title = _label(document.title) or _label(next(filter(None, headings), ""))
-        if title or any(section.text.strip() for section in document.sections):
-            return outcome, replace(document, title=title, display_title=_label(document.display_title))
+        document = _tidied(document, page)
+    if document and (document.title or _has_text(document)):
+        return outcome._replace(skip=Skip(NAME_ONLY, document.unread) if document.unread else None), document
     return outcome._replace(skip=None if mentions else Skip(NO_TEXT)), None
+
+
+def _tidied(document: Document, page: Page) -> Document:
+    """With a title, and with labels and fields within their limits. A file with no text keeps its name."""
+    headings = (section.heading for section in document.sections)
+    title = _label(document.title) or _label(next(filter(None, headings), ""))
+    if not title and document.kind not in WEB_PAGE_KINDS and not _has_text(document):
+        title = _label(page.facts.file_name or file_name(page.url))
+        document = replace(document, unread=document.unread or "it has no text")
+    fields = {name: _values(values) for name, values in document.fields.items() if is_own_field(name)}
+    named = [(name, values) for name, values in fields.items() if values][: MAX_OWN_FIELDS + 2]
+    return replace(document, title=title, display_title=_label(document.display_title), fields=dict(named))
+
+
+def _values(values: Iterable[str]) -> tuple[str, ...]:
+    """A field's values on one page, each in its first spelling."""
+    distinct: dict[str, str] = {}
+    for value in values:
+        if len(distinct) < MAX_VALUES and (label := _label(value)[:MAX_VALUE_LENGTH].rstrip()):
+            distinct.setdefault(name_key(label), label)
+    return tuple(distinct.values())
+
+
+def _has_text(document: Document) -> bool:
+    return any(section.text.strip() for section in document.sections)
 
 
 def _check_vocabulary(document: Document) -> None:

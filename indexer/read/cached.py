@@ -1,6 +1,6 @@
 """A batch of pages as the cache holds it: a file of documents, one of links, and one that lists the pages."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from hashlib import blake2b
 from operator import itemgetter
@@ -13,13 +13,12 @@ from indexer import cache
 from indexer.audio.tracks import Mention
 from indexer.corpus.link_graph import LinkBatch
 from indexer.corpus.summary import Summary
-from indexer.extract.document import Document, Link, Section
+from indexer.extract.document import Document, Link
 from indexer.read.page_files import PageFile
 from tse_common.arrays import Numbering
-from tse_common.index.files import checksum
+from tse_common.index.files import checksum, compress, dump_plain
 from tse_common.index.format import Skip
-from tse_common.index.plain import dump_plain
-from tse_common.index.text_blocks import compress
+from tse_common.index.sections import Section
 from tse_common.kinds.audio import Track
 from tse_common.urls import identity
 
@@ -112,12 +111,10 @@ def load_pages(batch: Path) -> list[CachedPage]:
     ]
 
 
-def load_links(batch: Path, stale: Collection[int]) -> LinkBatch:
-    """The links of a batch, but for those of the `stale` page numbers."""
+def load_links(batch: Path, pages: Sequence[int]) -> LinkBatch:
+    """The links of a batch that are on these page numbers."""
     links = LinkBatch(*cache.load(batch.with_suffix(_LINKS)))
-    if not stale:
-        return links
-    kept = ~np.isin(links.pages, list(stale))
+    kept = np.isin(links.pages, pages)
     return links._replace(
         pages=links.pages[kept], link_targets=links.link_targets[kept], link_texts=links.link_texts[kept]
     )

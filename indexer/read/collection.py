@@ -1,109 +1,187 @@
-"""The documents to index, with all that is known of them. Nothing here depends on how an index is stored."""
+"""The documents to index, with all that is known of them. Nothing here depends on how an index is stored.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The pages are compared once for each audience. A document of any audience is a document of the index.
+"""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
-from indexer.corpus.catalogue import Listing, make_catalogue
-from indexer.extract.document import Document, Section
-from indexer.read.cached import CachedDocument
+from indexer.corpus.audiences import plan_audiences
+from indexer.corpus.catalogue import Catalogue, Corpus, Listing, make_catalogue
+from indexer.corpus.redirects import Redirects
+from indexer.corpus.summary import WEB_PAGE_KINDS
+from indexer.corpus.url_hints import file_stem
 from indexer.read.directories import Reading
-from tse_common.arrays import Array, key_of
-from tse_common.index.format import DIRECTORY_STRIDE, Field, Skip
-from tse_common.kinds import file_name
-from tse_common.kinds.audio import Track
-
-
-class Indexable(NamedTuple):
-    """One document: a page, or a track that a page describes."""
-
-    page: int  # Among the pages of all directories.
-    url: str
-    title: str
-    size: int  # Roughly the bytes of its text and its link texts.
-    link_texts: Sequence[str]
-    content: CachedDocument | Track
-
-    @property
-    def track(self) -> Track | None:
-        return self.content if isinstance(self.content, Track) else None
-
-    @property
-    def file_number(self) -> int:
-        return self.page % DIRECTORY_STRIDE
-
-    def key(self) -> int:
-        """Changes when the document must be indexed again: with its text, address or link texts."""
-        content = self.content.digest if isinstance(self.content, CachedDocument) else self.content
-        return key_of("\n".join([f"{self.file_number} {self.url} {content!r}", *self.link_texts]))
-
-    def load(self) -> Document:
-        if isinstance(self.content, CachedDocument):
-            return self.content.load()
-        credits = " · ".join(filter(None, (self.content.artist, self.content.album)))
-        return Document(self.title, (Section("", "", credits),), kind="audio")
-
-    def spans(self, document: Document) -> dict[Field, Sequence[str]]:
-        """The texts to index in each field, given what `load` returned."""
-        spans: dict[Field, Sequence[str]] = {
-            Field.TITLE: [document.title],
-            Field.BODY: [f"{section.heading}\n{section.text}" for section in document.sections],
-            Field.HEADINGS: [section.heading for section in document.sections],
-            Field.NAMES: [*document.names, _file_stem(self.url)],
-            Field.LINKS: self.link_texts,
-        }
-        if self.track:
-            spans |= {Field.ARTIST: [self.track.artist], Field.ALBUM: [self.track.album]}
-        return spans
+from indexer.read.indexable import Indexable as Indexable
+from tse_common.arrays import Array, pack_lines
+from tse_common.index.addresses import AddressColumns, AddressTable, Comparison
+from tse_common.index.format import DIRECTORY_STRIDE, Skip
+from tse_common.readers import OWNER, PUBLIC, Access
 
 
 @dataclass(frozen=True)
 class Collection:
     entries: list[Indexable]  # By document number, which is the order in which equal scores are listed.
-    pagerank: Array
+    addresses: AddressTable
     checked_at: Array  # When a crawl last found each URL, or 0 for a track that no crawl fetched.
-    columns: dict[str, Array]  # What the corpus step tells the querier.
     skipped: dict[int, Skip]  # By page number.
-    redirects: dict[str, str]
+    redirects: Redirects
+
+    @property
+    def columns(self) -> AddressColumns:
+        """As the owner has them."""
+        return self.addresses.columns_for(self.addresses.readable_by(OWNER))
+
+    def counts(self) -> tuple[int, int, int]:
+        """How many pages and tracks the owner finds, and how many of both are private."""
+        own = np.flatnonzero(self.columns.documents == np.arange(self.addresses.size)).tolist()
+        tracks = sum(self.entries[document].track is not None for document in own)
+        private = sum(
+            self.addresses.accesses[code] != PUBLIC for code in self.addresses.access_codes[own].tolist()
+        )
+        return len(own) - tracks, tracks, private
+
+
+class _Findings(NamedTuple):
+    """What other pages add to a document."""
+
+    link_texts: Sequence[str] = ()
+    copies: Sequence[Listing] = ()
+    has_template_title: bool = False
 
 
 def collect(reading: Reading) -> Collection:
-    """Runs the corpus step on what was read."""
-    catalogue = make_catalogue(
-        reading.summaries,
-        reading.mentions,
-        reading.links,
-        reading.redirects,
-        reading.dates,
-        reading.permanent,
+    """Compares the pages that were read."""
+    mentioned = [
+        _access_of(reading, Listing(each.page_number, each.track.url, each.track))
+        for each in reading.mentions
+    ]
+    accesses = sorted({*reading.accesses.values(), *mentioned}) or [PUBLIC]
+    codes = {access: code for code, access in enumerate(accesses)}
+    audiences, homes = plan_audiences(accesses, len(reading.summaries))
+
+    catalogues = []
+    findings: dict[Listing, _Findings] = {}  # Of each document, from the home of its access.
+    for audience in audiences:
+        catalogue = make_catalogue(_corpus(reading, {accesses[code] for code in audience}, mentioned))
+        for listing, found in _findings(catalogue).items():
+            if homes[codes[_access_of(reading, listing)]] == audience:
+                findings[listing] = found
+            findings.setdefault(listing, _Findings())
+        catalogues.append(replace(catalogue, link_texts=[]))
+
+    documents = sorted(findings, key=lambda listing: (*listing[:2], listing.track or ()))
+    copies = sorted({each for catalogue in catalogues for each in catalogue.listings} - findings.keys())
+    numbers = {listing: address for address, listing in enumerate(documents + copies)}
+    table = AddressTable(
+        copy_urls=pack_lines(copy.url for copy in copies),
+        copy_pages=np.array([copy.page for copy in copies], np.int64),
+        accesses=accesses,
+        access_codes=np.array([codes[_access_of(reading, listing)] for listing in numbers], np.int32),
+        folders=[record.folder for record in reading.records if record.folder],
+        comparisons=[
+            Comparison(audience, *_renumbered(catalogue, numbers))
+            for audience, catalogue in zip(audiences, catalogues, strict=True)
+        ],
     )
-    titles = {summary.number: summary.title for summary in reading.summaries}
-
-    def entry(listing: Listing) -> Indexable:
-        size = listing.length + sum(map(len, listing.link_texts))
-        title = listing.track.title if listing.track else titles[listing.page]
-        content = listing.track or reading.documents[listing.page]
-        return Indexable(listing.page, listing.url, title, size, sorted(listing.link_texts), content)
-
-    entries = list(map(entry, catalogue.listings))
     # The mentions of rank 0 are a media file's own tags.
     media_files = {mention.page_number for mention in reading.mentions if mention.rank == 0}
     checked_at = [
-        reading.checked_at[each.page] if not each.track or each.page in media_files else 0 for each in entries
+        reading.checked_at[each.page] if not each.track or each.page in media_files else 0
+        for each in documents
     ]
-    skipped = dict(sorted((reading.skipped | catalogue.copies).items()))
     return Collection(
-        entries,
-        catalogue.pagerank,
-        np.array(checked_at, float),
-        catalogue.columns,
-        skipped,
-        reading.redirects,
+        entries=[_entry(reading, listing, findings[listing]) for listing in documents],
+        addresses=table,
+        checked_at=np.array(checked_at, float),
+        skipped=dict(sorted((reading.skipped | catalogues[0].skipped).items())),
+        redirects=_redirects(reading, range(len(reading.records))),
     )
 
 
-def _file_stem(url: str) -> str:
-    name = file_name(url.removesuffix("index.html").rstrip("/"))
-    return name.rpartition(".")[0] or name
+def _access_of(reading: Reading, listing: Listing) -> Access:
+    """A track is for those who may read both the page that describes it and its own URL."""
+    access = reading.accesses[listing.page]
+    return reading.patterns.access(listing.url, access, replaces=False) if listing.track else access
+
+
+def _corpus(reading: Reading, accesses: Container[Access], mentioned: Sequence[Access]) -> Corpus:
+    """What was read of the pages with these accesses. `mentioned` has the access of each mention."""
+    pages = {number for number, access in reading.accesses.items() if access in accesses}
+    return Corpus(
+        summaries=[summary for number, summary in reading.summaries.items() if number in pages],
+        mentions=[
+            each
+            for each, access in zip(reading.mentions, mentioned, strict=True)
+            if access in accesses and each.page_number in pages
+        ],
+        links=reading.links.on(pages),
+        redirects=_redirects(reading, {number // DIRECTORY_STRIDE for number in pages}),
+        dates={
+            url: day for number, listed in reading.dates.items() if number in pages for url, day in listed
+        },
+        sources=[
+            selection.name or record.source
+            for selection, record in zip(reading.selections, reading.records, strict=True)
+        ],
+        public={number for number in pages if reading.accesses[number] == PUBLIC},
+    )
+
+
+def _redirects(reading: Reading, directories: Iterable[int]) -> Redirects:
+    records = [reading.records[directory] for directory in sorted(directories)]
+    targets = {source: target for record in records for source, target in record.redirects.items()}
+    return Redirects(targets, [source for record in records for source in record.permanent])
+
+
+def _findings(catalogue: Catalogue) -> dict[Listing, _Findings]:
+    """For each of its documents."""
+    size = len(catalogue.link_texts)
+    copies = defaultdict(list)
+    for copy, document in zip(
+        catalogue.listings[size:], catalogue.columns.documents[size:].tolist(), strict=True
+    ):
+        copies[document].append(copy)
+    return {
+        listing: _Findings(texts, copies.get(document, ()), listing.page in catalogue.template_titles)
+        for document, (listing, texts) in enumerate(
+            zip(catalogue.listings, catalogue.link_texts, strict=False)
+        )
+    }
+
+
+def _renumbered(catalogue: Catalogue, numbers: Mapping[Listing, int]) -> tuple[Array, AddressColumns]:
+    """The address of each listing, and the columns with those numbers in place of the catalogue's own."""
+    addresses = np.array([numbers[listing] for listing in catalogue.listings], np.int32)
+    columns = catalogue.columns
+    return addresses, replace(
+        columns, documents=addresses[columns.documents], families=addresses[columns.families]
+    )
+
+
+def _entry(reading: Reading, listing: Listing, found: _Findings) -> Indexable:
+    name = reading.selections[listing.page // DIRECTORY_STRIDE].name
+    keywords = list(filter(None, [name, *(_path(reading, each) for each in (listing, *found.copies))]))
+    texts = sorted(found.link_texts)
+    size = sum(map(len, texts))
+    if track := listing.track:
+        size += len(track.title + track.artist + track.album)
+        return Indexable(listing.page, listing.url, track.title, size, texts, keywords, track)
+    summary = reading.summaries[listing.page]
+    title = file_stem(listing.url) if found.has_template_title else summary.title
+    document = reading.documents[listing.page]
+    return Indexable(listing.page, listing.url, title, size + summary.length, texts, keywords, document)
+
+
+def _path(reading: Reading, listing: Listing) -> str:
+    """The folders and the name of a file, as words to find it by. Empty for a page or track on the web."""
+    folder = reading.records[listing.page // DIRECTORY_STRIDE].folder
+    path = folder.path_of(listing.url) if folder else None
+    if path is None and not listing.track and reading.summaries[listing.page].kind not in WEB_PAGE_KINDS:
+        path = unquote(listing.url.partition("?")[0].split("/", 3)[-1])
+    return (path or "").replace("/", " ")

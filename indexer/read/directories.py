@@ -1,9 +1,9 @@
 """Reads the pages of some page directories, or takes them from the cache if they have not changed."""
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
@@ -16,10 +16,12 @@ from indexer.corpus.summary import Summary
 from indexer.pool import Pool, batches, usual_batch
 from indexer.read.batch import read_batch
 from indexer.read.cached import CachedDocument, CachedPage, cached_batches, load_links, load_pages
-from indexer.read.page_files import PageFile, list_page_files
+from indexer.read.page_files import PageFile, ReaderPatterns, list_page_files
 from indexer.read.survey import Survey
-from tse_common.index.format import Selection, Skip
-from tse_common.pages import read_crawl_record
+from tse_common.index.format import Skip
+from tse_common.index.recipe import Recipe, Selection
+from tse_common.pages import CrawlRecord, read_crawl_record
+from tse_common.readers import Access
 
 BATCH_BYTES = 4 * 2**20
 PAGE_OVERHEAD = 4096  # What an empty page counts for in a batch, in bytes.
@@ -27,91 +29,106 @@ PAGE_OVERHEAD = 4096  # What an empty page counts for in a batch, in bytes.
 _TEMPLATES = "templates"
 
 
-@dataclass
+@dataclass(frozen=True)
 class LinkStream:
-    """The links of all pages. Each pass over them loads one batch at a time from the cache."""
+    """The links of some pages. Each pass over them loads one batch at a time from the cache."""
 
-    stale: dict[Path, list[int]] = field(default_factory=dict)  # Each batch's pages that are out of date.
+    pages: dict[Path, list[int]] = field(default_factory=dict)  # Their numbers, by batch.
 
     def __iter__(self) -> Iterator[LinkBatch]:
-        return (load_links(batch, stale) for batch, stale in self.stale.items())
+        return (load_links(batch, pages) for batch, pages in self.pages.items() if pages)
+
+    def on(self, chosen: Container[int]) -> "LinkStream":
+        return LinkStream(
+            {batch: [each for each in own if each in chosen] for batch, own in self.pages.items()}
+        )
 
 
 @dataclass
 class Reading:
     """What the pages and their crawls hold. Lists are in order of page number, and dicts are by it."""
 
-    summaries: list[Summary] = field(default_factory=list)
+    selections: list[Selection]  # One for each directory.
+    patterns: ReaderPatterns
+    records: list[CrawlRecord] = field(default_factory=list)  # One for each directory, without its facts.
+    accesses: dict[int, Access] = field(default_factory=dict)
+    checked_at: dict[int, float] = field(default_factory=dict)
+    summaries: dict[int, Summary] = field(default_factory=dict)
     documents: dict[int, CachedDocument] = field(default_factory=dict)
     mentions: list[Mention] = field(default_factory=list)
     skipped: dict[int, Skip] = field(default_factory=dict)
-    checked_at: dict[int, float] = field(default_factory=dict)
-    dates: dict[str, str] = field(default_factory=dict)  # The day that a feed gives for a URL.
-    redirects: dict[str, str] = field(default_factory=dict)
-    permanent: set[str] = field(default_factory=set)  # The redirects that are for good.
-    pruned_at: list[float] = field(default_factory=list)  # For each directory.
+    dates: dict[int, Sequence[tuple[str, str]]] = field(default_factory=dict)  # What each feed lists.
     links: LinkStream = field(default_factory=LinkStream)
     warnings: list[str] = field(default_factory=list)
     pages_read: int = 0  # The other pages came from the cache.
     digest: str = ""  # Two readings with the same digest differ at most in their times.
 
+    @property
+    def pruned_at(self) -> list[float]:
+        return [record.pruned_at for record in self.records]
+
     def add(self, page: CachedPage) -> None:
         outcome = page.outcome
         if outcome.summary and page.document:
-            self.summaries.append(outcome.summary)
+            self.summaries[page.number] = outcome.summary
             self.documents[page.number] = page.document
         if outcome.skip:
             self.skipped[page.number] = outcome.skip
+        if outcome.dates:
+            self.dates[page.number] = outcome.dates
         self.mentions += outcome.mentions
-        self.dates.update(outcome.dates)
         self.warnings += outcome.warnings
 
 
-def read_directories(directories: Mapping[Path, Selection], cache_root: Path, pool: Pool) -> Reading:
+def read_directories(
+    directories: Mapping[Path, Selection], recipe: Recipe, cache_root: Path, pool: Pool
+) -> Reading:
     folder = cache.open_cache(cache_root, "pages")
-    selections = list(directories.values())
-    reading = Reading()
-    sources = _list_all(list(directories), reading)
-    survey = Survey(sources, selections, pool)
+    reading = Reading(list(directories.values()), ReaderPatterns(recipe.readers))
+    sources = _list_all(directories, reading)
+    survey = Survey(sources, reading.selections, recipe, pool)
     rule_keys = survey.keys(folder / _TEMPLATES)
-    for place, source in enumerate(sources):
-        sources[place] = source._replace(stamp=source.stamp ^ rule_keys[source.site])
+    sources = [source._replace(stamp=source.stamp ^ rule_keys[source.site]) for source in sources]
 
     pages = _reusable(folder, sources, reading.links)
-    cache.remove_others(folder, {_TEMPLATES, *(batch.name for batch in reading.links.stale)})
+    cache.remove_others(folder, {_TEMPLATES, *(batch.name for batch in reading.links.pages)})
     unread = [source for source in sources if source.number not in pages]
-    for batch in _read_all(folder, unread, survey, selections, pool):
-        pages |= {page.number: page for page in load_pages(batch)}
-        reading.links.stale[batch] = []
+    for batch in _read_all(folder, unread, survey, reading.selections, pool):
+        own = {page.number: page for page in load_pages(batch)}
+        pages |= own
+        reading.links.pages[batch] = list(own)
 
-    records = (sorted(reading.redirects.items()), sorted(reading.permanent))
+    records = [
+        (sorted(each.redirects.items()), sorted(each.permanent), each.source, each.folder)
+        for each in reading.records
+    ]
     digest = blake2b(repr(records).encode())
     for source in sources:
         page = pages.pop(source.number)
         reading.add(page)
-        digest.update(f"{page.number} {page.stamp or page.outcome.skip!r} ".encode())
+        digest.update(f"{page.number} {page.stamp or page.outcome.skip!r} {source.site.access}".encode())
     reading.digest = digest.hexdigest()
     reading.pages_read = len(unread)
     return reading
 
 
-def _list_all(folders: Sequence[Path], reading: Reading) -> list[PageFile]:
+def _list_all(directories: Mapping[Path, Selection], reading: Reading) -> list[PageFile]:
     """Lists the page files, and adds what their crawls recorded to the reading."""
     sources: list[PageFile] = []
-    for place, folder in enumerate(folders):
+    for directory, (folder, selection) in enumerate(directories.items()):
         record = read_crawl_record(folder)
-        sources += list_page_files(folder, place, record)
-        reading.redirects |= record.redirects
-        reading.permanent |= record.permanent
-        reading.pruned_at.append(record.pruned_at)
+        readers = record.readers if selection.readers is None else selection.readers
+        sources += list_page_files(folder, directory, record, readers, reading.patterns)
+        reading.records.append(replace(record, facts={}))
     reading.checked_at = {source.number: source.checked_at for source in sources}
+    reading.accesses = {source.number: source.site.access for source in sources}
     return sources
 
 
 def _reusable(folder: Path, sources: Sequence[PageFile], links: LinkStream) -> dict[int, CachedPage]:
     """The cached pages that are up to date and in a batch worth keeping. Adds those batches to `links`."""
     stamps = {source.number: source.stamp for source in sources}
-    found: dict[Path, tuple[list[CachedPage], list[int]]] = {}
+    found: dict[Path, list[CachedPage]] = {}
     live_sizes = []
     written_sizes = []
     for batch in cached_batches(folder):
@@ -120,7 +137,7 @@ def _reusable(folder: Path, sources: Sequence[PageFile], links: LinkStream) -> d
             live = [page for page in pages if stamps.get(page.number) == page.stamp]
             for page in live:
                 del stamps[page.number]  # A killed build may have left it in two batches.
-            found[batch] = live, list({page.number for page in pages} - {page.number for page in live})
+            found[batch] = live
             live_sizes.append(sum(map(_weight, live)))
             written_sizes.append(sum(map(_weight, pages)))
 
@@ -128,10 +145,10 @@ def _reusable(folder: Path, sources: Sequence[PageFile], links: LinkStream) -> d
         live_sizes, written_sizes, usual_batch(sum(map(_weight, sources)), BATCH_BYTES)
     )
     reusable: dict[int, CachedPage] = {}
-    for (batch, (live, stale)), is_kept in zip(found.items(), kept, strict=True):
+    for (batch, live), is_kept in zip(found.items(), kept, strict=True):
         if is_kept:
             reusable |= {page.number: page for page in live}
-            links.stale[batch] = stale
+            links.pages[batch] = [page.number for page in live]
     return reusable
 
 

@@ -1,24 +1,34 @@
-"""Lists the page files of a build, each with a stamp that changes when it must be read again."""
+"""Lists the page files of a build, each with its access, and a stamp that changes when the page does."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from tse_common.arrays import key_of
 from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.pages import CrawlRecord, Facts, Page, page_numbers, read_page
+from tse_common.readers import OWNER_ONLY, PUBLIC, Access, Readers, access_of, parse_readers
+
+
+class Site(NamedTuple):
+    """Pages that are read by the same rules."""
+
+    directory: int  # Its index among the build's page directories.
+    origin: str
+    access: Access
 
 
 class PageFile(NamedTuple):
-    """A page file."""
-
     folder: Path
     number: int  # Among the pages of all directories.
-    site: tuple[int, str]  # Its directory's place in the build, and its URL's scheme and host.
-    path_key: int  # Of the rest of its URL.
+    site: Site
+    path_key: int  # Of its URL, less the origin.
     size: int
     facts: Facts  # Without `checked_at`, which changes at every crawl and so must not affect a document.
     checked_at: float
@@ -34,31 +44,63 @@ class PageFile(NamedTuple):
         return replace(page, number=self.number)
 
 
-def list_page_files(folder: Path, place: int, record: CrawlRecord) -> Iterator[PageFile]:
-    """A file that cannot be opened is listed too, and reported when it is read."""
-    no_facts = Facts()
-    sites: dict[bytes, tuple[int, str]] = {}
+class ReaderPatterns:
+    """The owner's lists of readers for patterns of URLs."""
+
+    def __init__(self, lists: Mapping[str, Sequence[str]]) -> None:
+        self._patterns = [
+            (re.compile(pattern), re.compile(pattern, re.IGNORECASE), parse_readers(names))
+            for pattern, names in lists.items()
+        ]
+        self._access_of = cache(access_of)
+
+    def access(self, url: str, default: Access, *, replaces: bool = True) -> Access:
+        """Each list whose pattern is in the URL, escaped or not, must admit. They replace the default.
+
+        Many servers ignore letter case. So a pattern that matches only in another case applies too, but it
+        opens nothing.
+        """
+        spellings = {url, unquote(url)} if self._patterns else ()
+        lists = []
+        for exact, caseless, readers in self._patterns:
+            if any(map(exact.search, spellings)):
+                default = PUBLIC if replaces else default
+                lists.append(readers)
+            elif any(map(caseless.search, spellings)):
+                lists.append(readers)
+        return self._access_of((*default, *lists)) if lists else default
+
+
+def list_page_files(
+    folder: Path, directory: int, record: CrawlRecord, readers: Readers | None, patterns: ReaderPatterns
+) -> Iterator[PageFile]:
+    """`readers` are the site's. A file that cannot be opened is listed too, and reported when it is read."""
+    given = None if readers is None else access_of([readers])
+    sites: dict[Site, Site] = {}
     for own_number in page_numbers(folder):
-        number = place * DIRECTORY_STRIDE + own_number
+        number = directory * DIRECTORY_STRIDE + own_number
         url, status = _url_and_status(f"{folder}/{own_number}")
-        origin = b"/".join(url.split(b"/", 3)[:3])
-        site = sites.setdefault(origin, (place, origin.decode(errors="replace")))
-        facts = record.facts.get(own_number, no_facts)
+        facts = record.facts_of(own_number)
+        default = given if given is not None else OWNER_ONLY if facts.private else PUBLIC
+        origin = "/".join(url.split("/", 3)[:3])
+        site = Site(directory, origin, patterns.access(url, OWNER_ONLY if facts.restricted else default))
         checked_at = facts.checked_at or status.st_mtime
         if facts.checked_at:
             facts = replace(facts, checked_at=0)
         version = (number, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, facts)
-        path_key = key_of(url[len(origin) :].decode(errors="replace"))
         yield PageFile(
-            folder, number, site, path_key, status.st_size, facts, checked_at, key_of(repr(version))
+            folder,
+            number,
+            sites.setdefault(site, site),
+            key_of(url[len(origin) :]),
+            status.st_size,
+            facts,
+            checked_at,
+            key_of(repr(version)),
         )
 
 
-def _url_and_status(path: str) -> tuple[bytes, os.stat_result]:
-    with suppress(OSError):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            return os.read(descriptor, 300).partition(b"\n")[0].strip(), os.fstat(descriptor)
-        finally:
-            os.close(descriptor)
-    return b"", os.stat_result([0] * 10)
+def _url_and_status(path: str) -> tuple[str, os.stat_result]:
+    with suppress(OSError), open(path, "rb", buffering=512) as file:  # noqa: PTH123 (a Path is slower)
+        return file.readline(2**16).decode(errors="replace").strip("\ufeff \t\r\n"), os.fstat(file.fileno())
+    return "", os.stat_result([0] * 10)

@@ -1,43 +1,57 @@
-"""Learns each site's template from a sample of its pages."""
+"""Learns each site's template from a sample of its pages.
+
+A page's template is learnt only from pages that all its readers may read, or its text would tell of others.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from heapq import nsmallest
+from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
 
 from indexer import cache
+from indexer.corpus.editions.families import without_edition
 from indexer.extract.document import ContentRules
 from indexer.extract.readers import evidence_of
-from indexer.extract.template import Template, learn_template, sample_size
-from indexer.pool import Pool
+from indexer.extract.template import Evidence, Template, learn_template, sample_size
+from indexer.pool import Pool, batches
 from indexer.read.limits import PageLimits
-from indexer.read.page_files import PageFile
+from indexer.read.page_files import PageFile, Site
 from tse_common.arrays import key_of
-from tse_common.index.format import Selection
+from tse_common.index.recipe import Recipe, Selection
 from tse_common.pages import DamagedPageError
+from tse_common.readers import Access, implies
 
 MOST_TRIED = 640  # Of each site. Some pages, such as those marked noindex, say nothing of its template.
 SAMPLE_PAGE_BYTES = 2**20
-
-SiteKey = tuple[int, str]
 
 
 class Survey:
     """The rules by which each site's pages are read. A template is learnt only when it is needed."""
 
-    def __init__(self, sources: Iterable[PageFile], selections: Sequence[Selection], pool: Pool) -> None:
+    def __init__(
+        self, sources: Iterable[PageFile], selections: Sequence[Selection], recipe: Recipe, pool: Pool
+    ) -> None:
         self._selections = selections
+        self._fields = recipe.fields
         self._pool = pool
-        self._templates: dict[SiteKey, Template] = {}
-        by_site = defaultdict(list)
+        self._templates: dict[Site, Template] = {}
+        by_origin: dict[tuple[int, str], dict[Access, list[PageFile]]] = defaultdict(
+            partial(defaultdict, list)
+        )
         for source in sources:
-            by_site[source.site].append(source)
-        self._samples = {site: _sample(own) for site, own in by_site.items()}
+            by_origin[source.site[:2]][source.site.access].append(source)
+        self._samples = {
+            Site(*origin, access): _sample(own for other, own in groups.items() if implies(access, other))
+            for origin, groups in by_origin.items()
+            for access in groups
+        }
 
-    def keys(self, path: Path) -> dict[SiteKey, int]:
+    def keys(self, path: Path) -> dict[Site, int]:
         """For each site, a key that changes when its rules do. `path` caches the templates' digests."""
         known = {}
         with suppress(cache.DamagedCacheError):
@@ -49,32 +63,49 @@ class Survey:
         for site, rules in self.rules(changed).items():
             known[stamps[site]] = rules.template.digest()
         cache.save(path, [(stamp, known[stamp]) for stamp in stamps.values()])
-        return {site: key_of(f"{self._selections[site[0]]} {known[stamp]}") for site, stamp in stamps.items()}
-
-    def rules(self, sites: Iterable[SiteKey]) -> dict[SiteKey, ContentRules]:
-        selections = {site: self._selections[site[0]] for site in sites}
-        missing = [site for site in selections if site not in self._templates]
-        jobs = [partial(_learn, self._samples[site], self._pool.scratch) for site in missing]
-        self._templates.update(zip(missing, self._pool.run("Finding menus", jobs), strict=True))
         return {
-            site: ContentRules(selection.keep, selection.ignore, self._templates[site])
-            for site, selection in selections.items()
+            site: key_of(f"{self._selections[site.directory].content} {self._fields} {known[stamp]}")
+            for site, stamp in stamps.items()
         }
 
+    def rules(self, sites: Iterable[Site]) -> dict[Site, ContentRules]:
+        rules = {}
+        for _, of_origin in groupby(sorted(sites), lambda site: site[:2]):
+            evidence: dict[int, Evidence | None] = {}  # By page number. The samples of one origin overlap.
+            for site in of_origin:
+                if site not in self._templates:
+                    self._templates[site] = self._learn(self._samples[site], evidence)
+                selection = self._selections[site.directory]
+                rules[site] = ContentRules(
+                    selection.keep, selection.ignore, self._templates[site], self._fields
+                )
+        return rules
 
-def _sample(sources: Sequence[PageFile]) -> list[PageFile]:
+    def _learn(self, sample: Sequence[PageFile], evidence: dict[int, Evidence | None]) -> Template:
+        """Reads the sample from its start, until enough of its pages have given evidence."""
+        pages: list[Evidence] = []
+        while (wanted := sample_size(pages) - len(pages)) > 0 and len(pages) + len(sample) > 1 and sample:
+            tried, sample = sample[:wanted], sample[wanted:]
+            unread = [source for source in tried if source.number not in evidence]
+            shares = batches(unread, [source.size for source in unread], SAMPLE_PAGE_BYTES)
+            jobs = [partial(_evidence, share, self._pool.scratch) for share in shares]
+            for found in self._pool.run("Finding menus", jobs):
+                evidence |= found
+            pages += filter(None, (evidence[source.number] for source in tried))
+        return learn_template(pages)
+
+
+def _sample(groups: Iterable[Sequence[PageFile]]) -> list[PageFile]:
     """Choosing by a hash of the path keeps the sample as it is when other pages come and go."""
-    usual = (source for source in sources if source.size <= SAMPLE_PAGE_BYTES)
+    usual = (source for source in chain.from_iterable(groups) if source.size <= SAMPLE_PAGE_BYTES)
     return nsmallest(MOST_TRIED, usual, attrgetter("path_key"))
 
 
-def _learn(sample: Sequence[PageFile], scratch: Path) -> Template:
+def _evidence(sources: Sequence[PageFile], scratch: Path) -> dict[int, Evidence | None]:
     limits = PageLimits(scratch)
-    pages = []
-    for source in sample if len(sample) > 1 else ():
+    found: dict[int, Evidence | None] = dict.fromkeys(source.number for source in sources)
+    for source in sources:
         with suppress(DamagedPageError), limits.reading(source.number, source.size):
             if evidence := evidence_of(source.read()):
-                pages.append(evidence)
-        if len(pages) >= sample_size(pages):
-            break
-    return learn_template(pages)
+                found[source.number] = replace(evidence, url=without_edition(evidence.url))
+    return found

@@ -16,8 +16,9 @@ from indexer.read.collection import Collection
 from indexer.write.merging import merge_segments
 from indexer.write.updating import update_segments
 from indexer.write.whoosh_writer import write_contents
+from tse_common.arrays import Array
 from tse_common.index.files import checksum
-from tse_common.index.format import DamagedIndexError, Generation, Manifest
+from tse_common.index.format import TEXT_SUFFIX, DamagedIndexError, Generation, Manifest
 from tse_common.index.tables import read_tables, write_tables
 
 
@@ -46,25 +47,39 @@ class LiveBuild(NamedTuple):
 
 
 def write_generation(
-    staged: Generation, plan: Manifest, collection: Collection, live: LiveBuild | None, root: Path, pool: Pool
+    staged: Generation,
+    plan: Manifest,
+    collection: Collection,
+    vectors: dict[str, Array],
+    live: LiveBuild | None,
+    root: Path,
+    pool: Pool,
 ) -> int:
     """Completes the manifest `plan`, and returns how many documents it wrote. `root` holds the cache."""
     inventories = cache.open_cache(root, "segments")
     reusable = live.sound_segments() if live else []
     segments, written = update_segments(collection.entries, reusable, staged.folder, inventories, pool)
     tables = _new_tables_path(staged)
-    merged = merge_segments(collection, segments, inventories, cache.open_cache(root, "stems"), tables, pool)
+    merged = merge_segments(
+        collection, vectors, segments, inventories, cache.open_cache(root, "stems"), tables, pool
+    )
     cache.remove_others(inventories, {segment.name for segment in segments})
     write_contents(staged, merged.segments, merged.from_whoosh)
     staged.skipped.write_text(json.dumps(collection.skipped))
 
     tracks = [entry.track for entry in collection.entries if entry.track]
+    pages, track_count, private = collection.counts()
     manifest = replace(
         plan,
         languages=merged.languages,
         artists=dict(Counter(track.artist for track in tracks if track.artist)),
-        pages=len(collection.entries) - len(tracks),
-        tracks=len(tracks),
+        pages=pages,
+        tracks=track_count,
+        private=private,
+        fields=list(
+            {name: None for each in collection.addresses.comparisons for name in each.columns.fields}
+        ),
+        texts=[segment.name + TEXT_SUFFIX for segment in merged.segments],
         segments=merged.segments,
         tables=tables.name,
     )

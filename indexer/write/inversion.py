@@ -4,8 +4,7 @@ Text is cut at white space into *chunks*. Each distinct chunk is analysed once, 
 done for every occurrence is done in arrays, and one stable sort by term inverts a field.
 """
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -19,22 +18,7 @@ from tse_common.text.words import WORD_START, analyse, fold
 Spans = Mapping[Field, Sequence[str]]  # One document's text.
 
 _ANALYSED_AT_ONCE = 4096  # Chunks. Their analyses are many small objects until they become arrays.
-_JOINED_AT_ONCE = 4096  # Chunks. This many fit the processor's cache, which triples the speed.
-
-# Cutting at white space would lose the layout, so it travels as chunks of control codes.
-_SPAN_START, _LINE_END, _INDENT = "\x02", "\x03", "\x04"
-_LAYOUT = str.maketrans({_LINE_END: "\n", _INDENT: " "})
-_INDENTED_LINE = re.compile(r"\n([ \t]+)")
-_BEFORE_FIRST_WORD = re.compile(f"{_SPAN_START}([^{WORD_START}{_SPAN_START}]*)({WORD_START})?".encode())
-
-
-def with_layout(text: str) -> str:
-    """Prepares a span so that `Inverter.marked_text` keeps its line ends and indentation."""
-    text = _INDENTED_LINE.sub(
-        lambda line: f" {_LINE_END}{_INDENT * len(line[1].expandtabs(4))} ", text.strip()
-    )
-    lines = text.replace("\n", f" {_LINE_END} ")
-    return f"{_SPAN_START} {lines} {_LINE_END}"
+_SPACES = "\n\t\xa0"  # In the body, each of these becomes a chunk of its own, so that the text keeps them.
 
 
 @dataclass(frozen=True)
@@ -76,8 +60,15 @@ class _Chunks:
 class Inverter:
     def __init__(self, documents: Sequence[Spans]) -> None:
         numbers = Numbering()
-        numbers.of([_SPAN_START])  # So there is a chunk even if the documents have no text.
-        self._fields = {field: _cut([each.get(field, ()) for each in documents], numbers) for field in Field}
+        numbers.of([""])  # So there is a chunk even if the documents have no text.
+        self._fields = {
+            field: _cut(
+                [each.get(field, ()) for each in documents],
+                numbers,
+                _split_exactly if field == Field.BODY else str.split,
+            )
+            for field in Field
+        }
 
         # A spelling is a term as the text has it, before folding.
         spellings = Numbering()
@@ -155,13 +146,16 @@ class Inverter:
         chunks = self._fields[field]
         return np.diff(bounds(self._widths[chunks.numbers])[chunks.span_bounds])
 
-    def marked_text(self, field: Field) -> bytes:
-        """All of a field's text, with WORD_START before each word."""
-        numbers = self._fields[field].numbers
-        parts = np.array_split(numbers, len(numbers) // _JOINED_AT_ONCE + 1)
-        text = b"".join([b"".join(self._marked[part].tolist()) for part in parts]).replace(b" \n", b"\n")
-        # What a span has before its first word, such as a prompt's "$", belongs to that word.
-        return _BEFORE_FIRST_WORD.sub(lambda start: start[2] + start[1] if start[2] else b"", text)
+    def marked_spans(self) -> Iterator[str]:
+        """The text of each span of the body, with WORD_START before each word. Empty if it has no word."""
+        chunks = self._fields[Field.BODY]
+        for start, end in pairwise(chunks.span_bounds.tolist()):
+            text = " ".join(self._marked[chunks.numbers[start:end]].tolist())
+            for space in reversed(_SPACES):
+                text = text.replace(f" {space} ", space)
+            # What a span has before its first word, such as a prompt's "$", belongs to that word.
+            opening, mark, rest = text.partition(WORD_START)
+            yield mark + opening + rest if mark else ""
 
     def longest(self) -> int:
         """The most words that a document has in one field."""
@@ -193,12 +187,8 @@ class Inverter:
 def _analyse_all(chunks: Sequence[str], spellings: Numbering) -> tuple[Array, ...]:
     """Each chunk's marked text, words and terms, and then each of those terms' position and spelling."""
     texts, widths, positions, terms = zip(*map(analyse, chunks), strict=True)
-    marked = np.array([f"{text} ".encode() for text in texts], object)
-    for number in np.flatnonzero(np.equal(widths, 0)).tolist():
-        if not chunks[number].strip(_SPAN_START + _LINE_END + _INDENT):
-            marked[number] = chunks[number].translate(_LAYOUT).encode()
     return (
-        marked,
+        np.array(texts, object),
         np.array(widths, np.int32),
         np.fromiter(map(len, terms), np.int32),
         np.fromiter(chain.from_iterable(positions), np.int32),
@@ -229,12 +219,21 @@ def _within_spans(
     return (np.delete(terms, wordless), np.delete(places, wordless)) if len(wordless) else (terms, places)
 
 
-def _cut(documents: Sequence[Sequence[str]], numbers: Numbering) -> _Chunks:
+def _split_exactly(text: str) -> list[str]:
+    """Chunks from which `Inverter.marked_spans` can put the text together again, with all its white space."""
+    for space in _SPACES:
+        text = text.replace(space, f" {space} ")
+    return text.replace(WORD_START, " ").split(" ")
+
+
+def _cut(
+    documents: Sequence[Sequence[str]], numbers: Numbering, split: Callable[[str], list[str]]
+) -> _Chunks:
     sizes = []
 
     def spans() -> Iterator[list[str]]:
         for span in chain.from_iterable(documents):
-            chunks = span.split()
+            chunks = split(span)
             sizes.append(len(chunks))
             yield chunks
 

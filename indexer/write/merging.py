@@ -12,7 +12,7 @@ from indexer.write.segment import Inventory
 from indexer.write.terms import TermMerger
 from indexer.write.updating import Segment
 from tse_common.arrays import Array, Numbering, bounds, pack_lines, ranges
-from tse_common.index.format import BLOCK, DELETED, DOCUMENT, Field, SegmentInfo, Tables
+from tse_common.index.format import BLOCK, DELETED, DOCUMENT, SECTION, Field, SegmentInfo, Tables
 from tse_common.index.tables import write_tables
 
 
@@ -34,12 +34,14 @@ class _Layout:
         self._words_before = 0
         self._span_counts = np.zeros((len(Field), size), np.int64)
         self._span_lengths: list[tuple[Array, Array]] = []  # Each segment's documents, and their spans.
+        self._sections: list[Array] = []  # Those documents' sections.
 
     def add(self, inventory: Inventory, numbers: Array) -> None:
         live = numbers != DELETED
         self._span_counts[:, numbers[live]] = inventory.span_counts[:, live]
         live_spans = np.tile(live, len(Field)).repeat(inventory.span_counts.ravel())
         self._span_lengths.append((numbers[live], inventory.span_lengths[live_spans]))
+        self._sections.append(inventory.sections[live_spans[: len(inventory.sections)]])
 
         first_sections = bounds(inventory.span_counts[Field.BODY])[:-1]
         starts = bounds(inventory.span_lengths)[first_sections]
@@ -48,18 +50,22 @@ class _Layout:
         self.text_words.append(inventory.text_words)
         self.text_sizes.append(inventory.text_sizes)
 
-    def spans(self) -> tuple[Array, Array]:
-        """`Tables.first_spans` and `Tables.span_places`."""
+    def spans(self) -> tuple[Array, Array, Array]:
+        """`Tables.first_spans`, `Tables.span_places` and `Tables.sections`."""
         first_spans = bounds(self._span_counts.ravel())
         by_slot = first_spans[:-1].reshape(self._span_counts.shape)
         lengths = np.zeros(first_spans[-1], np.int32)
-        for documents, own in self._span_lengths:
-            lengths[ranges(by_slot[:, documents].ravel(), self._span_counts[:, documents].ravel())] = own
-        return first_spans, bounds(lengths)
+        sections = np.zeros(self._span_counts[Field.BODY].sum(), SECTION)
+        for (documents, own), own_sections in zip(self._span_lengths, self._sections, strict=True):
+            spans = ranges(by_slot[:, documents].ravel(), self._span_counts[:, documents].ravel())
+            lengths[spans] = own
+            sections[spans[: len(own_sections)]] = own_sections
+        return first_spans, bounds(lengths), sections
 
 
 def merge_segments(
     collection: Collection,
+    vectors: dict[str, Array],
     segments: Sequence[Segment],
     inventories: Path,
     stems: Path,
@@ -76,7 +82,7 @@ def merge_segments(
     for name, numbers in segments:
         inventory = Inventory.load(inventories, name)
         live = numbers != DELETED
-        terms.add(inventory, live)
+        terms.add(inventory, live, collection.addresses.access_codes[numbers])
         layout.add(inventory, numbers)
         documents["title_keys"][numbers[live]] = inventory.title_keys[live]
         languages[numbers[live]] = np.array(inventory.languages, object)[live]
@@ -85,12 +91,12 @@ def merge_segments(
     language_numbers = Numbering()
     documents["language"] = language_numbers.of(languages.tolist())
     documents["page"] = [entry.page for entry in entries]
-    documents["pagerank"] = collection.pagerank
+    documents["pagerank"] = collection.columns.pagerank[: len(entries)]  # BRIDGE
     documents["checked_at"] = collection.checked_at
     from_whoosh = _joined(segment.numbers for segment in segments)
     term_tables, blocks = terms.finish(stems, pool)
     del terms
-    first_spans, span_places = layout.spans()
+    first_spans, span_places, sections = layout.spans()
     tables = Tables(
         documents=documents,
         urls=pack_lines(entry.url for entry in entries),
@@ -100,10 +106,11 @@ def merge_segments(
         blocks=np.zeros(0, BLOCK),
         first_spans=first_spans,
         span_places=span_places,
+        sections=sections,
         text_starts=layout.text_starts,
         text_places=bounds(_joined(layout.text_words)),
         text_offsets=bounds(_joined(layout.text_sizes)),
-        columns=collection.columns,
+        columns=collection.addresses.as_arrays() | vectors,
     )
     write_tables(path, tables, blocks)
     return Merged(list(language_numbers), infos, from_whoosh)

@@ -1,6 +1,6 @@
 """Writes some documents as a segment, and caches what the index's tables need to know of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +9,19 @@ import numpy as np
 
 from indexer import cache
 from indexer.extract.document import Document
-from indexer.read.collection import Indexable
-from indexer.write.inversion import Inverter, Spans, with_layout
+from indexer.read.indexable import Indexable
+from indexer.write.inversion import Inverter
 from indexer.write.whoosh_writer import SegmentWriter
-from tse_common.arrays import Array, key_of, pack_lines
-from tse_common.index.format import TEXT_SUFFIX, Field
-from tse_common.index.text_blocks import BLOCK_WORDS, compress
+from tse_common.arrays import Array, bounds, key_of, pack_lines
+from tse_common.index.files import compress, dump_plain
+from tse_common.index.format import DETAILS_SUFFIX, SECTION, TEXT_SUFFIX, Field
+from tse_common.index.sections import Section
 from tse_common.index.titles import short_title
+from tse_common.markup import code_blocks
 from tse_common.text.stems import stemming_language
 from tse_common.text.words import WORD_START, text_key
 
+BLOCK_WORDS = 512  # The text is compressed in small blocks, so that a snippet costs the same anywhere in it.
 DOCUMENT_OVERHEAD = 600  # What an empty document counts for in a segment, in bytes.
 
 
@@ -40,6 +43,7 @@ class Inventory(NamedTuple):
     form_documents: Array  # Those documents, like `block_documents`.
     span_counts: Array  # [field, document]
     span_lengths: Array  # [span], field after field
+    sections: Array  # SECTION
     text_words: Array  # [block of text] -> its words
     text_sizes: Array  # [block of text] -> its bytes
 
@@ -67,11 +71,16 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     documents = [entry.load() for entry in entries]
     languages = [stemming_language(document.language) for document in documents]
     title_keys = np.array(list(map(_title_keys, documents)), np.int64)
-    stored = list(map(_stored, entries, documents))
-    inverter = Inverter(list(map(_laid_out, entries, documents)))
-    del documents
+    inverter = Inverter(list(map(Indexable.spans, entries, documents)))
+    text = bytearray()
+    details = compress(_details(documents, inverter.marked_spans(), text))
+    (folder / (name + DETAILS_SUFFIX)).write_bytes(b"".join(details))
+    stored = list(map(_stored, entries, documents, pairwise(bounds(list(map(len, details))).tolist())))
+    sections = np.array([_described(section) for each in documents for section in each.sections], SECTION)
+    del documents, details
+    text_words, text_sizes = _write_text(folder / (name + TEXT_SUFFIX), text)
+    del text
 
-    text_words, text_sizes = _write_text(folder / (name + TEXT_SUFFIX), inverter.marked_text(Field.BODY))
     forms, form_sizes, form_documents = inverter.forms()
     own_folder = folder / f"segment-{name}"  # Whoosh's writers share a temporary folder within this one.
     own_folder.mkdir()
@@ -104,6 +113,7 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
         form_documents=to_gaps(form_documents),
         span_counts=np.stack([inverter.span_counts(field) for field in Field]),
         span_lengths=np.concatenate([inverter.span_lengths(field) for field in Field]).astype(np.int32),
+        sections=sections,
         text_words=text_words,
         text_sizes=text_sizes,
     )
@@ -119,12 +129,24 @@ def _title_keys(document: Document) -> tuple[int, int]:
     return title_key(document.title), title_key(short_title(document.display_title or document.title))
 
 
-def _laid_out(entry: Indexable, document: Document) -> Spans:
-    spans = entry.spans(document)
-    return spans | {Field.BODY: list(map(with_layout, spans[Field.BODY]))}
+def _details(documents: Sequence[Document], marked_spans: Iterator[str], text: bytearray) -> Iterator[bytes]:
+    """Gives what each document's sections have beyond their marked text, and adds that text to `text`."""
+    for document in documents:
+        details = []
+        for section, marked in zip(document.sections, marked_spans, strict=False):
+            details.append(section.details(marked.replace(WORD_START, "")))
+            text += marked.encode()
+        yield dump_plain(details)
 
 
-def _stored(entry: Indexable, document: Document) -> dict[str, object]:
+def _described(section: Section) -> tuple[int, int]:
+    """A SECTION."""
+    code = sum(end - start for start, end in code_blocks(section.text, section.markup))
+    return min(section.level, 255), 100 * code // max(len(section.text), 1)
+
+
+def _stored(entry: Indexable, document: Document, details: tuple[int, int]) -> dict[str, object]:
+    """`details` are the start and the end of the document's frame in the file of details."""
     stored = {
         "url": entry.url,
         "title": document.title,
@@ -135,13 +157,16 @@ def _stored(entry: Indexable, document: Document) -> dict[str, object]:
         "date": document.date,
         "language": document.language,
         "quotable": sum(section.quotable for section in document.sections),
+        "details": details,
     }
+    if document.keywords:
+        stored["keywords"] = True
     if entry.track:
         stored |= {"artist": entry.track.artist, "album": entry.track.album}
     return stored
 
 
-def _write_text(path: Path, text: bytes) -> tuple[Array, Array]:
+def _write_text(path: Path, text: bytearray) -> tuple[Array, Array]:
     """Returns how many words and how many bytes each block has."""
     word_starts = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(WORD_START))
     cuts = [*word_starts[::BLOCK_WORDS].tolist(), len(text)]

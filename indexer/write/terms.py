@@ -17,7 +17,7 @@ from indexer import cache
 from indexer.pool import Pool
 from indexer.write.segment import Inventory, from_gaps
 from tse_common.arrays import Array, Lines, Numbering, bounds, letter_sets, pack_lines
-from tse_common.index.format import BLOCK, WORD, Field
+from tse_common.index.format import BLOCK, SPELLING, WORD, Field
 from tse_common.text.stems import term_keys
 from tse_common.text.words import fold
 
@@ -48,7 +48,8 @@ class TermTables(NamedTuple):
     """The fields of `Tables` that have these names."""
 
     vocabulary: Array
-    spellings: Array
+    spelled: Array
+    spelled_forms: Array
     words: Array
     stem_keys: Array
     stem_terms: Array
@@ -64,9 +65,10 @@ class TermMerger:
         self._blocks = _Tally()  # By string.
         self._documents = _Tally()  # By string: those that have it in the body, and those in the title.
         self._forms: dict[str, _Tally] = defaultdict(_Tally)  # By language and string.
+        self._forms_by_access: dict[int, Array] = defaultdict(partial(np.zeros, 0, np.int32))  # Strings.
 
-    def add(self, inventory: Inventory, live: Array) -> None:
-        """`live` is a mask of the segment's documents."""
+    def add(self, inventory: Inventory, live: Array, accesses: Array) -> None:
+        """`live` is a mask of the segment's documents, and `accesses` has their codes."""
         rows = np.zeros(len(inventory.blocks), _ROW)
         rows["term"] = inventory.block_terms
         rows["block"] = inventory.blocks
@@ -85,11 +87,17 @@ class TermMerger:
         self._documents.add(rows["term"], rows["block"]["documents"] * is_readable)
         forms = self._strings.of(Lines(inventory.forms).as_list())
         languages = np.array(inventory.languages)
-        for language in set(languages[live].tolist()):
-            counts = _count_among(
-                live & (languages == language), inventory.form_documents, inventory.form_sizes
+
+        def forms_in(chosen: Array) -> Array:
+            return np.asarray(
+                forms[_count_among(live & chosen, inventory.form_documents, inventory.form_sizes) > 0]
             )
-            self._forms[language].add(forms[counts > 0])
+
+        for language in set(languages[live].tolist()):
+            self._forms[language].add(forms_in(languages == language))
+        for access in set(accesses[live].tolist()):
+            known = np.bincount(np.append(self._forms_by_access[access], forms_in(accesses == access)))
+            self._forms_by_access[access] = np.flatnonzero(known).astype(np.int32)
 
     def finish(self, stems: Path, pool: Pool) -> tuple[TermTables, Iterator[Array]]:
         """Also gives the table of blocks, in parts. The folder `stems` caches each language's stems."""
@@ -107,28 +115,41 @@ class TermMerger:
 
         keys = [np.zeros(0, np.int64)]
         stemmed = [np.zeros(0, np.int32)]
-        spelled: set[str] = set()
         for language, tally in self._forms.items():
             forms = [strings[number] for number in tally.counted().tolist()]
             forms, counts, own_keys = _stems(forms, language, stems / language, pool)
             keys.append(own_keys)
             stemmed.append(term_numbers[self._strings.of(map(fold, forms))].repeat(counts))
-            spelled.update(form.lower() for form in forms if not form.isascii())
         stem_keys = np.concatenate(keys)
         stem_terms = np.concatenate(stemmed)
         by_key = np.lexsort((stem_terms, stem_keys))
 
-        shown = self._shown_spellings(spelled)
-        spellings = pack_lines(shown.get(term, "") for term in vocabulary)
-        tables = TermTables(pack_lines(vocabulary), spellings, words, stem_keys[by_key], stem_terms[by_key])
+        cache.remove_others(stems, self._forms)
+
+        spelled = self._spellings(strings, term_numbers)
+        tables = TermTables(
+            vocabulary=pack_lines(vocabulary),
+            spelled=np.array([row[:2] for row in spelled], SPELLING),
+            spelled_forms=pack_lines(row[2] for row in spelled),
+            words=words,
+            stem_keys=stem_keys[by_key],
+            stem_terms=stem_terms[by_key],
+        )
         return tables, _sorted_blocks(self._scratch, self._segments, term_numbers, words["first_block"])
 
-    def _shown_spellings(self, spellings: set[str]) -> dict[str, str]:
-        """How to show the terms that the site only ever writes with an accent."""
-        shown = {fold(spelling): spelling for spelling in sorted(spellings)}
-        terms = self._strings.of(shown)
-        written_plain = sum((tally.of(terms) for tally in self._forms.values()), np.zeros(len(terms)))
-        return dict(compress(shown.items(), written_plain == 0))
+    def _spellings(self, strings: Sequence[str], term_numbers: Array) -> list[tuple[int, int, str]]:
+        """Each term that is written with an accent, with an access and its spelling there, or "" if plain."""
+        is_ascii = np.fromiter(map(str.isascii, strings), bool)
+        rows = set()
+        for access, forms in self._forms_by_access.items():
+            for number in forms[~is_ascii[forms]].tolist():
+                spelling = strings[number].lower()
+                if (term := fold(spelling)) != spelling:
+                    rows.add((self._strings[term], access, spelling))
+        accented = [string for string, _, _ in rows]
+        for access, forms in self._forms_by_access.items():
+            rows.update((string, access, "") for string in forms[np.isin(forms, accented)].tolist())
+        return sorted((int(term_numbers[string]), access, spelling) for string, access, spelling in rows)
 
 
 def _count_among(chosen: Array, document_gaps: Array, sizes: Array) -> Array:

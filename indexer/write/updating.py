@@ -11,7 +11,7 @@ import numpy as np
 
 from indexer import cache
 from indexer.pool import CORES, Pool, batches, usual_batch
-from indexer.read.collection import Indexable
+from indexer.read.indexable import Indexable
 from indexer.write.segment import Inventory, weight, write_segment
 from tse_common.arrays import Array
 from tse_common.index.format import DELETED, WHOOSH_NAME

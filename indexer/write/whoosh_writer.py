@@ -29,7 +29,18 @@ from tse_common.text.words import LETTER, UNSPACED, folded_characters
 
 ENCODED_AT_ONCE = 2**16  # Positions. Encoding one takes about a hundred bytes of memory.
 
-_STORED_ONLY = ("url", "doc", "fragments", "display_title", "kind", "date", "language", "quotable")
+_STORED_ONLY = (
+    "url",
+    "doc",
+    "fragments",
+    "display_title",
+    "kind",
+    "date",
+    "language",
+    "quotable",
+    "details",
+    "keywords",
+)
 _BLOCK_TAIL = b"tt."
 _ROW_HEAD = struct.Struct("!ii")  # In the table of terms: the sizes of a key and its value.
 _SLOT = np.dtype([("hash", ">u4"), ("row", ">i8")])

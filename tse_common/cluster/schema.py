@@ -11,7 +11,7 @@ from typing import Any
 from tse_common.cluster.connection import ClusterError, Connection, Json
 from tse_common.cluster.terms import BESIDE
 from tse_common.errors import TseError
-from tse_common.index.addresses import LABELS
+from tse_common.index.fields import SINGLE_FIELDS
 from tse_common.text.words import RULES_VERSION
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ DEFINITION = {
         "_source": {"excludes": [*TEXT_FIELDS, "words", "filters", "url_text", "titles"]},
         "properties": {
             **{name: {"type": "text"} for name in TEXT_FIELDS},
-            "labels": {"properties": dict.fromkeys(LABELS, _KEYWORD)},
+            "labels": {"properties": dict.fromkeys(SINGLE_FIELDS, _KEYWORD)},
             **dict.fromkeys(("name", "feed", "key", "url", "origin", "document", "family"), _KEYWORD),
             "words": _KEYWORD,  # The different words of the title and text, for spelling and completion.
             "filters": _KEYWORD,  # Each filter that accepts it, as in "lang pt".

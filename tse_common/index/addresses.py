@@ -1,20 +1,40 @@
-"""The columns that say where each document is published, and what it is at each address.
+"""Where each document is published, who may read it there, and what is known of it.
 
 An *address* is the URL of one page or track. Addresses 0, 1, 2, ... are the documents' own, in the same
-order. After them come the *copies*: URLs whose text the index already holds under another address.
+order. After them come the *copies*: URLs whose text the index holds under another address.
+
+Much of what is known of a page comes from comparing it with others: whether it is a copy, or an old version.
+A reader must learn nothing from pages that they may not read. So the indexer compares the pages once for
+each *audience*, which is the set of accesses that some readers have, and the index keeps every result.
 """
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from tse_common.arrays import Array, Lines, Numbering, pack_lines
-from tse_common.text.words import fold
+from tse_common.index.fields import BUILT_IN_FIELDS, FieldValues
+from tse_common.pages import LocalFolder
+from tse_common.readers import Access, Reader
 
-LABELS = ("site", "lang", "version", "type", "artist", "album")
+ABSENT = -1  # In place of the document of an address that a reader does not have.
+
+Audience = frozenset[int]  # Indexes into `AddressTable.accesses`.
+
+_COLUMN_TYPES = {
+    "documents": np.int32,
+    "families": np.int32,
+    "dates": np.int32,
+    "version_ranks": np.uint16,
+    "roles": np.uint8,
+    "pagerank": np.float32,
+    "track_numbers": np.int32,
+}
 
 
 class Role(IntEnum):
@@ -26,46 +46,119 @@ class Role(IntEnum):
     UNTRANSLATED = 3  # Its URL is that of a translation, but most of its text is still the original's.
 
 
-class Label(NamedTuple):
-    """A column of strings, of which few are different."""
+@dataclass(frozen=True)
+class AddressColumns:
+    """What one audience knows of some addresses. Each array has an item for each of them."""
 
-    codes: Array  # [address] -> its place in `values`
-    values: Sequence[str]  # The first is "", for an address that has none.
+    documents: Array  # The document that has its text, or ABSENT.
+    families: Array  # An address that stands for all the versions and translations of its page.
+    dates: Array  # Its day as in 20240602, or 0.
+    version_ranks: Array  # 0 in the current version or in none, and more the older it is.
+    roles: Array  # The Role of its document.
+    pagerank: Array  # Of its document.
+    track_numbers: Array  # Sorts the tracks of an album.
+    fields: Mapping[str, FieldValues]  # The main language and the current version have the first codes.
 
-    @classmethod
-    def of(cls, strings: Sequence[str], order: Sequence[str] = ()) -> "Label":
-        """The values are in the given order, and then as they first occur."""
-        present = set(strings)
-        values = Numbering()
-        values.of(["", *(value for value in order if value in present)])
-        return cls(values.of(strings), list(values))
+    @staticmethod
+    def from_arrays(arrays):  # BRIDGE
+        from types import SimpleNamespace
 
-    def at(self, address: int) -> str:
-        return self.values[int(self.codes[address])]
+        table = AddressTable.from_arrays(arrays)
+        own = table.columns_for(frozenset(range(len(table.accesses))))
+        labels = {name: Label(field.first, field.values) for name, field in own.fields.items()}
+        copies = own.documents[table.size - len(table.copy_pages) :]
+        extra = {"copy_urls": table.copy_urls, "copy_pages": table.copy_pages, "copy_documents": copies}
+        return SimpleNamespace(**vars(own), labels=labels, **extra)
+
+
+class Comparison(NamedTuple):
+    """The result of comparing the pages of one audience."""
+
+    audience: Audience
+    addresses: Array  # Those that the columns describe, in their order.
+    columns: AddressColumns
 
 
 @dataclass(frozen=True)
-class AddressColumns:
+class AddressTable:
     copy_urls: Array  # Lines.
     copy_pages: Array  # [copy] -> the number of its page file
-    copy_documents: Array  # [copy] -> the document that has its text
-    labels: Mapping[str, Label]  # By name. The main language and the current version are listed first.
-    dates: Array  # [address] -> its day as in 20240602, or 0
-    families: Array  # [address] -> a number that the versions and translations of one page share
-    version_ranks: Array  # [address] -> 0 in the current version or in none, and more the older it is
-    roles: Array  # [document] -> Role
+    accesses: Sequence[Access]
+    access_codes: Array  # [address] -> its index in `accesses`
+    folders: Sequence[LocalFolder]  # Where the pages with `file:` URLs lie.
+    comparisons: Sequence[Comparison]  # The largest audience comes first.
+
+    @property
+    def size(self) -> int:
+        return len(self.access_codes)
+
+    @property
+    def has_private(self) -> bool:
+        return any(self.accesses[code] for code in np.flatnonzero(np.bincount(self.access_codes)).tolist())
+
+    def readable_by(self, reader: Reader) -> Audience:
+        return frozenset(code for code, access in enumerate(self.accesses) if reader.may_read(access))
+
+    def columns_for(self, audience: Audience) -> AddressColumns:
+        """The columns of all addresses. Document `d` is the audience's if `documents[d] == d`.
+
+        An index with very many audiences does not keep them all. Then each address is described by the
+        largest audience that has it and is a part of this one.
+        """
+        parts = []
+        covered: set[int] = set()
+        for comparison in self.comparisons:
+            if comparison.audience <= audience and not comparison.audience <= covered:
+                is_new = ~np.isin(self.access_codes[comparison.addresses], list(covered))
+                parts.append((comparison, is_new))
+                covered |= comparison.audience
+        if len(parts) == 1 and np.array_equal(parts[0][0].addresses, np.arange(self.size)):
+            return parts[0][0].columns
+        return _overlay(self.size, parts)
 
     def as_arrays(self) -> dict[str, Array]:
-        arrays = {name: value for name, value in vars(self).items() if name != "labels"}
-        for name, label in self.labels.items():
-            arrays[name] = label.codes.astype(np.min_scalar_type(len(label.values)))
-            arrays[f"{name}_values"] = pack_lines(label.values)
+        listed = [(sorted(each.audience), list(each.columns.fields)) for each in self.comparisons]
+        arrays = {
+            "contents": pack_lines([json.dumps([self.accesses, list(map(astuple, self.folders)), listed])]),
+            "families": self.copy_pages[:0],  # BRIDGE
+            "copy_urls": self.copy_urls,
+            "copy_pages": self.copy_pages,
+            "access_codes": self.access_codes.astype(np.min_scalar_type(len(self.accesses))),
+        }
+        for number, (_, addresses, columns) in enumerate(self.comparisons):
+            arrays[f"{number} addresses"] = addresses.astype(np.int32)
+            for name, dtype in _COLUMN_TYPES.items():
+                arrays[f"{number} {name}"] = getattr(columns, name).astype(dtype)
+            for name, field in columns.fields.items():
+                arrays[f"{number} {name} values"] = pack_lines(field.values)
+                arrays[f"{number} {name} addresses"] = field.addresses.astype(np.int32)
+                arrays[f"{number} {name} codes"] = field.codes.astype(np.min_scalar_type(len(field.values)))
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "AddressColumns":
-        labels = {name: Label(arrays[name], Lines(arrays[f"{name}_values"]).as_list()) for name in LABELS}
-        return cls(labels=labels, **{name: arrays[name] for name in cls.__annotations__ if name != "labels"})
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "AddressTable":
+        accesses, folders, listed = json.loads(arrays["contents"].tobytes())
+        comparisons = []
+        for number, (audience, names) in enumerate(listed):
+            addresses = arrays[f"{number} addresses"]
+            fields = {
+                name: FieldValues(
+                    len(addresses),
+                    Lines(arrays[f"{number} {name} values"]).as_list(),
+                    arrays[f"{number} {name} addresses"],
+                    arrays[f"{number} {name} codes"],
+                )
+                for name in names
+            }
+            columns = {name: arrays[f"{number} {name}"] for name in _COLUMN_TYPES}
+            comparisons.append(
+                Comparison(frozenset(audience), addresses, AddressColumns(**columns, fields=fields))
+            )
+        accesses = [tuple(map(tuple, access)) for access in accesses]
+        folders = [LocalFolder(*folder) for folder in folders]
+        return cls(
+            arrays["copy_urls"], arrays["copy_pages"], accesses, arrays["access_codes"], folders, comparisons
+        )
 
 
 def day_number(day: str) -> int:
@@ -77,40 +170,49 @@ def iso_day(number: int) -> str:
     return f"{number // 10_000:04}-{number // 100 % 100:02}-{number % 100:02}" if number else ""
 
 
-def name_key(name: str) -> str:
-    """Equal for the spellings of one artist or album that differ only in case, accents or spacing."""
-    return " ".join(map(fold, name.split()))
+def _overlay(size: int, parts: Sequence[tuple[Comparison, Array]]) -> AddressColumns:
+    """Columns of `size` addresses, from the rows of each comparison that its mask chooses."""
+    columns = {name: np.zeros(size, dtype) for name, dtype in _COLUMN_TYPES.items()}
+    documents, families = columns["documents"], columns["families"]
+    documents[:] = ABSENT
+    families[:] = np.arange(size)
+    entries = defaultdict(list, {name: [] for name in BUILT_IN_FIELDS})
+    for (_, addresses, own), is_new in parts:
+        new = addresses[is_new]
+        # A family that has a member already goes on under that member's number.
+        renumbered = np.arange(size)
+        renumbered[own.families[~is_new]] = families[addresses[~is_new]]
+        for name, column in columns.items():
+            column[new] = getattr(own, name)[is_new]
+        families[new] = renumbered[families[new]]
+        documents[new] = documents[documents[new]]  # An earlier part may hold its original to be a copy.
+        for name, field in own.fields.items():
+            chosen = is_new[field.addresses]
+            entries[name].append((field.values, addresses[field.addresses[chosen]], field.codes[chosen]))
+    return AddressColumns(**columns, fields={name: _joined(size, own) for name, own in entries.items()})
 
 
-def name_label(spellings: Label) -> Label:
-    """Makes one value of the spellings of each name: the commonest of them."""
-    counts = np.bincount(spellings.codes, minlength=len(spellings.values))
-    shown: dict[str, str] = {}
-    for code in np.argsort(-counts, kind="stable").tolist():
-        shown.setdefault(name_key(spellings.values[code]), spellings.values[code])
-    merged = Label.of([shown[name_key(spelling)] for spelling in spellings.values])
-    return Label(merged.codes[spellings.codes], merged.values)
+def _joined(size: int, parts: Sequence[tuple[Sequence[str], Array, Array]]) -> FieldValues:
+    """One column from the values, addresses and codes of several."""
+    values = Numbering()
+    none = values.of([""])[:0]
+    addresses = np.concatenate([none, *(own for _, own, _ in parts)])
+    codes = np.concatenate([none, *(values.of(strings)[own] for strings, _, own in parts)])
+    order = addresses.argsort(kind="stable")
+    return FieldValues(size, list(values), addresses[order], codes[order])
 
 
-def filter_key(name: str, value: str) -> str:
-    """A label's value without the differences that a person would not mean."""
-    if name in ("artist", "album"):
-        return name_key(value)
-    value = value.lower()
-    if name == "lang":
-        return value.replace("_", "-")
-    if name == "version" and value[1:2].isdigit():
-        return value.removeprefix("v")
-    return value.removeprefix(".") if name == "type" else value
+# BRIDGE, to the end
+from tse_common.index.fields import SINGLE_FIELDS as LABELS  # noqa
+from tse_common.index.fields import filter_key, filter_keys  # noqa
 
 
-def filter_keys(name: str, value: str) -> set[str]:
-    """The keys of all the filters that accept a value: `pt` accepts pt-BR, and a domain its hosts."""
-    key = filter_key(name, value)
-    if name == "lang":
-        subtags = key.split("-")
-        return {"-".join(subtags[: end + 1]) for end in range(len(subtags))}
-    if name == "site":
-        hosts = (host.split(".") for host in (key, key.rpartition(":")[0]))
-        return {".".join(labels[start:]) for labels in hosts for start in range(len(labels))} - {""}
-    return {key}
+class Label(NamedTuple):
+    codes: Array
+    values: Sequence[str]
+
+    def at(self, address: int) -> str:
+        return self.values[int(self.codes[address])]
+
+
+name_label = None

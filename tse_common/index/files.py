@@ -1,18 +1,27 @@
-"""Mapping and checking an index's files, and the file of named arrays that holds its tables."""
+"""The building blocks of an index's files: maps, checksums, plain pickles, Zstandard and named arrays."""
 
+import io
 import math
 import mmap
+import pickle
 import struct
+import sys
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from tse_common.arrays import Array
-from tse_common.index.plain import dump_plain, load_plain
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+BlockError = zstd.ZstdError
 Mapped = mmap.mmap | bytes
 
 _ALIGNMENT = 64  # NumPy copies an array that is not aligned before it searches it.
@@ -35,6 +44,36 @@ def checksum(path: Path) -> int | None:
     except FileNotFoundError:
         return None
     return crc
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
+
+
+def load_plain(data: bytes) -> Any:
+    """Loads numbers, strings and built-in containers. It can run no code, as it refuses any other name."""
+    return _PlainUnpickler(io.BytesIO(data)).load()
+
+
+def dump_plain(value: object) -> bytes:
+    """Equal values give equal bytes, whichever of their parts are one object."""
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file, protocol=5)
+    pickler.fast = True
+    pickler.dump(value)
+    return file.getvalue()
+
+
+def compress(blocks: Iterable[bytes | bytearray]) -> list[bytes]:
+    option = zstd.CompressionParameter
+    compressor = zstd.ZstdCompressor(options={option.compression_level: 1, option.checksum_flag: 1})
+    return [compressor.compress(block, compressor.FLUSH_FRAME) for block in blocks]
+
+
+def decompress(blocks: bytes) -> bytes:
+    """The content of some blocks that lie end to end."""
+    return zstd.decompress(blocks)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array | Iterable[Array]]) -> None:

@@ -3,25 +3,32 @@
 import json
 import os
 import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tse_common.arrays import Array
+from tse_common.arrays import Array, Lines, pack_lines
 from tse_common.errors import TseError
-from tse_common.index.curation import Curation
+from tse_common.index.recipe import Recipe as Recipe
+from tse_common.index.recipe import Selection as Selection
 from tse_common.text.words import RULES_VERSION
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MARKER = ".tse-index"
 WHOOSH_NAME = "MAIN"
 # The pages of all directories are numbered as one: directory * DIRECTORY_STRIDE + the page file's number.
 DIRECTORY_STRIDE = 10**15
 TEXT_SUFFIX = ".text"
+DETAILS_SUFFIX = ".sections"
 DELETED = -1  # In place of the number of a document that a segment still holds.
+# Two reasons for a Skip, which are the files that the owner may want to mend.
+UNREADABLE = "cannot be read"
+NAME_ONLY = "has no text that can be read"
 
 _CONTENTS = re.compile(rf"_{WHOOSH_NAME}_([0-9]+)\.toc")
 
@@ -57,6 +64,8 @@ DOCUMENT = np.dtype(
     ]
 )
 WORD = np.dtype([("first_block", "<i4"), ("documents", "<i4"), ("length", "u1"), ("letters", "<u4")])
+SPELLING = np.dtype([("term", "<i4"), ("access", "<i4")])  # Documents with that access spell the term so.
+SECTION = np.dtype([("level", "u1"), ("code", "u1")])  # `code` is the percentage of its text that is code.
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,8 @@ class Tables:
     from_whoosh: Array  # The number of each document that Whoosh's segments hold, or DELETED.
     to_whoosh: Array  # Whoosh's number for each document.
     vocabulary: Array  # Lines: the terms of all fields, sorted. A term's number is its place here.
-    spellings: Array  # Lines: how the site writes each term, or nothing where that is the term itself.
+    spelled: Array  # SPELLING, sorted, for the terms that some document writes with an accent.
+    spelled_forms: Array  # Lines: each of those spellings, or nothing where it is the term itself.
     words: Array  # WORD, for each term, and one more that ends the last term's blocks.
     blocks: Array  # BLOCK, in the order of the terms.
     stem_keys: Array  # Sorted.
@@ -76,37 +86,28 @@ class Tables:
     # A word's place is its number among all words: field after field, and document after document.
     first_spans: Array  # The first span of each field of each document, and one more that ends the last.
     span_places: Array  # Where each span starts, and where the last one ends.
+    sections: Array  # SECTION, for each span of the body.
     # The segments' text files count as one text, with the words of deleted documents in it.
     text_starts: Array  # How many of its words come before each document,
     text_places: Array  # and before each block.
     text_offsets: Array  # The byte at which each block starts, and where the last one ends.
-    columns: dict[str, Array]  # Arrays whose meaning is not the format's concern. Version 1 has none.
+    columns: dict[str, Array]  # The AddressTable, and the vectors.
 
+    def spelling(self, term: int, audience: Collection[int]) -> str:
+        """How an audience's pages write a term, if that is only ever with an accent. Otherwise ""."""
+        terms, forms = self._spellings
+        rows = range(*terms.searchsorted((term, term + 1)).tolist())
+        written = [forms[row] for row in rows if int(self.spelled["access"][row]) in audience]
+        return max(written, default="") if all(written) else ""
 
-@dataclass(frozen=True)
-class Selection:
-    """What to take from the pages of one page directory."""
-
-    keep: str = ""  # CSS selectors.
-    ignore: str = ""
-    wrappers: dict[str, str] = field(default_factory=dict)  # The TOML text, by file name.
-
-
-@dataclass(frozen=True)
-class Recipe(Selection):
-    """The options of a build, which the next one follows too. Its selection is for a lone page directory."""
-
-    curation: Curation = field(default_factory=Curation)
-    meaning: dict[str, Any] = field(default_factory=dict)  # The options of search by meaning. Empty: off.
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Recipe":
-        fields: dict[str, Any] = stored | {"curation": Curation(**stored.get("curation", {}))}
-        return cls(**fields)
+    @cached_property
+    def _spellings(self) -> tuple[Array, Lines]:
+        return self.spelled["term"].copy(), Lines(self.spelled_forms)
 
     @property
-    def selection(self) -> Selection:
-        return Selection(self.keep, self.ignore, self.wrappers)
+    def spellings(self) -> Array:  # BRIDGE
+        spelled = {term: self.spelling(term, range(10**6)) for term in self.spelled["term"].tolist()}
+        return pack_lines(spelled.get(term, "") for term in range(len(self.words) - 1))
 
 
 @dataclass(frozen=True)
@@ -126,31 +127,41 @@ class SegmentInfo(NamedTuple):
     documents: int  # Deleted ones too.
     wide: bool  # Whether the numbers in its postings are WIDE.
     field_lengths: dict[str, int]  # For Whoosh's table of contents.
+    has_details: bool = True  # Whether it has the file of its sections' details.
 
 
 @dataclass(frozen=True)
 class Manifest:
     recipe: Recipe
-    languages: list[str]  # The stemmers in use.
-    artists: dict[str, int]  # How many tracks each has.
-    sizes: dict[str, int]  # Of the generation's other files, to notice one that is cut short.
+    directories: list[InputDirectory]
+    inputs: int = 0  # A key of all that the build was made from: pages, options and code.
     format: int = FORMAT_VERSION
     word_rules: int = RULES_VERSION
-    tables: str = ""  # The name of their file.
-    # Version 1 has none of the rest.
-    checksums: dict[str, int | None] = field(default_factory=dict)  # Of the same files as `sizes`.
-    segments: list[SegmentInfo] = field(default_factory=list)
-    directories: list[InputDirectory] = field(default_factory=list)
-    inputs: int = 0  # A key of all that the build was made from: pages, options and code.
     pages: int = 0
     tracks: int = 0
+    private: int = 0  # How many of those are not for everyone.
+    fields: list[str] = field(default_factory=list)  # The names of all that some reader has.
+    languages: list[str] = field(default_factory=list)  # The stemmers in use.
+    artists: dict[str, int] = field(default_factory=dict)  # BRIDGE
+    segments: list[SegmentInfo] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)  # The names of the files of text, in order.
+    tables: str = ""  # The name of their file.
+    sizes: dict[str, int] = field(
+        default_factory=dict
+    )  # Of the other files, to notice one that is cut short.
+    checksums: dict[str, int | None] = field(default_factory=dict)
+
+    @property
+    def is_old(self) -> bool:
+        """Whether a rebuild would bring more."""
+        return self.format < FORMAT_VERSION or self.word_rules < RULES_VERSION
 
     def as_json(self) -> str:
         return json.dumps(asdict(self), indent=1)
 
 
 class Skip(NamedTuple):
-    """Why a page is not in the index."""
+    """Why a page, or with NAME_ONLY its text, is not in the index."""
 
     reason: str
     detail: str = ""
@@ -200,15 +211,20 @@ class Generation:
             stored = json.loads(self.manifest.read_bytes())
             if stored["format"] > FORMAT_VERSION or stored["word_rules"] > RULES_VERSION:
                 raise TseError(f"{self.folder} was built by a newer TSE. Upgrade TSE to use it.")
+            if stored["format"] < FORMAT_VERSION:
+                from tse_common.index.upgrade import upgraded_manifest
+
+                stored = upgraded_manifest(stored, self)
             stored["recipe"] = Recipe.from_json(stored["recipe"])
             stored["directories"] = [
-                InputDirectory(**directory | {"selection": Selection(**directory["selection"])})
-                for directory in stored.get("directories", ())
+                InputDirectory(**directory | {"selection": Selection.from_json(directory["selection"])})
+                for directory in stored["directories"]
             ]
-            stored["segments"] = [SegmentInfo(*segment) for segment in stored.get("segments", ())]
-            stored.setdefault("tables", self.manifest.with_suffix(".npz").name)
+            stored["segments"] = [SegmentInfo(*segment) for segment in stored["segments"]]
             return Manifest(**stored)
-        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
+        except (TseError, PermissionError):
+            raise
+        except Exception as error:  # Damaged bytes can raise anything.
             raise DamagedIndexError(self.folder, f"{self.manifest.name} cannot be read") from error
 
 

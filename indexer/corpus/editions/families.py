@@ -5,10 +5,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from indexer.corpus.editions.translations import find_translations, with_defaults
-from indexer.corpus.editions.versions import find_versions
+from indexer.corpus.editions.translations import find_translations, with_defaults, without_language
+from indexer.corpus.editions.versions import find_versions, without_version
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array, Numbering
+
+
+def without_edition(url: str) -> str:
+    """What a URL would share with its page's versions and translations, judged by the URL alone."""
+    return without_version(without_language(url))
 
 
 class Editions:

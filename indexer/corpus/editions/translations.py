@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from indexer.corpus.editions.url_slots import Filling, find_slots, page_name, twins
+from indexer.corpus.editions.url_slots import Filling, find_slots, page_name, twins, without_values
 from indexer.corpus.summary import PageTable
 from tse_common.text.stems import DEFAULT_LANGUAGE
 
@@ -50,6 +50,11 @@ def find_translations(pages: PageTable) -> Translations:
                     # If no page declares the language, the site's template has one language built in.
                     found.languages[page] = (declared[page] if agreeing else "") or language
     return found
+
+
+def without_language(url: str) -> str:
+    """The URL less all that may be a language's code."""
+    return without_values(url, _SLOTS, lambda value: value[:2].lower() in _CODES)
 
 
 def with_defaults(languages: Sequence[str], sites: Sequence[str]) -> list[str]:

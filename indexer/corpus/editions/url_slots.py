@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -31,6 +31,12 @@ def find_slots(
                 slot = name[: match.end("folder")] if is_folder else f"{rest.split('/')[2]} {pattern.pattern}"
                 slots[slot].append(Filling(page, match["value"], page_name(rest.rstrip("?&"))))
     return slots
+
+
+def without_values(url: str, patterns: Sequence[re.Pattern[str]], is_edition: Callable[[str], bool]) -> str:
+    for pattern in patterns:
+        url = pattern.sub(lambda match: "" if is_edition(match["value"]) else match[0], url)
+    return url
 
 
 def twins(fillings: Iterable[Filling]) -> Iterator[list[Filling]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.corpus.editions.translations import Translations
-from indexer.corpus.editions.url_slots import Filling, find_slots, twins
+from indexer.corpus.editions.url_slots import Filling, find_slots, twins, without_values
 from indexer.corpus.sketch import word_overlap
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
@@ -91,6 +91,11 @@ def find_versions(pages: PageTable, translations: Translations, canonicals: Mapp
             found.labels[page] = value or UNMARKED
             found.ranks[page] = order[value]
     return found
+
+
+def without_version(url: str) -> str:
+    """The URL less all that may be a version, but for plain numbers, which more often count things."""
+    return without_values(url, _SLOTS, lambda value: not value.isdigit())
 
 
 def _versions_among(

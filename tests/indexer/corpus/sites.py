@@ -6,13 +6,13 @@ from urllib.parse import urljoin
 
 import numpy as np
 
-from indexer.corpus.catalogue import make_catalogue
+from indexer.corpus.catalogue import Corpus, make_catalogue
 from indexer.corpus.link_graph import LinkBatch
+from indexer.corpus.redirects import Redirects
 from indexer.corpus.summary import summarize
 from indexer.extract.document import Document, Section
 from tests.corpus import SITE
-from tse_common.arrays import Lines
-from tse_common.index.addresses import AddressColumns, Role
+from tse_common.index.addresses import Role
 from tse_common.pages import Facts, Page
 from tse_common.urls import identity
 
@@ -45,16 +45,15 @@ def link_batch(number, document):
 class Site:
     def __init__(self, catalogue):
         self.catalogue = catalogue
-        self.columns = AddressColumns.from_arrays(catalogue.columns)
-        self.documents = [listing.url.removeprefix(SITE) for listing in catalogue.listings]
-        copies = [url.removeprefix(SITE) for url in Lines(self.columns.copy_urls).as_list()]
-        self.addresses = self.documents + copies
+        self.columns = catalogue.columns
+        self.addresses = [listing.url.removeprefix(SITE) for listing in catalogue.listings]
+        self.documents = self.addresses[: len(catalogue.link_texts)]
 
     def values(self, name):
-        return self.columns.labels[name].values[1:]
+        return self.columns.fields[name].values[1:]
 
     def label(self, name, url):
-        return self.columns.labels[name].at(self.addresses.index(url))
+        return "".join(self.columns.fields[name].at(self.addresses.index(url)))
 
     def version_rank(self, url):
         return self.columns.version_ranks[self.addresses.index(url)]
@@ -68,7 +67,9 @@ class Site:
 
     def roles(self):
         """Of the documents that are not originals."""
-        return {url: Role(role) for url, role in zip(self.documents, self.columns.roles, strict=True) if role}
+        return {
+            url: Role(role) for url, role in zip(self.documents, self.columns.roles, strict=False) if role
+        }
 
 
 def catalogue_of(pages, redirects=None, permanent=(), dates=None, modified=None):
@@ -80,4 +81,6 @@ def catalogue_of(pages, redirects=None, permanent=(), dates=None, modified=None)
         for n, (path, document) in numbered
     ]
     links = [link_batch(number, document) for number, (_, document) in numbered]
-    return Site(make_catalogue(summaries, [], links, redirects or {}, dates or {}, permanent))
+    return Site(
+        make_catalogue(Corpus(summaries, [], links, Redirects(redirects or {}, permanent), dates or {}, [""]))
+    )

@@ -20,8 +20,8 @@ def test_a_copy_keeps_its_address_and_gives_its_links_to_the_original():
     pages = {"story?ref=1": page("Story", STORY), "story": page("Story", STORY)}
     site = catalogue_of(pages | {"": page("Home", "Hello", links=[("/story?ref=1", "a tale")])})
     assert site.addresses == ["story", "", "story?ref=1"]
-    assert site.catalogue.copies == {1: Skip(COPY, SITE + "story")}
-    assert site.catalogue.listings[0].link_texts == ["a tale"]
+    assert site.catalogue.skipped == {1: Skip(COPY, SITE + "story")}
+    assert site.catalogue.link_texts[0] == ["a tale"]
 
 
 def test_the_canonical_page_stands_for_those_with_nearly_its_text():
@@ -64,7 +64,7 @@ def test_products_that_share_their_description_are_not_folded():
 )
 def test_a_soft_404_stays_out(title, text):
     site = catalogue_of({"old": page(title, text), "story": page("Story", STORY)})
-    assert (site.addresses, site.catalogue.copies) == (["story"], {1: Skip(SOFT_404, title)})
+    assert (site.addresses, site.catalogue.skipped) == (["story"], {1: Skip(SOFT_404, title)})
 
 
 def test_a_long_or_vague_notice_stays_out_if_several_urls_give_it():
@@ -101,8 +101,8 @@ def test_a_site_that_has_moved_is_indexed_at_its_new_address(new):
     pages[new + "faq"] = page("FAQ", "New answers")
     site = catalogue_of(pages, redirects={SITE: new}, permanent={SITE})
     assert site.addresses == ["kept", new, new + "faq"]
-    assert site.catalogue.copies == {1: Skip(MOVED, new), 2: Skip(MOVED, new + "faq")}
-    assert site.catalogue.listings[2].link_texts == ["questions"]
+    assert site.catalogue.skipped == {1: Skip(MOVED, new), 2: Skip(MOVED, new + "faq")}
+    assert site.catalogue.link_texts[2] == ["questions"]
 
 
 def test_a_temporary_redirect_moves_nothing():
@@ -146,12 +146,12 @@ def test_pagerank_equals_the_solution_of_its_equations(monkeypatch, at_once):
     pages = {
         str(n): page(f"Page {n}", links=[(f"/{to}", "next") for to in own]) for n, own in enumerate(links)
     }
-    assert catalogue_of(pages).catalogue.pagerank == pytest.approx(expected, abs=0.01)
+    assert catalogue_of(pages).columns.pagerank == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("at_once", [1, 1000])
 def test_a_link_text_counts_once_more_each_time_that_its_links_double(monkeypatch, at_once):
     monkeypatch.setattr(link_graph, "_EDGES_AT_ONCE", at_once)
     pages = {str(n): page(f"Page {n}", links=[("/guide", "often" if n else "once")]) for n in range(8)}
-    listing = catalogue_of({"guide/index.html": page("Guide")} | pages).catalogue.listings[0]
-    assert sorted(listing.link_texts) == ["often", "often", "often", "once"]
+    texts = catalogue_of({"guide/index.html": page("Guide")} | pages).catalogue.link_texts[0]
+    assert sorted(texts) == ["often", "often", "often", "once"]

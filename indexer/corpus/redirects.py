@@ -5,35 +5,53 @@ from collections.abc import Collection, Mapping
 from indexer.corpus.summary import PageTable
 from tse_common.urls import identity
 
-_MOST_REDIRECTS = 10
+_MOST_REDIRECTS = 20
+
+
+class Redirects:
+    """The redirects that crawls met."""
+
+    def __init__(self, targets: Mapping[str, str], permanent: Collection[str] = ()) -> None:
+        self.targets = {identity(source): target for source, target in targets.items()}
+        self.permanent = {identity(source) for source in permanent if source in targets}
+
+    def final(self, url: str) -> str:
+        """Where the redirects from a URL end. That is the URL itself if it has none."""
+        for _ in range(_MOST_REDIRECTS if self.targets else 0):
+            target = self.targets.get(identity(url))
+            if target is None or target == url:
+                break
+            url = target
+        return url
+
+    def __contains__(self, url: str) -> bool:  # BRIDGE
+        return identity(url) in self.targets
+
+    def __getitem__(self, url: str) -> str:  # BRIDGE
+        return self.final(url)
 
 
 class LinkTargets:
     """Finds the page that a link to a URL reaches. URLs are as `identity` spells them."""
 
-    def __init__(self, pages: PageTable, redirects: Mapping[str, str], permanent: Collection[str]) -> None:
+    def __init__(self, pages: PageTable, redirects: Redirects) -> None:
         self._pages = pages
-        self._redirects = {identity(source): identity(target) for source, target in redirects.items()}
-        self._permanent = {identity(source) for source in permanent if source in redirects}
+        self._redirects = redirects
         self._by_canonical = {
             summary.canonical: page for page, summary in enumerate(pages.summaries) if summary.canonical
         }
 
     def final_url(self, url: str) -> str:
-        for _ in range(_MOST_REDIRECTS):
-            if url not in self._redirects:
-                break
-            url = self._redirects[url]
-        return url
+        return identity(self._redirects.final(url)) if url in self._redirects.targets else url
 
     def find(self, url: str) -> int | None:
-        """Also by a folder's other names, which a link may use though the crawl did not try them."""
+        """Also by the other names that hosts give a folder or an HTML file, which a crawl may not try."""
         by_url = self._pages.by_url
         if url in by_url:
             return by_url[url]
         url = self.final_url(url)
-        folder = url.removesuffix("index.html").removesuffix("/")
-        for name in (url, f"{folder}/", f"{folder}/index.html"):
+        bare = url.removesuffix("index.html").removesuffix("/").removesuffix(".html")
+        for name in (url, f"{bare}/", f"{bare}/index.html", f"{bare}.html", bare):
             if name in by_url:
                 return by_url[name]
         return None
@@ -52,9 +70,9 @@ class LinkTargets:
         pages = self._pages
         moved = {}
         new_origins = {}
-        for source in sorted(self._permanent):
+        for source in sorted(self._redirects.permanent):
             target = self.final_url(source)
-            if source in pages.by_url and target in pages.by_url and target not in self._redirects:
+            if source in pages.by_url and target in pages.by_url and target not in self._redirects.targets:
                 moved[pages.by_url[source]] = pages.by_url[target]
             old_origin, old_path = _origin_and_path(source)
             new_origin, new_path = _origin_and_path(target)

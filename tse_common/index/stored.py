@@ -1,0 +1,82 @@
+"""Reads what the segments store of each document, without Whoosh, which would unpickle whatever it found."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tse_common.arrays import Array, bounds
+from tse_common.index.files import Mapped, decompress, load_plain
+from tse_common.index.format import DETAILS_SUFFIX, DamagedIndexError, Field, SegmentInfo, Tables
+from tse_common.index.sections import Details, Section
+
+
+class StoredReader:
+    def __init__(
+        self,
+        folder: Path,
+        segments: Sequence[SegmentInfo],
+        tables: Tables,
+        map_file: Callable[[Path], Mapped],
+    ) -> None:
+        self._folder = folder
+        self._tables = tables
+        self._first_documents = bounds([segment.documents for segment in segments])
+        self._columns = [map_file(folder / f"{segment.name}._stored.col") for segment in segments]
+        self._bounds = list(map(_value_bounds, self._columns, (segment.documents for segment in segments)))
+        self._details = [
+            map_file(folder / (segment.name + DETAILS_SUFFIX)) if segment.has_details else b""
+            for segment in segments
+        ]
+
+    def fields(self, document: int) -> dict[str, Any]:
+        """Whoosh's stored fields."""
+        segment, own = self._locate(document)
+        start, end = self._bounds[segment][own : own + 2].tolist()
+        return dict(self._load(zlib.decompress, self._columns[segment][start:end]))
+
+    def sections(self, document: int, texts: Sequence[str]) -> list[Section]:
+        """`texts` has, for each section, its words from the index's text, joined."""
+        stored = self.fields(document)
+        first = int(self._tables.first_spans[document])
+        levels = self._tables.sections["level"][first : first + len(texts)].tolist()
+        if "details" in stored:
+            start, end = stored["details"]
+            details = self._load(decompress, self._details[self._locate(document)[0]][start:end])
+        else:
+            details = self._plain_details(document, texts)
+        quotable = [number < stored.get("quotable", len(texts)) for number in range(len(texts))]
+        return list(map(Section.restored, stored["fragments"], texts, quotable, levels, details))
+
+    def close(self) -> None:
+        self._columns.clear()
+        self._details.clear()
+
+    def _plain_details(self, document: int, texts: Sequence[str]) -> list[Details]:
+        """Without details, a section's first line is its heading, if it has one."""
+        first = int(self._tables.first_spans[Field.HEADINGS * len(self._tables.documents) + document])
+        heading_words = np.diff(self._tables.span_places[first : first + len(texts) + 1]).tolist()
+        return [
+            (len(text.partition("\n")[0]) if words else 0, (), "", {})
+            for text, words in zip(texts, heading_words, strict=True)
+        ]
+
+    def _locate(self, document: int) -> tuple[int, int]:
+        """A document's segment, and its number there."""
+        number = self._tables.to_whoosh[document]
+        segment = self._first_documents.searchsorted(number, "right") - 1
+        return int(segment), int(number - self._first_documents[segment])
+
+    def _load(self, expand: Callable[[bytes], bytes], value: bytes) -> Any:
+        try:
+            return load_plain(expand(value))
+        except Exception as error:  # Damaged bytes can raise anything.
+            raise DamagedIndexError(self._folder, "its stored fields cannot be read") from error
+
+
+def _value_bounds(column: Mapped, documents: int) -> Array:
+    """Where each value of Whoosh's `VarBytesColumn` starts. Their lengths follow them, then a type code."""
+    lengths = np.dtype(f">{chr(column[-1])}")
+    return bounds(np.frombuffer(column[-1 - documents * lengths.itemsize : -1], lengths))
