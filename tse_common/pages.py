@@ -18,6 +18,7 @@ from tse_common.urls import split
 
 FORMAT_VERSION = 3
 MARKER = ".crawler"
+BUNDLE_MARKER = "tse-bundle.json"  # In a folder that `tse bundle` wrote, which no import reads.
 QUEUE = ".queue.sqlite"
 MAX_BODY_BYTES = 32 * 2**20
 OLDEST_SQLITE = (3, 24)

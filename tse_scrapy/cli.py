@@ -13,7 +13,7 @@ import click
 
 from tse_common.errors import TseError
 from tse_common.terminal import Command, command_line, counted, printable, say
-from tse_scrapy.config.arguments import Arguments
+from tse_scrapy.config.arguments import SWITCHES, Arguments
 from tse_scrapy.queue import CrawlQueue
 from tse_scrapy.queue.directory import is_being_crawled
 from tse_scrapy.report import status as figures
@@ -21,7 +21,6 @@ from tse_scrapy.report.why import why as explain
 from tse_scrapy.states import State
 
 HOSTS_SHOWN = 20
-_SWITCHES = [argument.name for argument in fields(Arguments) if not argument.metadata["metavar"]]
 
 
 class CommaList(click.types.StringParamType):
@@ -35,7 +34,7 @@ class NameValue(click.types.StringParamType):
 def _option(argument: Field[Any]) -> click.Option:
     name = argument.name.replace("_", "-")
     about = argument.metadata
-    if argument.name in _SWITCHES:
+    if argument.name in SWITCHES:
         return click.Option([f"--{name}"], is_flag=False, flag_value="1", metavar="[0|1]", help=about["help"])
     default = f" [default: {argument.default}]" if argument.default else ""
     kinds = {Path | None: click.Path(readable=False), tuple[str, ...]: CommaList()}
@@ -46,7 +45,7 @@ def _option(argument: Field[Any]) -> click.Option:
 
 def take_url(url: str | None, options: dict[str, str | None]) -> str | None:
     """The URL of a command, also where a switch took it for its value, as in `--sitemap example.org`."""
-    for name in _SWITCHES:
+    for name in SWITCHES:
         if not url and re.search(r"[.:]", options.get(name) or ""):
             url = options[name]
             options[name] = "1"

@@ -83,7 +83,7 @@ class JobResult:
     url: str
     outcome: Outcome
     pin: str = ""
-    private: bool = False  # Whether it came from a private address.
+    private_address: bool = False  # Whether it came from a private network.
 
 
 @dataclass(slots=True)

@@ -1,10 +1,14 @@
 """Running the crawler as a user does, and reading what it wrote."""
 
+import atexit
+import json
 import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from tse_common.pages import page_numbers, read_page
 from tse_common.urls import split
@@ -21,15 +25,22 @@ def command(*options, **arguments):
     return [sys.executable, "-m", "scrapy", "crawl", "tse", "-sRETRY_FIRST_WAIT=0.02", *options, *pairs]
 
 
+@cache
+def _forker():
+    """It ends with the tests, when its input closes."""
+    argv = [sys.executable, "-m", "tests.tse_scrapy.forking"]
+    process = subprocess.Popen(argv, cwd=PROJECT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    atexit.register(process.communicate)
+    return process
+
+
 def attempt(*options, env=None, **arguments):
-    done = subprocess.run(
-        command(*options, **arguments),
-        cwd=PROJECT,
-        env=os.environ | (env or {}),
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
+    """Runs `scrapy crawl` to its end, in a process of its own."""
+    argv = command(*options, **arguments)[2:]
+    with NamedTemporaryFile("r") as out, NamedTemporaryFile("r") as errors:
+        request = [argv, os.environ | (env or {}), [out.name, errors.name]]
+        print(json.dumps(request, default=str), file=_forker().stdin, flush=True)
+        done = subprocess.CompletedProcess(argv, int(_forker().stdout.readline()), out.read(), errors.read())
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

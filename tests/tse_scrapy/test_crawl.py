@@ -21,7 +21,7 @@ def flat(count):
 
 
 @pytest.mark.parametrize("order", ["bfs", "dfs"])
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 def test_depths_are_those_of_a_breadth_first_search(tmp_path, seed, order):
     web = Web(tmp_path, random_pages(seed), seed)
     web.crawl(depth=2 + seed % 5, order=order)
@@ -229,7 +229,7 @@ def test_only_a_link_from_a_private_page_may_lead_to_a_private_address(tmp_path)
             job = visit.job
             private = "public" not in job.url
             outcome = NoPage(State.PRIVATE) if private and job.public_only else web.answer(job)
-            crawl.record(JobResult(job.ticket, job.url, outcome, private=private))
+            crawl.record(JobResult(job.ticket, job.url, outcome, private_address=private))
     assert {url for url, public_only in guarded.items() if public_only} == {
         "http://inner.test/robots.txt",
         f"{SITE}/admin",

@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections import Counter
 
+import pytest
 from click.testing import CliRunner
 
 from tests.servers import Answer, Website, eventually, linking, page
@@ -29,6 +30,7 @@ def tse_queue(folder, *words, **options):
     return result.output
 
 
+@pytest.mark.slow
 def test_a_crawl_killed_at_many_random_moments_ends_with_the_same_pages(tmp_path):
     chance = random.Random(1)
     graph = {path: links for path, links in random_pages(3, size=1200).items() if isinstance(links, list)}
@@ -50,6 +52,7 @@ def test_a_crawl_killed_at_many_random_moments_ends_with_the_same_pages(tmp_path
     assert len(site.paths) - len(set(site.paths)) <= 4 * kills
 
 
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_a_silent_server(tmp_path):
     with Website({"/": linking("/silent"), "/silent": Answer(pause=600)}) as site:
         with running("-sDOWNLOAD_TIMEOUT=600", seed=site.url, out=tmp_path) as crawler:
@@ -69,6 +72,7 @@ def test_ctrl_c_does_not_wait_for_a_silent_server(tmp_path):
     assert Counter(site.paths) == {"/": 1, "/silent": 2}
 
 
+@pytest.mark.slow
 def test_a_disk_without_room_stops_the_crawl_and_loses_nothing(tmp_path):
     routes = {"/": linking(*(f"/{n}" for n in range(200))), "/5": page("x" * 3_000_000), "*": page()}
     with Website(routes) as site:
@@ -87,6 +91,7 @@ def test_a_disk_without_room_stops_the_crawl_and_loses_nothing(tmp_path):
     assert len(depths(tmp_path)) == 201
 
 
+@pytest.mark.slow
 def test_a_running_crawl_is_paused_slowed_and_cleared(tmp_path):
     with Website({"*": endless}) as site, running(seed=site.url, depth=99, out=tmp_path) as crawler:
         eventually(lambda: len(site.paths) > 20)

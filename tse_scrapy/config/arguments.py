@@ -4,14 +4,14 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 from tse_common.errors import TseError
 from tse_common.guard import DEFAULT_HOLD, seconds_in
-from tse_common.kinds import KINDS
+from tse_common.kinds import KINDS, Kind
 from tse_common.readers import parse_readers
 from tse_scrapy.config.seeds import host_pattern
 from tse_scrapy.states import State
@@ -164,11 +164,15 @@ class Arguments:
         """Whether they say what to crawl. A worker's do not."""
         return bool(self.seed or self.seeds or self.out)
 
-    def refusal(self, url: str, is_seed: bool = False) -> State | None:
-        """Whether `exclude` or `include` leaves a URL out. A seed need not match `include`."""
+    def keeps(self, kind: Kind) -> bool:
+        return kind.also in ("", *self.also)
+
+    def refusals(self, url: str, is_seed: bool = False) -> Iterator[State]:
+        """Which of `exclude` and `include` leave a URL out. A seed need not match `include`."""
         if self.exclude and self.exclude.search(url):
-            return State.EXCLUDE
-        return State.INCLUDE if self.include and not (is_seed or self.include.search(url)) else None
+            yield State.EXCLUDE
+        if self.include and not (is_seed or self.include.search(url)):
+            yield State.INCLUDE
 
     def remembered(self) -> dict[str, str]:
         """What a page directory keeps for its next crawl, in the form that `parse` reads."""
@@ -177,6 +181,9 @@ class Arguments:
             for argument in fields(self)
             if argument.metadata["remembered"] and (value := getattr(self, argument.name)) != argument.default
         }
+
+
+SWITCHES = [argument.name for argument in fields(Arguments) if isinstance(argument.default, bool)]
 
 
 def _as_text(value: object) -> str:

@@ -75,5 +75,7 @@ class RedisServer:
         try:
             message = decode(entry)[0] if entry else None
         except UnreadableError:
-            raise TseError(f"The crawl at {self} is run by a newer TSE. Upgrade this one.") from None
+            raise TseError(
+                f"The crawl at {self} is run by another version of TSE. Give it and its workers the same one."
+            ) from None
         return message if isinstance(message, Announcement) else None

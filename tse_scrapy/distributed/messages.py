@@ -5,11 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Any, get_args
 
 from tse_common.pages import Facts
-from tse_scrapy.distributed import version_1
 from tse_scrapy.items import Job, JobResult, Outcome
 from tse_scrapy.states import State
 
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(slots=True)
@@ -17,8 +16,8 @@ class Announcement:
     """The owner's word that a crawl is on, or has just ended."""
 
     owner: str
-    ended: bool = False
-    scope: dict[str, Any] | None = None  # As Scope.as_data gives it. Version 1 has none.
+    ended: bool
+    scope: dict[str, Any]  # As Scope.as_data gives it.
 
 
 @dataclass(slots=True)
@@ -42,17 +41,14 @@ _OUTCOMES = {kind.__name__: kind for kind in get_args(Outcome)}
 
 
 class UnreadableError(Exception):
-    """The message is from a newer version, or is not ours."""
+    """The message is from another version, or is not ours."""
 
 
-def encode(message: Message, sender: str = "", version: int = VERSION) -> dict[Any, Any]:
-    """A worker answers in its owner's version."""
-    data = _fields_of(message)
-    if isinstance(message, JobResult):
-        data = version_1.from_result(message) if version == 1 else _from_result(message)
+def encode(message: Message, sender: str = "") -> dict[Any, Any]:
+    data = _from_result(message) if isinstance(message, JobResult) else _fields_of(message)
     body = data.pop("body", b"")
     return {
-        "version": version,
+        "version": VERSION,
         "kind": _NAMES[type(message)],
         "from": sender,
         "json": json.dumps(data),
@@ -63,21 +59,14 @@ def encode(message: Message, sender: str = "", version: int = VERSION) -> dict[A
 def decode(entry: dict[bytes, bytes]) -> tuple[Message, str]:
     """The message and its sender."""
     try:
-        if not 1 <= version_of(entry) <= VERSION:
+        if int(entry[b"version"]) != VERSION:
             raise UnreadableError
         kind = _KINDS[entry[b"kind"].decode()]
         data = json.loads(entry[b"json"])
-        sender = entry[b"from"].decode()
-        if kind is not JobResult:
-            return kind(**data), sender
-        to_result = version_1.to_result if version_of(entry) == 1 else _to_result
-        return to_result(data, entry[b"body"]), sender
+        message = _to_result(data, entry[b"body"]) if kind is JobResult else kind(**data)
+        return message, entry[b"from"].decode()
     except (LookupError, TypeError, ValueError) as error:
         raise UnreadableError from error
-
-
-def version_of(entry: dict[bytes, bytes]) -> int:
-    return int(entry[b"version"])
 
 
 def _fields_of(instance: Any) -> dict[str, Any]:
@@ -102,5 +91,5 @@ def _to_result(data: dict[str, Any], body: bytes) -> JobResult:
     if data["is"] == "Content":
         outcome["body"] = body
     return JobResult(
-        data["ticket"], data["url"], _OUTCOMES[data["is"]](**outcome), data["pin"], data["private"]
+        data["ticket"], data["url"], _OUTCOMES[data["is"]](**outcome), data["pin"], data["private_address"]
     )

@@ -35,15 +35,7 @@ from tse_scrapy.distributed.connection import (
     MAX_STREAM_LENGTH,
     RESULTS,
 )
-from tse_scrapy.distributed.messages import (
-    VERSION,
-    Announcement,
-    Heartbeat,
-    UnreadableError,
-    decode,
-    encode,
-    version_of,
-)
+from tse_scrapy.distributed.messages import Announcement, Heartbeat, UnreadableError, decode, encode
 from tse_scrapy.frontier.scope import Scope, scope_known
 from tse_scrapy.items import Job, JobResult
 
@@ -67,7 +59,6 @@ class WorkerScheduler(BaseScheduler):
         self._results: list[JobResult] = []
         self._has_news = asyncio.Event()
         self._has_room = asyncio.Event()
-        self._version = VERSION  # Of the owner's messages.
         self._scope_data: dict[str, Any] | None = None
         self._scope: Scope | None = None
         self._heartbeat_due = 0.0
@@ -150,14 +141,11 @@ class WorkerScheduler(BaseScheduler):
 
     async def _read_announcement(self) -> Announcement | None:
         """Also hands the crawl's scope to the middleware and the spider, when it has changed."""
-        entry = await self._redis.hgetall(ANNOUNCEMENT)
-        announcement = self._server.announcement_in(entry)
-        if announcement:
-            self._version = version_of(entry)
-            if announcement.scope != self._scope_data:
-                self._scope_data = announcement.scope
-                self._scope = Scope.from_data(announcement.scope) if announcement.scope else None
-                self._signals.send_catch_log(scope_known, scope=self._scope)
+        announcement = self._server.announcement_in(await self._redis.hgetall(ANNOUNCEMENT))
+        if announcement and announcement.scope != self._scope_data:
+            self._scope_data = announcement.scope
+            self._scope = Scope.from_data(announcement.scope)
+            self._signals.send_catch_log(scope_known, scope=self._scope)
         return announcement
 
     async def _keep_reading(self) -> None:
@@ -209,10 +197,10 @@ class WorkerScheduler(BaseScheduler):
         if time.monotonic() >= self._heartbeat_due:
             self._heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
             heartbeat = Heartbeat(self._capacity, list(self._held), list(self._started))
-            pipeline.xadd(RESULTS, encode(heartbeat, self._name, self._version), maxlen=MAX_STREAM_LENGTH)
+            pipeline.xadd(RESULTS, encode(heartbeat, self._name), maxlen=MAX_STREAM_LENGTH)
             pipeline.expire(RESULTS, EXPIRY_SECONDS)  # In case the owner has gone.
         for result in results:
-            pipeline.xadd(RESULTS, encode(result, self._name, self._version), maxlen=MAX_STREAM_LENGTH)
+            pipeline.xadd(RESULTS, encode(result, self._name), maxlen=MAX_STREAM_LENGTH)
             self._started.discard(result.ticket)
         if entries := [self._held.pop(result.ticket) for result in results]:
             pipeline.xack(JOBS, GROUP, *entries).xdel(JOBS, *entries)

@@ -27,7 +27,9 @@ def outlinks(
 
 
 def says(page: Page, directive: str) -> bool:
-    """Whether a page's headers or meta tags say "noindex" or "nofollow" to us, obeyed or not."""
+    """Whether a page's headers or meta tags say "noindex" or "nofollow" to us, and that is obeyed."""
+    if page.facts.ignore_robots:
+        return False
     kind = kind_of(page.url, page.facts.content_type, page.body, page.facts.file_name)
     meta_tags = html_links.scan(page).robots if kind and kind.name == "html" else ()
     return forbids(directive, [*page.facts.robots.splitlines(), *meta_tags])

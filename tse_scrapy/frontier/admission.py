@@ -8,7 +8,7 @@ from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.protocols import PROTOCOLS
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.queue import Entry
-from tse_scrapy.queue.distance import depth_of, redirects_of
+from tse_scrapy.queue.entry import depth_of, redirects_of
 from tse_scrapy.states import State
 
 HostCheck = Callable[[str], State | None]  # Why a URL's host is refused, or None if it is not.
@@ -46,8 +46,8 @@ class Admission:
         """Exempts a URL from the limits, as it takes the place of a stored page."""
         self._new_addresses.add(identity(target))
 
-    def has_room(self, entry: Entry) -> bool:
-        """Whether the URL has a place already, as a stored page or as the new address of one."""
+    def is_exempt_from_limits(self, entry: Entry) -> bool:
+        """Whether the URL is a stored page, or the new address of one."""
         return bool(entry.stored or (self._new_addresses and identity(entry.url) in self._new_addresses))
 
     def judge(self, entry: Entry) -> State:
@@ -70,7 +70,7 @@ class Admission:
             return None
         if redirects_of(entry.distance) > PROTOCOLS[entry.url.partition(":")[0]].max_redirects:
             return State.REDIRECTS
-        if self.has_room(entry):
+        if self.is_exempt_from_limits(entry):
             return None
         if depth_of(entry.distance) > self._max_depth:
             return State.DEPTH
@@ -91,7 +91,7 @@ class Admission:
         return None
 
     def public_only(self, entry: Entry) -> bool:
-        """Whether only strangers vouch for the URL, so that it must not lead into the user's network."""
+        """Whether only public pages link to the URL, so that it must not lead to a private address."""
         return self.scope.any_host and not (entry.trusted or self.scope.allows(entry.url))
 
     def ignores_robots(self, entry: Entry) -> bool:

@@ -241,7 +241,7 @@ class Frontier:
         if target.partition(":")[0] not in PROTOCOLS or visit.redirects >= MAX_ROBOTS_REDIRECTS:
             return False
         visit.redirects += 1
-        elsewhere = host_of(target) != host_of(result.url) and not result.private
+        elsewhere = host_of(target) != host_of(result.url) and not result.private_address
         visit.job = replace(visit.job, url=target, public_only=visit.job.public_only or elsewhere)
         self._again(visit)
         return True
@@ -256,7 +256,7 @@ class Frontier:
             sitemaps = [resolve(result.url, url) for url in host.rules.sitemaps]
             sitemaps = sitemaps or [resolve(waiting.url, "/sitemap.xml")]
             ids = self._queue.add_sitemaps(filter(None, sitemaps))
-            self._queue.vouch_for(ids if result.private else [])
+            self._queue.allow_private_addresses(ids if result.private_address else [])
 
 
 def _job_for(entry: Entry, public_only: bool) -> Job:

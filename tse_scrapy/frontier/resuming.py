@@ -69,7 +69,7 @@ def _reset_hosts(queue: CrawlQueue, plan: Plan, lift_purges: bool) -> None:
 
 
 def _add_seeds(queue: CrawlQueue, plan: Plan) -> None:
-    queue.vouch_for(queue.add(plan.seeds))
+    queue.allow_private_addresses(queue.add(plan.seeds))
 
 
 def _widen(queue: CrawlQueue, admission: Admission, plan: Plan) -> bool:

@@ -28,7 +28,7 @@ from tse_scrapy.items import (
 )
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.queue.directory import Claim, remember
-from tse_scrapy.queue.distance import ORPHAN
+from tse_scrapy.queue.entry import ORPHAN
 from tse_scrapy.replies import updated_facts
 from tse_scrapy.states import OUT_OF_SCOPE, PROVISIONAL, TO_CRAWL, State
 from tse_scrapy.updates.settling import Settlement, drop_as_asked, settle
@@ -142,17 +142,17 @@ class CrawlRun:
             with self._trace.recording(entry, outcome):
                 page = self._store(entry, outcome)
                 linked = self._finish(entry, outcome)
-            if result.private and self.scope.any_host:
-                self.queue.vouch_for(linked)
+            if result.private_address and self.scope.any_host:
+                self.queue.allow_private_addresses(linked)
             return page
 
     def _review(self, entry: Entry, outcome: Outcome) -> Outcome | None:
         """Weighs a fetcher's outcome against what only the queue knows. None: the URL is fetched again."""
         match outcome:
             case NoPage(state=State.PRIVATE) if not self._admission.public_only(entry):
-                self.queue.release(entry)  # Vouched for while it was in flight.
+                self.queue.release(entry)  # A private page linked to it while it was in flight.
                 return None
-            case Content() if not self._admission.has_room(entry):
+            case Content() if not self._admission.is_exempt_from_limits(entry):
                 limit = self._admission.page_limit(entry.host)
                 return NoPage(limit) if limit else outcome
             case Content() if entry.stored and is_binary(Page(entry.url, outcome.body, outcome.facts)):
@@ -211,7 +211,7 @@ class CrawlRun:
             case NotModified():
                 return queue.finish(entry, State.SAVED, links=None)
             case Redirect():
-                self._pass_on_place(entry, outcome.target)
+                self._admit_new_address(entry, outcome.target)
                 return queue.finish_redirect(entry, outcome.target, outcome.permanent)
             case SitemapEntries():
                 # An index of sitemaps counts as a redirect to each of them.
@@ -220,9 +220,9 @@ class CrawlRun:
             case NoPage():
                 return queue.finish(entry, outcome.state, outcome.detail)
 
-    def _pass_on_place(self, entry: Entry, target: str) -> None:
+    def _admit_new_address(self, entry: Entry, target: str) -> None:
         """Lets a page that has moved in at its new address, whatever the limits."""
-        if self._admission.has_room(entry):
+        if self._admission.is_exempt_from_limits(entry):
             self._admission.note_move(target)
             known = self.queue.find(target)
             if known and known.state in PROVISIONAL:
@@ -258,7 +258,7 @@ class CrawlRun:
     def _has_unwanted_kind(self, entry: Entry) -> bool:
         facts = self.queue.pages.facts(entry)
         kind = kind_of(entry.url, facts.content_type, name=facts.file_name)
-        return bool(kind and kind.also not in ("", *self._arguments.also))
+        return bool(kind and not self._arguments.keeps(kind))
 
     def _trim(self) -> None:
         """After seeds were taken away or limits lowered, drops the pages that a new crawl would not have."""

@@ -80,11 +80,8 @@ class Scope:
             yield State.LENGTH
         if arguments.scope == "path" and not self._is_in_folder(url):
             yield State.PATH
-        if self.exclude and self.exclude.search(url):
-            yield State.EXCLUDE
-        if not is_seed and arguments.include and not arguments.include.search(url):
-            yield State.INCLUDE
-        if not is_seed and _grows_for_ever(url):
+        yield from arguments.refusals(url, is_seed)
+        if not is_seed and _is_spider_trap(url):
             yield State.TRAP
 
     def _is_in_folder(self, url: str) -> bool:
@@ -102,7 +99,7 @@ def _path(url: str) -> str:
     return split(identity(url))[3].partition("?")[0]
 
 
-def _grows_for_ever(url: str) -> bool:
+def _is_spider_trap(url: str) -> bool:
     segments = url.partition("?")[0].split("/")[3:]
     if len(segments) > MAX_PATH_SEGMENTS:
         return True

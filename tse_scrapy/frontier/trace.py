@@ -28,12 +28,12 @@ class Trace:
         are_sitemaps = bool(entry.sitemap) and not (
             isinstance(outcome, SitemapEntries) and not outcome.is_index
         )
-        were_queued = {url for url in links if self._feed_name(url, are_sitemaps) is State.QUEUED}
+        were_queued = {url for url in links if self._state_of(url, are_sitemaps) is State.QUEUED}
         yield
         depth = self._print_reply(self._queue.entry(entry.id), outcome)
         added = set()
         for url in links:
-            state = self._feed_name(url, are_sitemaps)
+            state = self._state_of(url, are_sitemaps)
             is_new = state is State.QUEUED and url not in were_queued and identity(url) not in added
             added.add(identity(url))
             _line(depth, "Found", url)
@@ -50,7 +50,7 @@ class Trace:
             _line(depth, "Scanning", entry.url)
         return depth
 
-    def _feed_name(self, url: str, sitemap: bool) -> State:
+    def _state_of(self, url: str, sitemap: bool) -> State:
         entry = self._queue.find(url, sitemap)
         return State(entry.state) if entry else State.UNLINKED
 

@@ -16,15 +16,14 @@ from tse_common.kinds import kind_of
 from tse_common.pages import DamagedPageError
 from tse_common.terminal import counted, say
 from tse_common.urls import identity, resolve, split, without_tracking
-from tse_scrapy.importing.abridging import stored_content
-from tse_scrapy.importing.source import Source
+from tse_scrapy.importing.source import Source, stored_content
 from tse_scrapy.importing.warc_http import Head, read_body, read_head
 from tse_scrapy.importing.warc_records import Record, read_records
 from tse_scrapy.items import Content, NoPage, Outcome, Redirect
 from tse_scrapy.replies import outcome_of
 from tse_scrapy.states import UNANSWERED, State
 
-Place = tuple[Path, int]  # An archive, and the number of a record in it.
+RecordNumber = tuple[Path, int]  # An archive, and the number of a record in it.
 _NO_ORIGINAL = NoPage(State.FAILED, "its record revisits a capture that is in none of the archives")
 
 
@@ -36,7 +35,7 @@ class Capture:
     date: datetime
     ids: list[str]  # Its record's own, and those of the records that were written with it.
     outcome: Outcome | None = None  # None for a page.
-    body_at: Place | None = None  # The record that has the page's body.
+    body_at: RecordNumber | None = None  # The record that has the page's body.
     head: Head | None = None  # Of a revisit that has its own.
 
     def is_answer(self) -> bool:
@@ -51,7 +50,7 @@ def read_archives(source: Source) -> Iterator[tuple[str, Outcome]]:
     catalogue = _Catalogue(source)
     for path in source.archives:
         catalogue.scan(path)
-    wanted: defaultdict[Place, list[Capture]] = defaultdict(list)
+    wanted: defaultdict[RecordNumber, list[Capture]] = defaultdict(list)
     for capture in catalogue.newest():
         if outcome := source.refusal(capture.url) or capture.outcome:
             yield capture.url, outcome
@@ -100,7 +99,7 @@ class _Catalogue:
         replies.sort(key=lambda capture: (capture.is_answer(), capture.date))
         return {identity(capture.url): capture for capture in replies}.values()
 
-    def _add(self, record: Record, place: Place) -> None:
+    def _add(self, record: Record, place: RecordNumber) -> None:
         headers = record.headers
         record_type = headers.get("WARC-Type")
         ids = list(filter(None, (headers.get("WARC-Record-ID"), headers.get("WARC-Concurrent-To"))))
@@ -121,7 +120,7 @@ class _Catalogue:
         except DamagedPageError as error:
             capture.outcome = NoPage(State.FAILED, str(error))
 
-    def _add_response(self, capture: Capture, record: Record, place: Place) -> None:
+    def _add_response(self, capture: Capture, record: Record, place: RecordNumber) -> None:
         outcome = _outcome(self._source, capture.url, *_read_response(record))
         if isinstance(outcome, Content):
             capture.body_at = place
@@ -164,7 +163,7 @@ def _outcome(source: Source, url: str, head: Head, body: bytes) -> Outcome:
     if not isinstance(outcome, Content):
         return outcome
     kind = kind_of(url, outcome.facts.content_type, body, outcome.facts.file_name)
-    if not kind or not source.keeps(kind):
+    if not kind or not source.arguments.keeps(kind):
         return NoPage(State.TYPE, outcome.facts.content_type)
     return stored_content(io.BytesIO(body), len(body), kind, outcome.facts)
 

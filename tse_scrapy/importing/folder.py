@@ -9,8 +9,7 @@ from urllib.parse import quote
 from tse_common.index.format import MARKER as INDEX_MARKER
 from tse_common.kinds import kind_of
 from tse_common.pages import MARKER, Facts
-from tse_scrapy.importing.abridging import stored_content
-from tse_scrapy.importing.source import Source
+from tse_scrapy.importing.source import Source, stored_content
 from tse_scrapy.items import Content, NoPage, Outcome, Redirect
 from tse_scrapy.states import State
 
@@ -82,7 +81,7 @@ def _read_file(source: Source, path: Path, url: str) -> Outcome | None:
             return None
         if refusal := source.refusal(url):
             return refusal
-        if not source.keeps(kind):
+        if not source.arguments.keeps(kind):
             return NoPage(State.TYPE, content_type)
         with path.open("rb") as file:
             return stored_content(file, os.fstat(file.fileno()).st_size, kind, Facts(content_type))

@@ -1,21 +1,22 @@
 """What an import reads, and which of its pages it keeps. The page directory remembers this."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from tse_common.errors import TseError
-from tse_common.kinds import Kind
-from tse_scrapy.config.arguments import Arguments
+from tse_common.kinds import Kind, audio
+from tse_common.pages import MAX_BODY_BYTES, Facts
+from tse_scrapy.config.arguments import SWITCHES, Arguments
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
-from tse_scrapy.items import NoPage
+from tse_scrapy.items import Content, NoPage
 from tse_scrapy.queue.directory import remembered_plan
 from tse_scrapy.states import State
 
 NOTHING_TO_IMPORT = "Nothing to import. Give a folder or WARC files, or --out to repeat an import."
 _WAS_REMEMBERED = " The last import read it. Name what there is now, and add --forget."
-_SWITCHES = [argument.name for argument in fields(Arguments) if isinstance(argument.default, bool)]
+_TOO_LARGE = NoPage(State.SIZE, f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MB")
 _ARCHIVE_SUFFIXES = (".warc", ".warc.gz")
 
 
@@ -76,11 +77,7 @@ class Source:
 
     def refusal(self, url: str) -> NoPage | None:
         """Why `exclude` or `include` leaves a URL out, if one does."""
-        if self.arguments.exclude and self.arguments.exclude.search(url):
-            return NoPage(State.EXCLUDE)
-        if self.arguments.include and not self.arguments.include.search(url):
-            return NoPage(State.INCLUDE)
-        return None
+        return next(map(NoPage, self.arguments.refusals(url)), None)
 
     def is_same_site(self, other: Self) -> bool:
         return self.folder == other.folder or bool(self.url and self.url == other.url)
@@ -96,9 +93,6 @@ class Source:
             or not set(before.also) <= set(self.arguments.also)
         )
 
-    def keeps(self, kind: Kind) -> bool:
-        return kind.also in ("", *self.arguments.also)
-
 
 def is_archive(text: str) -> bool:
     """Whether a typed site is a WARC file."""
@@ -112,7 +106,7 @@ def is_on_disk(text: str, url: str | None) -> bool:
 
 def take_path(options: dict[str, str | None]) -> str | None:
     """A path that a switch took for its value, as in `--prune site`. The switch is then turned on."""
-    for name in _SWITCHES:
+    for name in SWITCHES:
         value = options.get(name)
         if value and value not in ("0", "1") and Path(value).exists():
             options[name] = "1"
@@ -137,3 +131,17 @@ def _folder_url(text: str) -> str:
     if "?" in url:
         raise TseError(f"--url is the address of the folder, so it has no query. Give {url.split('?')[0]}")
     return url.removesuffix("/index.html").removesuffix("/") + "/"
+
+
+def stored_content(file: IO[bytes], size: int, kind: Kind, facts: Facts) -> Content | NoPage:
+    """The whole of a file of `size` bytes, or the head and tags of a large audio file."""
+    if not 0 < kind.head_bytes < size:
+        return _TOO_LARGE if size > MAX_BODY_BYTES else Content(file.read(), facts)
+    import asyncio  # Slow to import.
+
+    async def read_part(start: int, stop: int) -> tuple[int, bytes]:
+        file.seek(start)
+        return start, file.read(stop - start)
+
+    body = asyncio.run(audio.abridge(file.read(kind.head_bytes), size, read_part))
+    return Content(body, replace(facts, full_size=size))

@@ -33,7 +33,7 @@ class Record(NamedTuple):
 
 
 def read_records(path: Path) -> Iterator[Record | None]:
-    """Each record, and None for each stretch of the file in which not even a record's headers can be read."""
+    """Each record, and None for each part of the file in which not even a record's headers can be read."""
     with path.open("rb") as file:
         is_gzipped = _is_gzipped(file)
         damaged = False

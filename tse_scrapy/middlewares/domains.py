@@ -26,7 +26,7 @@ class AllowedDomainMiddleware:
         crawler.signals.connect(middleware.set_scope, scope_known)
         return middleware
 
-    def set_scope(self, scope: Scope | None) -> None:
+    def set_scope(self, scope: Scope) -> None:
         self._scope = scope
 
     def refusal(self, url: str) -> State | None:

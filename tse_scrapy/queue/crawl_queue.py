@@ -14,8 +14,7 @@ from tse_common.guard import Hold
 from tse_common.urls import resolve
 from tse_scrapy.config.arguments import MAX_NUMBER, Arguments
 from tse_scrapy.queue import database
-from tse_scrapy.queue.distance import ORPHAN, at_depth, one_further
-from tse_scrapy.queue.entry import SELECT_ENTRIES, Entry, Judge, select_entries
+from tse_scrapy.queue.entry import ORPHAN, SELECT_ENTRIES, Entry, Judge, at_depth, one_further, select_entries
 from tse_scrapy.queue.figures import Figures
 from tse_scrapy.queue.host_table import HostTable
 from tse_scrapy.queue.numbered_files import NumberedFiles
@@ -148,7 +147,7 @@ class CrawlQueue:
     def rejudge(self, entry: Entry) -> None:
         self._paths.rejudge(entry)
 
-    def vouch_for(self, ids: Iterable[int]) -> None:
+    def allow_private_addresses(self, ids: Iterable[int]) -> None:
         """Lets these URLs lead to private addresses."""
         for id in ids:
             if self._db.execute("UPDATE urls SET trusted = 1 WHERE id = ? AND NOT trusted", (id,)).rowcount:

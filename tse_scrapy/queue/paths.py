@@ -13,8 +13,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from tse_common.urls import host_of, identity, without_tracking
-from tse_scrapy.queue.distance import UNREACHED, one_further
-from tse_scrapy.queue.entry import SELECT_ENTRIES, Entry, Judge
+from tse_scrapy.queue.entry import SELECT_ENTRIES, UNREACHED, Entry, Judge, one_further
 from tse_scrapy.queue.host_table import HostTable
 from tse_scrapy.states import CRAWLED, PROVISIONAL, State
 

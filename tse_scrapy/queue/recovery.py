@@ -8,7 +8,7 @@ import sqlite3
 from dataclasses import dataclass
 
 from tse_common.urls import resolve
-from tse_scrapy.queue.distance import UNREACHED
+from tse_scrapy.queue.entry import UNREACHED
 from tse_scrapy.queue.numbered_files import NumberedFiles, has_size
 from tse_scrapy.queue.paths import ShortestPaths
 from tse_scrapy.queue.store import PageStore

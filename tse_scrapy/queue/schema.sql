@@ -9,7 +9,7 @@ CREATE TABLE urls (
     sitemap INTEGER NOT NULL,
     state TEXT NOT NULL,                 -- See states.py.
     detail TEXT NOT NULL DEFAULT '',
-    distance INTEGER NOT NULL,           -- See distance.py.
+    distance INTEGER NOT NULL,           -- See entry.py.
     parent INTEGER,                      -- The URL before it on its shortest path.
     trusted INTEGER NOT NULL DEFAULT 0,  -- Whether a page at a private address links to it.
     found_at REAL NOT NULL,

@@ -14,8 +14,7 @@ from dataclasses import asdict, fields, replace
 from tse_common.pages import SELECT_FACTS, Facts, Page
 from tse_scrapy.items import Content
 from tse_scrapy.queue.directory import write_whole
-from tse_scrapy.queue.distance import UNREACHED, depth_of
-from tse_scrapy.queue.entry import Entry, select_entries
+from tse_scrapy.queue.entry import UNREACHED, Entry, depth_of, select_entries
 from tse_scrapy.queue.numbered_files import NumberedFiles
 from tse_scrapy.queue.paths import ShortestPaths
 

@@ -198,8 +198,8 @@ class Gateway:
         if host_of(url) != self._host:
             # A page on a host that the user did not name gets neither private addresses nor logins.
             is_named = self._scope.names(self._job.url)
-            is_vouched_for = is_named and (self._scope.names(url) or self._is_script_host(url))
-            job.public_only = not (self._private or is_vouched_for)
+            is_trusted = is_named and (self._scope.names(url) or self._is_script_host(url))
+            job.public_only = not (self._private or is_trusted)
             meta["anonymous"] = not is_named
         request = Request(
             url, method=resource.method, headers=resource.headers, body=resource.body, meta=meta

@@ -14,14 +14,14 @@ from tse_scrapy.fetch.links import says
 from tse_scrapy.frontier.robots_txt import Rules
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.queue import CrawlQueue, Entry
-from tse_scrapy.queue.distance import UNREACHED
+from tse_scrapy.queue.entry import UNREACHED
 from tse_scrapy.states import CRAWLED, TO_CRAWL, State
 
 LARGEST_INDEXED_BYTES = 2 * MAX_BODY_BYTES
 
 # A page that is a seed is free of these.
 _CLEARED_BY_A_SEED = {State.UNLINKED, State.PROTOCOL, State.PATH, State.INCLUDE, State.TRAP, State.REDIRECTS}
-_HOPELESS = {
+_WITHOUT_REMEDY = {
     State.LENGTH: "its URL is too long",
     State.GONE: "the server does not have it",
     State.REFUSED: "the request was refused. A refresh will try it again",
@@ -93,7 +93,9 @@ class Adviser:
         if entry.url.partition(":")[0] not in PROTOCOLS:
             remedy.impossible = "TSE does not speak its protocol"
             return remedy
-        remedy.impossible = next((_HOPELESS[state] for state in remedy.obstacles if state in _HOPELESS), "")
+        remedy.impossible = next(
+            (_WITHOUT_REMEDY[state] for state in remedy.obstacles if state in _WITHOUT_REMEDY), ""
+        )
         if not entry.stored or entry.state != State.SAVED:
             self._reach(entry, remedy)
             self._keep_its_kind(entry, remedy)
@@ -109,10 +111,7 @@ class Adviser:
         return remedy
 
     def says_noindex(self, entry: Entry) -> bool:
-        if not entry.stored:
-            return False
-        page = self._queue.pages.read(entry)
-        return not page.facts.ignore_robots and says(page, "noindex")
+        return bool(entry.stored) and says(self._queue.pages.read(entry), "noindex")
 
     def _obstacles(self, entry: Entry) -> list[State]:
         """The state that the queue has recorded comes first."""
@@ -179,7 +178,7 @@ class Adviser:
         is_known = entry.state == State.TYPE
         detail = entry.detail if is_known else ""
         kind = kind_of(entry.url, detail, name=detail)  # The detail ends with the file's name, if it has one.
-        if kind and kind.also and kind.also not in self._arguments.also:
+        if kind and not self._arguments.keeps(kind):
             remedy.options["also"] = ",".join([*self._arguments.also, kind.also])
         elif is_known and not kind:
             remedy.impossible = "TSE cannot read files of that type"

@@ -14,7 +14,7 @@ from tse_scrapy.frontier.run import Ending
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.report.advice import Adviser, config_reminder, crawl_command, excluding_also
-from tse_scrapy.report.multiplying import find_multipliers
+from tse_scrapy.report.parameters import find_duplicate_parameters
 from tse_scrapy.report.status import failures, skipped
 from tse_scrapy.report.why import advice_for, describe
 from tse_scrapy.states import ERRORS, OUT_OF_SCOPE, State
@@ -47,7 +47,7 @@ def summary(queue: CrawlQueue, plan: Plan, ending: Ending, seconds: float) -> Cr
     lines += _left_out(queue)
     if ending.settlement.held:
         return CrawlSummary([*lines, *_held(queue, ending.settlement)], KeptOldError.exit_status)
-    hints = (_depth_hint, _nofollow_hint, _shell_hint, _multiplier_hint)
+    hints = (_depth_hint, _nofollow_hint, _shell_hint, _parameter_hint)
     advice = [line for hint in hints for line in hint(queue, plan)]
     lines += advice
     if any(line.startswith(" ") for line in advice):
@@ -128,7 +128,7 @@ def _nofollow_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
     dead_ends = sorted(queue.figures.pages_without_links(), key=lambda entry: entry.distance)
     for entry in dead_ends[:DEAD_ENDS_READ]:
         page = queue.pages.read(entry)
-        if page.facts.ignore_robots or not says(page, "nofollow"):
+        if not says(page, "nofollow"):
             continue
         if entry.is_seed or not says(page, "noindex"):
             ended = f"The crawl went no further than {entry.url}, which says nofollow."
@@ -161,17 +161,17 @@ def _shell_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
         )
 
 
-def _multiplier_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
-    multipliers = find_multipliers(queue)
-    if not multipliers:
+def _parameter_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
+    parameters = find_duplicate_parameters(queue)
+    if not parameters:
         return
-    for found in multipliers:
+    for found in parameters:
         yield (
             f"{len(found.urls):,} URLs with {found.parameter} gave copies or noindex pages, "
             f"such as {found.urls[0]}"
         )
-    lost = sum(found.originals for found in multipliers)
+    lost = sum(found.originals for found in parameters)
     loss = f", with the {counted(lost, 'page')} found at no other address" if lost else ""
     yield f"To leave them out{loss}:"
-    pattern = "|".join(found.pattern for found in multipliers)
+    pattern = "|".join(found.pattern for found in parameters)
     yield crawl_command(queue.folder, {"exclude": excluding_also(plan.arguments.exclude, pattern)})

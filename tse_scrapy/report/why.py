@@ -10,7 +10,7 @@ from tse_scrapy.config.plan import Plan
 from tse_scrapy.config.seeds import typed_url
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
-from tse_scrapy.queue.distance import ORPHAN
+from tse_scrapy.queue.entry import ORPHAN
 from tse_scrapy.report.advice import Adviser, Remedy, config_reminder, crawl_command, unknown_entry
 from tse_scrapy.states import ERRORS, LEAVING, TEMPORARY, TO_CRAWL, State
 
@@ -27,7 +27,7 @@ def why(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None = None) -> l
     spellings = _spellings(url)
     entry = next(filter(None, map(queue.find, spellings)), None)
     chain = queue.redirect_chain(entry) if entry else []
-    lines = list(_story(queue, chain, not_indexed))
+    lines = list(_describe_chain(queue, chain, not_indexed))
     if plan and plan.source is not None:
         return lines or _not_imported(queue, plan, spellings[0])
     lines += [_source(queue, entry)] if entry else _never_met(queue, spellings[0])
@@ -47,7 +47,7 @@ def _spellings(typed: str) -> list[str]:
     return [typed_url(text, routes) for routes in (True, False) for text in (typed, *others)]
 
 
-def _story(queue: CrawlQueue, chain: list[Entry], not_indexed: NotIndexed | None) -> Iterator[str]:
+def _describe_chain(queue: CrawlQueue, chain: list[Entry], not_indexed: NotIndexed | None) -> Iterator[str]:
     """What became of a URL and of each that it redirects to."""
     if not chain:
         return

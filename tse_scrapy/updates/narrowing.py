@@ -19,14 +19,12 @@ def drop_excluded(pages: Path, given: Mapping[str, str]) -> int:
     if not plan or (arguments.exclude, arguments.include) == (None, None):
         return 0
     with CrawlQueue.open(pages) as queue:
-        refused = [
-            (entry, state)
-            for entry in queue.stored()
-            if (state := arguments.refusal(entry.url, entry.is_seed))
-        ]
+        refused = {
+            entry: state for entry in queue.stored() for state in arguments.refusals(entry.url, entry.is_seed)
+        }
     if refused:
         with claim_folder(pages, lambda _: plan), CrawlQueue.open(pages, create=True) as queue:
-            for entry, state in refused:
+            for entry, state in refused.items():
                 with queue.transaction():
                     queue.pages.drop(entry)
                     queue.set_state(entry, state, "")

@@ -109,7 +109,7 @@ class Comparison(Generic[Key]):
         path = split(url)[3]
         names = (url, quote(url, safe=""), path, unquote(path), quote(path, safe=""), old.title)
         echoes = tuple(name for name in names if len(name) > 1)
-        is_hidden = not new_page.facts.ignore_robots and says(new_page, "noindex")
+        is_hidden = says(new_page, "noindex")
         return _Copies(old, wording_of(new_page), path, echoes, is_hidden and not says(old_page, "noindex"))
 
 

@@ -44,6 +44,7 @@ def server(finished):
         yield server
 
 
+@pytest.mark.slow
 def test_a_running_crawl_is_watched_and_steered(browser, tmp_path):
     pages, released = tmp_path / "pages", threading.Event()
     routes = {
@@ -94,6 +95,7 @@ def test_a_running_crawl_is_watched_and_steered(browser, tmp_path):
         assert len(site.paths) < 2000
 
 
+@pytest.mark.slow
 def test_a_finished_crawl_explains_its_missing_pages(browser, server, finished):
     site = finished[0]
     with tab_in(browser, viewport={"width": 320, "height": 640}) as tab:
@@ -126,6 +128,7 @@ def hold_back(tab, pattern):
     return held, release
 
 
+@pytest.mark.slow
 def test_a_late_reply_does_not_undo_a_newer_one(browser, server, finished):
     site = finished[0]
     with tab_in(browser) as tab:
@@ -147,6 +150,7 @@ def test_a_late_reply_does_not_undo_a_newer_one(browser, server, finished):
         assert HOSTILE in tab.locator("#explanation").inner_text()
 
 
+@pytest.mark.slow
 def test_rows_stay_under_the_pointer(browser, tmp_path):
     def fail(url):
         queue.push(url)
@@ -180,6 +184,7 @@ def test_rows_stay_under_the_pointer(browser, tmp_path):
             expect(tab.locator("#failures tr")).to_have_count(100)
 
 
+@pytest.mark.slow
 def test_a_host_that_sets_its_own_pace_is_shown_and_a_dead_crawler_is_not_resumed(browser, tmp_path):
     busy = Answer(status=429, headers={"Retry-After": "600"})
     routes = {"/robots.txt": "User-agent: *\nCrawl-delay: 0.5", "*": page()}
@@ -209,6 +214,7 @@ def test_a_host_that_sets_its_own_pace_is_shown_and_a_dead_crawler_is_not_resume
         assert "No crawler" in server.post("/pace", delay=1).json()
 
 
+@pytest.mark.slow
 def test_a_failed_crawl_kept_pages_and_a_kept_index_are_shown(browser, tmp_path):
     pages = tmp_path / "pages"
     with Website() as site, tab_in(browser) as tab:
@@ -249,12 +255,14 @@ def test_a_failed_crawl_kept_pages_and_a_kept_index_are_shown(browser, tmp_path)
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
+@pytest.mark.slow
 def test_axe_finds_no_fault(browser, server, scheme, width):
     with tab_in(browser, color_scheme=scheme, viewport={"width": width, "height": 800}) as tab:
         tab.goto(server.url)
         assert accessibility_faults(tab) == []
 
 
+@pytest.mark.slow
 def test_the_page_says_when_its_figures_are_old(browser, finished):
     with tab_in(browser) as tab:
         with serving("watch", finished[1]) as server:

@@ -11,7 +11,7 @@ from tests.tse_scrapy.crawling import crawl, depths, figures, refusal, running
 from tse_common.errors import TseError
 from tse_common.pages import Facts
 from tse_scrapy.distributed.connection import RedisServer
-from tse_scrapy.distributed.messages import UnreadableError, decode, encode
+from tse_scrapy.distributed.messages import Announcement, UnreadableError, decode, encode
 from tse_scrapy.items import Content, Job, JobResult, NoPage, NotModified, Redirect, SitemapEntries
 from tse_scrapy.states import State
 
@@ -34,6 +34,7 @@ def start():
         yield lambda name, **arguments: stack.enter_context(running(f"-sUSER_AGENT={name}", **arguments))
 
 
+@pytest.mark.slow
 def test_workers_join_and_die_and_redis_forgets_all_and_the_owner_is_killed(tmp_path, start):
     with Redis() as redis, Website({"*": tree}) as site:
         arguments = {
@@ -59,6 +60,7 @@ def test_workers_join_and_die_and_redis_forgets_all_and_the_owner_is_killed(tmp_
     assert len(site.paths) < len(DEPTHS) + 20
 
 
+@pytest.mark.slow
 def test_a_delay_and_a_cookie_gate_hold_across_workers(tmp_path, start):
     def gate(request):
         return page() if request.headers["Cookie"] else moved("/gate", **{"Set-Cookie": "in=1"})
@@ -73,6 +75,7 @@ def test_a_delay_and_a_cookie_gate_hold_across_workers(tmp_path, start):
     assert site.requests[-1].at - site.requests[0].at >= 0.2 * (len(site.requests) - 1)
 
 
+@pytest.mark.slow
 def test_secrets_stay_where_they_are_and_an_owner_alone_finishes(tmp_path, start):
     with Redis(password="r3dis") as redis, Website({"/": page()}) as site:
         client = Client.from_url(redis.url)
@@ -109,11 +112,20 @@ def test_a_redis_without_streams_is_refused_with_the_version_that_is_needed():
         RedisServer(redis.url)
 
 
+@pytest.mark.slow
 def test_a_second_crawl_on_the_same_redis_is_refused(tmp_path, start):
     with Redis() as redis, Website({"/": Answer(pause=600)}) as site:
         start("owner", seed=site.url, out=tmp_path / "a", redis=redis.url)
         eventually(Client.from_url(redis.url).dbsize)
         assert "Another crawl" in refusal(seed=site.url, out=tmp_path / "b", redis=redis.url)
+
+
+@pytest.mark.parametrize("version", [2, 99])
+def test_a_worker_of_another_version_is_refused(version):
+    with Redis() as redis:
+        announcement = encode(Announcement("owner", False, {})) | {"version": version}
+        Client.from_url(redis.url).hset("tse:crawl", mapping=announcement)
+        assert "another version of TSE" in refusal(redis=redis.url)
 
 
 def as_redis_gives(entry):
@@ -135,14 +147,13 @@ OUTCOMES = [
 ]
 
 
-@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("outcome", OUTCOMES)
-def test_a_result_reads_back_in_either_version(outcome, version):
-    result = JobResult("t", "http://a.test/", outcome, "pin", private=True)
-    assert decode(as_redis_gives(encode(result, "me", version))) == (result, "me")
+def test_a_result_reads_back(outcome):
+    result = JobResult("t", "http://a.test/", outcome, "pin", private_address=True)
+    assert decode(as_redis_gives(encode(result, "me"))) == (result, "me")
 
 
-@pytest.mark.parametrize("change", [{"version": 99}, {"kind": "pickle"}, {"json": "[]"}, {"json": "{"}])
+@pytest.mark.parametrize("change", [{"version": 2}, {"kind": "pickle"}, {"json": "[]"}, {"json": "{"}])
 def test_a_message_that_is_not_ours_is_refused(change):
     entry = encode(Job("http://a.test/", also=["pdf"]))
     assert decode(as_redis_gives(entry))[0].also == ["pdf"]

@@ -95,6 +95,7 @@ def test_a_changed_certificate_is_refused_until_it_is_accepted(tmp_path):
     assert stored(tmp_path)["/"].body == b"new\n"
 
 
+@pytest.mark.slow
 def test_streams_silence_and_broken_replies_each_cost_one_page(tmp_path):
     def stream(chunk, pause):
         yield gemtext()

@@ -219,6 +219,7 @@ def test_a_passing_failure_is_tried_again(tmp_path):
     assert depths(tmp_path) == {"/": 0}
 
 
+@pytest.mark.slow
 def test_bodies_without_end_each_cost_one_page(tmp_path):
     def expanding():
         packer = zlib.compressobj(wbits=31)
@@ -251,6 +252,7 @@ def test_bodies_without_end_each_cost_one_page(tmp_path):
         assert reason in explanation(tmp_path, site.url + path)
 
 
+@pytest.mark.slow
 def test_a_page_of_30_megabytes_and_one_of_100_000_links_are_kept(tmp_path):
     routes = {
         "/": linking("/large", "/links"),

@@ -43,7 +43,7 @@ def test_a_version_1_queue_is_read_as_it_is_and_loses_its_session_ids_in_a_crawl
     web.crawl()
     monkeypatch.setattr(paths, "identity", identity)
     with closing(sqlite3.connect(tmp_path / QUEUE)) as db:
-        tables = ("page_details", "staged", "permanent_redirects", "robots_files")
+        tables = ("page_details", "staged", "permanent_redirects", "robots_files", "page_access")
         db.executescript("".join(f"DROP TABLE {table};" for table in tables))
         db.executescript("DELETE FROM notes; PRAGMA user_version = 1")
     before = (tmp_path / QUEUE).read_bytes()

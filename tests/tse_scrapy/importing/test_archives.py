@@ -212,6 +212,7 @@ def test_memory_does_not_grow_with_the_bodies(imported, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")
+@pytest.mark.slow
 def test_what_wget_archived_gives_the_same_search_as_a_crawl(tmp_path):
     routes = {
         "/": page("tide tables", "/sea", "/old", "/shy", "/missing", "/latin", title="Home"),

@@ -55,6 +55,7 @@ def test_the_queue_records_what_a_subclass_decides(tmp_path, sites):
     assert other.requests == [] and "on another host" in explanation(tmp_path, f"{other.url}/b")
 
 
+@pytest.mark.slow
 def test_it_decides_on_a_worker_too(tmp_path, sites):
     site, other = sites
     with Redis() as redis, running(replaced_by(STRICTER), redis=redis.url) as worker:

@@ -16,7 +16,10 @@ from tests.tse_scrapy.crawling import crawl, depths, explanation, figures, refus
 from tse_common.pages import page_numbers, read_page
 
 pytest.importorskip("playwright", reason="the extra render is not installed")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed"),
+]
 
 SHOW = "const show = (html) => { document.getElementById('app').innerHTML = html; };"
 LOAD = "const load = (url, options) => fetch(url, options).then((reply) => reply.text());"

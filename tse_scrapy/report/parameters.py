@@ -1,4 +1,4 @@
-"""Finds the parameters by which a site multiplies its pages, such as `action=edit` or `sort=`."""
+"""Finds the URL parameters that only give duplicates or noindex pages, such as `action=edit` or `sort=`."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ _PARAMETER = re.compile(r"[?&;]([^=&;?#/]+)=([^&;#]*)")
 
 
 @dataclass(frozen=True)
-class Multiplier:
+class DuplicateParameter:
     parameter: str  # "sort=", or with its value if other values choose real pages: "action=edit".
     urls: list[str]  # Each is a copy, or says noindex.
     originals: int  # The pages that have no address without the parameter, and so would be lost with it.
@@ -29,7 +29,7 @@ class Multiplier:
         return f"[?&;]{re.escape(self.parameter)}{'' if self.parameter.endswith('=') else '(&|;|$)'}"
 
 
-def find_multipliers(queue: CrawlQueue) -> list[Multiplier]:
+def find_duplicate_parameters(queue: CrawlQueue) -> list[DuplicateParameter]:
     """Those that can be excluded at no loss come first, and of them the most frequent."""
     groups: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in queue.figures.pages_with_parameters():
@@ -39,7 +39,7 @@ def find_multipliers(queue: CrawlQueue) -> list[Multiplier]:
                 groups[f"{name}={value}"].append(entry)
     judge = _CopyFinder(queue)
     judged = (
-        judge.multiplier(parameter, entries)
+        judge.examine(parameter, entries)
         for parameter, entries in groups.items()
         if len(entries) >= FEWEST_URLS
     )
@@ -47,7 +47,7 @@ def find_multipliers(queue: CrawlQueue) -> list[Multiplier]:
     return list(_without_overlap(candidates))[:MOST_PATTERNS]
 
 
-def _without_overlap(candidates: list[Multiplier]) -> Iterator[Multiplier]:
+def _without_overlap(candidates: list[DuplicateParameter]) -> Iterator[DuplicateParameter]:
     covered: set[str] = set()
     for candidate in candidates:
         if len(set(candidate.urls) - covered) >= FEWEST_URLS:
@@ -62,7 +62,7 @@ class _CopyFinder:
         self._queue = queue
         self._digest = cache(self._read_digest)
 
-    def multiplier(self, parameter: str, entries: list[Entry]) -> Multiplier | None:
+    def examine(self, parameter: str, entries: list[Entry]) -> DuplicateParameter | None:
         name = parameter.partition("=")[0]
         originals: dict[str, int] = {}  # By the URL without the parameter.
         without_twin = 0
@@ -76,7 +76,7 @@ class _CopyFinder:
                 return None  # The parameter chooses the page.
         if len(originals) > without_twin / 2:
             return None
-        return Multiplier(parameter, [entry.url for entry in entries], len(originals))
+        return DuplicateParameter(parameter, [entry.url for entry in entries], len(originals))
 
     def _digest_at(self, url: str) -> int | None:
         entry = self._queue.find(url)
@@ -86,7 +86,7 @@ class _CopyFinder:
     def _read_digest(self, entry: Entry) -> int | None:
         """Equal for copies, also if they show their own address or the time. None: the page says noindex."""
         page = self._queue.pages.read(entry)
-        if not page.facts.ignore_robots and says(page, "noindex"):
+        if says(page, "noindex"):
             return None
         wording = wording_of(page)
         path = split(entry.url)[3]
