@@ -30,6 +30,11 @@ def home(name: str, documents: int) -> Iterator[str]:
     yield "* site:example.org for one capsule"
 
 
+def nothing_public() -> Iterator[str]:
+    yield "# Nothing here is public"
+    yield "Sign in on this search engine's web page to search."
+
+
 def results(answer: Answer, number: int, route: str) -> Iterator[str]:
     """Page `number` of the results. `route` is the first part of the path that the other pages are under."""
     query = quote(answer.query, safe="")
@@ -42,9 +47,9 @@ def results(answer: Answer, number: int, route: str) -> Iterator[str]:
         yield f"Pages with {_one_line(', '.join(answer.excluded))} are left out."
     if answer.suggestion:
         yield f"=> /search?{quote(answer.suggestion, safe='')} Did you mean {_one_line(answer.suggestion)}?"
-    for place, hit in enumerate(answer.hits, (number - 1) * PAGE_SIZE + 1):
+    for rank, hit in enumerate(answer.hits, (number - 1) * PAGE_SIZE + 1):
         yield ""
-        yield from _hit(place, hit)
+        yield from _hit(rank, hit)
     yield ""
     if answer.hits and last_number > 1:
         yield f"Page {number:,} of {last_number:,}"
@@ -78,9 +83,9 @@ def origin_statistics(url: str, origin: Origin) -> Iterator[str]:
     yield "=> /stats All that is indexed"
 
 
-def _hit(place: int, hit: Hit) -> Iterator[str]:
+def _hit(rank: int, hit: Hit) -> Iterator[str]:
     title = " › ".join(filter(None, (hit.display_title or hit.url, hit.heading)))
-    yield _link(hit.link, f"{place}. {title}")
+    yield _link(hit.link, f"{rank}. {title}")
     if hit.snippet:
         yield f"> {_one_line(hit.snippet)}"
     facts = [

@@ -1,11 +1,11 @@
 """From a Gemini request's URL to its reply."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
-from pathlib import Path
+from ipaddress import ip_address
 from typing import NamedTuple, Protocol
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from querier.capsule import pages
 from querier.engine import Origin
@@ -15,26 +15,33 @@ from querier.results.answer import Answer
 from tse_common.errors import TseError
 from tse_common.gemini import MAX_URL_BYTES
 from tse_common.terminal import printable
+from tse_common.urls import DEFAULT_PORTS
+from tse_common.web.address import ServerAddress
 
-IsAbandoned = Callable[[], bool]
 MAX_META_CHARACTERS = 250  # Within the protocol's 1,024 bytes in any script.
 _SEARCH_PATH = re.compile(r"/(search|exact)(?:/([1-9][0-9]{0,4}))?")
 _ROBOTS = "User-agent: *\nDisallow: /search\nDisallow: /exact\n"
 
 
-class Searcher(Protocol):
-    """What the capsule needs of the server that it is part of."""
+class Overview(Protocol):
+    @property
+    def name(self) -> str: ...
 
-    local_path: Path
-    name: str
+    @property
+    def origins(self) -> Mapping[str, Origin]: ...
 
-    async def origins(self) -> Mapping[str, Origin]: ...
+    @property
+    def needs_sign_in(self) -> bool: ...
 
-    async def search(
-        self, is_abandoned: IsAbandoned, query: str, limit: int, offset: int, options: Options
-    ) -> Answer: ...
 
-    def count_search(self, answer: Answer) -> object: ...
+class Session(Protocol):
+    """What the capsule needs of the server that it is part of, for one anonymous request."""
+
+    async def overview(self) -> Overview: ...
+
+    async def search(self, query: str, limit: int, offset: int, options: Options) -> Answer: ...
+
+    def count_search(self, answer: Answer, options: Options) -> object: ...
 
 
 class Status(IntEnum):
@@ -52,26 +59,32 @@ class Reply(NamedTuple):
     body: str = ""
 
 
-async def reply_to(searcher: Searcher, url: str, is_abandoned: IsAbandoned) -> Reply:
+async def reply_to(session: Session, url: str, address: ServerAddress) -> Reply:
     if len(url.encode()) > MAX_URL_BYTES:
         return Reply(Status.BAD_REQUEST, f"The request is over {MAX_URL_BYTES:,} bytes. Shorten the query.")
     try:
         parts = urlsplit(url)
+        port = parts.port or DEFAULT_PORTS["gemini"]
     except ValueError:
         return Reply(Status.BAD_REQUEST, "That is not a URL.")
-    if not parts.scheme or not parts.hostname or parts.username:
-        return Reply(Status.BAD_REQUEST, "Send a whole URL, without a user name.")
-    if parts.scheme != "gemini":
-        return Reply(Status.PROXY_REFUSED, "This server is not a proxy.")
+    if not parts.scheme or not parts.hostname or "@" in parts.netloc or "#" in url:
+        return Reply(Status.BAD_REQUEST, "Send a whole URL, without a user name or a fragment.")
+    # With a public name, a router may forward another port.
+    is_own_port = port == address.port or bool(address.public)
+    if parts.scheme != "gemini" or not is_own_port or not _is_own_host(parts, address):
+        return Reply(Status.PROXY_REFUSED, "This server is not a proxy. Its owner can add a --public-name.")
+    overview = await session.overview()
+    if overview.needs_sign_in:
+        return _gemtext(pages.nothing_public())
     # A client that has the capsule as its search engine adds the query to the bare address.
     path = parts.path.rstrip("/") or ("/search" if parts.query else "")
     if found := _SEARCH_PATH.fullmatch(path):
-        return await _search(searcher, unquote(parts.query), found[1], found[2], is_abandoned)
+        return await _search(session, overview.name, unquote(parts.query), found[1], found[2])
     if path == "/robots.txt":
         return Reply(Status.SUCCESS, "text/plain", _ROBOTS)
-    origins = await searcher.origins()
+    origins = overview.origins
     if not path:
-        return _gemtext(pages.home(searcher.name, sum(origin.pages for origin in origins.values())))
+        return _gemtext(pages.home(overview.name, sum(origin.pages for origin in origins.values())))
     if path == "/stats":
         return _gemtext(pages.statistics(origins))
     origin = unquote(path.removeprefix("/stats/"))
@@ -80,22 +93,26 @@ async def reply_to(searcher: Searcher, url: str, is_abandoned: IsAbandoned) -> R
     return Reply(Status.NOT_FOUND, "There is no such page.")
 
 
-async def _search(
-    searcher: Searcher, query: str, route: str, page: str | None, is_abandoned: IsAbandoned
-) -> Reply:
+def _is_own_host(url: SplitResult, address: ServerAddress) -> bool:
+    if ip_address(address.ip).is_unspecified:  # It listens on every interface, so any IP address may be its.
+        return address.is_known_as(url.netloc)
+    return url.hostname in (address.ip, *address.names)
+
+
+async def _search(session: Session, name: str, query: str, route: str, page: str | None) -> Reply:
     if not query.strip():
-        return _status(Status.INPUT, f"Search {searcher.name}")
+        return _status(Status.INPUT, f"Search {name}")
     number = int(page or 1)
     options = Options(match="best", correct=route != "exact")
     try:
         offset = (number - 1) * pages.PAGE_SIZE
-        answer = await searcher.search(is_abandoned, query, pages.PAGE_SIZE, offset, options)
+        answer = await session.search(query, pages.PAGE_SIZE, offset, options)
     except QueryError as error:
         return _status(Status.BAD_REQUEST, str(error))
     except TseError as error:
         return _status(Status.UNAVAILABLE, str(error))
     if route == "search" and not page:
-        searcher.count_search(answer)
+        session.count_search(answer, options)
     return _gemtext(pages.results(answer, number, route))
 
 

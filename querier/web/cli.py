@@ -1,7 +1,9 @@
 """`tse serve`."""
 
+import ipaddress
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,6 +24,19 @@ def _check_origins(context: click.Context, option: click.Parameter, given: tuple
     return [re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin) for origin in origins]
 
 
+def _check_header(context: click.Context, option: click.Parameter, name: str) -> str:
+    if not re.fullmatch(r"[\w-]*", name, re.ASCII):
+        raise click.BadParameter(f"{name} is not the name of a header. Write it as X-Forwarded-User.")
+    return name
+
+
+def _check_proxies(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[object]:
+    try:
+        return [ipaddress.ip_network(each, strict=False) for each in given]
+    except ValueError as error:
+        raise click.BadParameter(f"{error}. Write it as 10.0.0.5 or 10.0.0.0/24.") from error
+
+
 @click.command(cls=Command)
 @click.argument("index")
 @listening_options(default_port=8080)
@@ -31,10 +46,38 @@ def _check_origins(context: click.Context, option: click.Parameter, given: tuple
     multiple=True,
     metavar="ORIGIN",
     callback=_check_origins,
-    help="A site, besides the indexed ones, whose pages may use the API and the box: https://example.org.",
+    help="A site whose pages may use the API and the box, also for private pages: https://example.org.",
+)
+@click.option(
+    "--user-header",
+    default="",
+    metavar="NAME",
+    callback=_check_header,
+    help="The header in which a proxy names the visitor who has signed in.",
+)
+@click.option(
+    "--groups-header",
+    default="",
+    metavar="NAME",
+    callback=_check_header,
+    help="The header in which it lists their groups, separated by commas.",
+)
+@click.option(
+    "--proxy",
+    "proxies",
+    multiple=True,
+    metavar="ADDRESS",
+    callback=_check_proxies,
+    help="The IP address or network from which those headers count, in place of loopback.",
 )
 @click.option(
     "--title", default="", metavar="TEXT", help="The name on the page. By default, the site's host."
+)
+@click.option(
+    "--messages",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A TOML file that changes the messages of the page and the box, or adds a language.",
 )
 @click.option("--stats/--no-stats", default=True, help="Whether to count searches and opened hits.")
 @click.option(
@@ -49,14 +92,19 @@ def _check_origins(context: click.Context, option: click.Parameter, given: tuple
     metavar="PORT",
     help="Also answer Gemini clients on this port, which is usually 1965.",
 )
-def serve(index: str, workers: int | None, **options: Any) -> None:
+@click.pass_obj
+def serve(hooks: dict[str, Any] | None, /, index: str, workers: int | None, **options: Any) -> None:
     """Serve a search page, a search box and a JSON API for INDEX.
 
     Example: tse serve data/example.org.index
     """
-    from querier.web.server import run_server
+    from querier.web.app import run_server
+    from querier.web.service import Settings
 
-    run_server(locate_index(index), workers=workers or min(_usable_cores(), MAX_DEFAULT_WORKERS), **options)
+    if options["proxies"] and not (options["user_header"] or options["groups_header"]):
+        raise click.UsageError("--proxy needs --user-header or --groups-header.")
+    workers = workers or min(_usable_cores(), MAX_DEFAULT_WORKERS)
+    run_server(Settings(locate_index(index), workers=workers, **options), (hooks or {}).get("routes", ()))
 
 
 def _usable_cores() -> int:

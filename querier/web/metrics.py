@@ -22,7 +22,9 @@ class ServerCollector(Collector):
         workers = service.workers
         yield from service.durations.collect()
         yield from service.opens.collect()
-        yield GaugeMetricFamily("tse_documents", "Pages and tracks in the index.", service.overview.size)
+        yield GaugeMetricFamily(
+            "tse_documents", "Pages and tracks in the index.", service.owner_overview.size
+        )
         yield GaugeMetricFamily("tse_dead_links", "URLs marked as gone.", len(service.dead_links.urls))
         is_refused = refused_build(service.local_path) is not None
         yield GaugeMetricFamily("tse_build_refused", "1 if the latest build did not go live.", is_refused)

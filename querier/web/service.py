@@ -1,118 +1,131 @@
-"""What the page, the API and the capsule share: searching the live index, and learning from its use."""
+"""What the page, the API and the capsule share: the workers, the statistics and the dead links.
+
+A route reads the index only through a `Session`, which runs every task on its reader's view.
+"""
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from fastapi import HTTPException
 from prometheus_client import Counter, Histogram
+from starlette.requests import Request
 
-from querier.engine import Origin
+from querier.engine import Engine
 from querier.query.options import Options
 from querier.results.answer import Answer
-from querier.web.links import can_open
 from querier.web.usage.database import Database
 from querier.web.usage.dead_links import DeadLinks
-from querier.web.usage.statistics import Statistics
+from querier.web.usage.statistics import Outcome, Statistics
 from querier.web.workers import tasks
 from querier.web.workers.pool import IsAbandoned, WorkerPool
-from querier.web.workers.tasks import Overview, ResultPage
+from querier.web.workers.process import Job, Reply
+from querier.web.workers.tasks import Overview
 from tse_common.cluster.address import Location
 from tse_common.errors import TseError
+from tse_common.readers import ANONYMOUS, OWNER, Reader
 from tse_common.terminal import say
+from tse_common.web.access import Network, reader_of
+from tse_common.web.serving import has_left
 
-NOT_INDEXED = "That address is not in the index."
+MAX_OVERVIEWS = 256  # Of signed-in readers, kept until the next build.
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `tse serve`."""
+
+    index: Location
+    host: str = "127.0.0.1"
+    port: int = 0
+    public_names: Sequence[str] = ()
+    origins: Sequence[str] = ()
+    user_header: str = ""
+    groups_header: str = ""
+    proxies: Sequence[Network] = ()
+    title: str = ""
+    messages: Path | None = None
+    stats: bool = True
+    workers: int = 1
+    gemini: int | None = None
 
 
 class Service:
     """The state of one search server. `running` sets the attributes below, so use it inside that block."""
 
-    name: str  # For the pages' titles.
-    overview: Overview
     workers: WorkerPool
+    database: Database
     statistics: Statistics | None
     dead_links: DeadLinks
 
-    def __init__(self, index: Location, title: str, allowed_origins: Collection[str]) -> None:
-        self.index = index
-        # Statistics lie beside this path. For an index on OpenSearch, that is in the current folder.
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        index = settings.index
+        # Statistics and the token lie beside this path. For an index on OpenSearch, in the current folder.
         self.local_path = index if isinstance(index, Path) else Path(index.name)
-        self._title = title
-        self._allowed_origins = allowed_origins
-        self._notices_given: set[str] = set()
-        self._has_new_build = asyncio.Event()
+        self.named_origins = [origin for origin in settings.origins if origin != "*"]
         self.durations = Histogram("tse_search_seconds", "The time of each search.", registry=None)
         self.opens = Counter("tse_opened", "Hits opened, played or downloaded.", registry=None)
+        self._overviews: dict[Reader, Overview] = {}  # The owner's and the public one are always there.
+        self._signed_in_overviews: dict[Reader, Overview] = {}
+        self._has_new_build = asyncio.Event()
 
     @asynccontextmanager
-    async def running(self, workers: int, keeps_statistics: bool) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[None]:
         with ExitStack() as stack:
-            self.workers = stack.enter_context(closing(WorkerPool(self.index, workers, self._adopt)))
+            self.workers = WorkerPool(self.settings.index, self.settings.workers, self._adopt)
+            stack.callback(self.workers.close)
             await self.workers.start()  # First, so that nothing is written beside what is not an index.
-            database = stack.enter_context(closing(Database(self.local_path)))
-            self.statistics = Statistics(database) if keeps_statistics else None
-            self.dead_links = DeadLinks(database)
+            self.database = stack.enter_context(closing(Database(self.local_path)))
+            self.statistics = Statistics(self.database) if self.settings.stats else None
+            self.dead_links = DeadLinks(self.database, self.workers.hide)
             await self._review_dead_links()
             stack.callback(asyncio.create_task(self._review_after_each_build()).cancel)
             yield
 
-    async def origins(self) -> dict[str, Origin]:
+    def session(self, request: Request) -> "Session":
+        return Session(self, reader_of(request), has_left(request))
+
+    @property
+    def owner_overview(self) -> Overview:
+        return self._overviews[OWNER]
+
+    async def overview(self, reader: Reader) -> Overview:
+        """Waits behind searches only the first time that a signed-in reader asks."""
         await self.workers.look_for_new_build()
-        return self.overview.origins
+        if reader in self._overviews:
+            return self._overviews[reader]
+        if not self.owner_overview.has_private_pages:
+            return self._overviews[ANONYMOUS]
+        cache = self._signed_in_overviews
+        if reader not in cache:
+            cache[reader] = self._named(await self.workers.run(Job(reader, Overview.of, (reader,))))
+            if len(cache) > MAX_OVERVIEWS:
+                del cache[next(iter(cache))]
+        return cache[reader]
 
     def allows_origin(self, origin: str) -> bool:
-        """Whether the pages of an origin may use the API and the box."""
-        allowed = self._allowed_origins
-        return "*" in allowed or origin in allowed or origin in self.overview.origins
+        """Whether the pages of an origin may use the API and the box. A private site must be named."""
+        allowed = self.settings.origins
+        return "*" in allowed or origin in allowed or origin in self._overviews[ANONYMOUS].origins
 
-    async def search(
-        self, is_abandoned: IsAbandoned | None, query: str, limit: int, offset: int, options: Options
-    ) -> Answer:
-        options = replace(options, hidden=self.dead_links.urls)
-        answer = await self.workers.run(is_abandoned, tasks.search, query, limit, offset, options)
-        self.durations.observe(answer.took_ms / 1000)
-        return answer
-
-    async def result_page(
-        self, is_abandoned: IsAbandoned, query: str, number: int, options: Options
-    ) -> ResultPage:
-        options = replace(options, hidden=self.dead_links.urls)
-        page = await self.workers.run(is_abandoned, tasks.result_page, query, number, options)
-        self.durations.observe(page.answer.took_ms / 1000)
-        return page
-
-    def count_search(self, answer: Answer, search_id: str = "") -> str:
-        """Counts a search that its visitor has settled on, and gives its id."""
-        search_id = search_id or secrets.token_hex(8)
-        if self.statistics:
-            self.statistics.count_search(search_id, answer.query, answer.total > 0)
-        return search_id
-
-    async def require_indexed(self, link: str) -> str:
-        """The URL of a hit's link. Refuses any other link."""
-        url = await self.workers.run(None, tasks.page_of, link) if can_open(link) else None
-        if url is None:
-            raise HTTPException(404, f"{NOT_INDEXED} Search for the page again.")
-        return url
-
-    def count_open(self, url: str, query: str, search_id: str = "", previous_id: str = "") -> None:
-        """Counts an opened hit, and has it checked."""
-        self.opens.inc()
-        self.dead_links.check_soon(url)
-        if self.statistics:
-            self.statistics.count_open(url, query, search_id, previous_id)
-
-    def _adopt(self, overview: Overview) -> None:
-        self.overview = overview
-        self.name = self._title or _name_for(overview.origins) or self.index.name
-        self._has_new_build.set()
-        for notice in overview.notices:
-            if notice not in self._notices_given:
+    def _adopt(self, reply: Reply) -> None:
+        overviews = reply.overviews or {}
+        for notice in overviews[OWNER].notices:
+            if not self._overviews or notice not in self.owner_overview.notices:
                 say(notice)
-        self._notices_given = set(overview.notices)
+        self._overviews = {reader: self._named(overview) for reader, overview in overviews.items()}
+        self._signed_in_overviews = {}
+        if reply.is_new_build:
+            self._has_new_build.set()
+
+    def _named(self, overview: Overview) -> Overview:
+        return replace(overview, name=self.settings.title or _name_for(overview.origins) or "TSE")
 
     async def _review_after_each_build(self) -> None:
         while await self._has_new_build.wait():
@@ -121,8 +134,38 @@ class Service:
 
     async def _review_dead_links(self) -> None:
         self._has_new_build.clear()
-        if self.dead_links.urls:
-            self.dead_links.review(await self.workers.run(None, tasks.checked_at, self.dead_links.urls))
+        if urls := self.dead_links.urls:
+            self.dead_links.review(await self.workers.run(Job(None, tasks.checked_at, (urls,))))
+
+
+@dataclass(frozen=True)
+class Session:
+    """One request's use of the index, as its reader."""
+
+    service: Service
+    reader: Reader = ANONYMOUS
+    is_abandoned: IsAbandoned | None = None  # If so by the time a worker is free, a task is dropped.
+
+    async def run(
+        self, task: Callable[Concatenate[Engine, _P], _R], *arguments: _P.args, **no_keywords: _P.kwargs
+    ) -> _R:
+        """Calls `task(engine, *arguments)` in a worker. The task and its result must pickle."""
+        return cast(_R, await self.service.workers.run(Job(self.reader, task, arguments), self.is_abandoned))
+
+    async def overview(self) -> Overview:
+        return await self.service.overview(self.reader)
+
+    async def search(self, query: str, limit: int, offset: int, options: Options) -> Answer:
+        answer = await self.run(tasks.search, query, limit, offset, options)
+        self.service.durations.observe(answer.took_ms / 1000)
+        return answer
+
+    def count_search(self, answer: Answer, options: Options, search_id: str = "") -> str:
+        """Counts a search that its visitor has settled on, and gives its id."""
+        search_id = search_id or secrets.token_hex(8)
+        if self.service.statistics:
+            self.service.statistics.count_search(search_id, Outcome.of(answer), options)
+        return search_id
 
 
 def _name_for(origins: Collection[str]) -> str:

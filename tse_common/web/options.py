@@ -5,9 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
-from tse_common.web.public_address import PublicAddress
+from tse_common.web.address import PublicAddress
 
-TOKEN_VARIABLE = "TSE_TOKEN"
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -25,7 +24,7 @@ def listening_options(default_port: int) -> Callable[[_Function], _Function]:
         default="127.0.0.1",
         show_default=True,
         metavar="ADDRESS",
-        help=f"Where to listen. Off loopback the owner needs a token: ${TOKEN_VARIABLE}, or a new one.",
+        help="Where to listen. 0.0.0.0 serves the network.",
     )
     names = click.option(
         "--public-url",
@@ -34,7 +33,7 @@ def listening_options(default_port: int) -> Callable[[_Function], _Function]:
         multiple=True,
         metavar="URL",
         callback=_check_public_names,
-        help="Where people reach this server, as through a proxy: a URL or a host name. Turns the token on.",
+        help="Where people reach this server, as through a proxy: a URL or a host name.",
     )
     return lambda function: port(host(names(function)))
 

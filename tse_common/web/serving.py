@@ -51,7 +51,13 @@ def run_until_stopped(server: Coroutine[None, None, None]) -> None:
 
 
 async def answer_requests(app: ASGIApp, listener: socket.socket) -> None:
-    """Serves HTTP until a signal comes. There is no access log: it would tie visitors to their queries."""
+    """Serves HTTP until a signal comes."""
+    with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down.
+        await http_server(app).serve([listener])
+
+
+def http_server(app: ASGIApp) -> uvicorn.Server:
+    """It keeps no access log, which would tie visitors to their queries."""
     config = uvicorn.Config(
         app,
         http=_ClosingWhenIdle,
@@ -59,12 +65,12 @@ async def answer_requests(app: ASGIApp, listener: socket.socket) -> None:
         lifespan="off",
         log_level="error",
         access_log=False,
+        proxy_headers=False,  # They would hide the peer's address, which tells the proxy from a visitor.
         server_header=False,
         timeout_graceful_shutdown=5,
         h11_max_incomplete_event_size=_MAX_REQUEST_HEAD_BYTES,
     )
-    with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down.
-        await uvicorn.Server(config).serve([listener])
+    return uvicorn.Server(config)
 
 
 def has_left(request: Request) -> Callable[[], bool]:

@@ -28,6 +28,26 @@ _MIGRATIONS = (
     ALTER TABLE queries ADD COLUMN unopened INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE queries ADD COLUMN rephrased TEXT NOT NULL DEFAULT '';
     """,
+    # Version 2 has days only for the number of searches. Its other counts are put on the day of migration.
+    # `judged` is how many of a day's searches have a known outcome.
+    """
+    CREATE TABLE migrated AS SELECT date('now', 'localtime') AS day FROM queries LIMIT 1;
+    ALTER TABLE days ADD COLUMN judged INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE days ADD COLUMN fruitless INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE days ADD COLUMN opened INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE searches (
+        day TEXT, query TEXT, filters TEXT, match TEXT, searches INTEGER NOT NULL, missed INTEGER NOT NULL,
+        unopened INTEGER NOT NULL, rephrased TEXT NOT NULL, PRIMARY KEY (day, query, filters, match)
+    );
+    INSERT INTO searches
+        SELECT day, query, '', 'best', searches, fruitless, unopened, rephrased FROM migrated, queries;
+    DROP TABLE queries;
+    ALTER TABLE opened RENAME TO undated;
+    CREATE TABLE opened (day TEXT, url TEXT, times INTEGER NOT NULL, PRIMARY KEY (day, url));
+    INSERT INTO opened SELECT date('now', 'localtime'), url, times FROM undated;
+    DROP TABLE undated;
+    CREATE TABLE ranks (day TEXT, rank INTEGER, times INTEGER NOT NULL, PRIMARY KEY (day, rank));
+    """,
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 
@@ -39,8 +59,9 @@ class Database:
         index = index.resolve()
         self._path = index.with_name(index.name + SUFFIX)
         try:
+            _make_private(self._path)
             self._connection = _connect(self._path)
-        except sqlite3.OperationalError as error:
+        except (OSError, sqlite3.OperationalError) as error:
             say(
                 f"Cannot write {self._path} ({error}). Statistics and dead links last until the server stops."
             )
@@ -87,6 +108,14 @@ class Database:
             if not self._has_warned:
                 say(f"Cannot write {self._path} ({error}). Searches go on, unrecorded.")
             self._has_warned = True
+
+
+def _make_private(path: Path) -> None:
+    """Queries and opened URLs tell of private pages. SQLite gives new journals the mode of the file."""
+    path.touch(0o600)
+    for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+        if file.exists():
+            file.chmod(0o600)
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

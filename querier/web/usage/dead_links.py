@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
@@ -22,13 +22,17 @@ _FIRST_GEMINI_FAILURE = 40
 
 
 class DeadLinks:
-    def __init__(self, database: Database) -> None:
+    """`on_change` gets the dead URLs at the start, and then whenever they change, from any thread."""
+
+    def __init__(self, database: Database, on_change: Callable[[frozenset[str]], None]) -> None:
+        self._on_change = on_change
         self._database = database
         self._lock = threading.Lock()
         self._checked_at: dict[str, float] = {}
         self._waiting: Queue[str] = Queue(MAX_WAITING_CHECKS)
         self._marked_at: dict[str, float] = dict(database.rows("SELECT url, marked_at FROM gone"))
         self.urls = frozenset(self._marked_at)
+        on_change(self.urls)
         for _ in range(_CHECKERS):
             threading.Thread(target=self._check_forever, daemon=True).start()
 
@@ -68,7 +72,9 @@ class DeadLinks:
             elif url in self._marked_at:
                 del self._marked_at[url]
                 self._database.write("DELETE FROM gone WHERE url = ?", url)
-            self.urls = frozenset(self._marked_at)
+            if self.urls != self._marked_at.keys():
+                self.urls = frozenset(self._marked_at)
+                self._on_change(self.urls)
 
 
 def is_gone(url: str) -> bool | None:

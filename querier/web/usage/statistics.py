@@ -1,4 +1,4 @@
-"""Counts of searches and of opened hits. Nothing about a visitor is kept, not even the time of day.
+"""Counts searches and opened hits by day. Nothing about a visitor is kept, not even the time of day.
 
 A search has a random id, by which its page can say that the visitor typed on, or opened a hit. Ids are
 held only in memory, and only for the latest searches.
@@ -6,142 +6,162 @@ held only in memory, and only for the latest searches.
 
 import itertools
 from collections import OrderedDict
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from querier.query.options import Options
+from querier.results.answer import Answer
 from querier.web.usage.database import Database
+from tse_common.terminal import printable
 
-MAX_QUERIES = 50_000  # Beyond this the rarest are forgotten.
-MAX_COUNTED_LENGTH = 200
+KEPT_DAYS = 400
+MAX_ROWS = 200_000  # Pairs of a day and a query. Beyond this the rarest are forgotten, the oldest first.
+MAX_COUNTED_LENGTH = 200  # Of a query, and of a filter.
+MAX_COUNTED_FILTERS = 16
 MAX_RECENT = 10_000  # Searches whose ids are remembered.
-_DAYS_SHOWN = 30
-_ROWS_SHOWN = 25
 
 
-class Count(NamedTuple):
-    text: str
-    times: int
+class Outcome(NamedTuple):
+    """How well a query was answered."""
 
-
-class Fruitless(NamedTuple):
-    query: str
-    times: int
-    rephrased: str  # A query that a visitor tried next and opened a hit of, or nothing.
-
-
-@dataclass(frozen=True)
-class Report:
-    searches: int
-    fruitless: int
-    unopened: int
-    opens: int
-    days: list[int]  # Searches on each day, up to today.
-    top: list[Count]
-    nothing_found: list[Fruitless]
-    nothing_opened: list[Count]
-    opened: list[Count]
-
-
-@dataclass(frozen=True)
-class _Search:
     query: str
     has_hits: bool
+    lacks: tuple[str, ...] = ()  # If every hit lacks a word, the words that the first one lacks.
+    corrected: str = ""  # What was searched for in its place.
+
+    @classmethod
+    def of(cls, answer: Answer) -> "Outcome":
+        hits = answer.hits
+        if any(hit.pinned for hit in hits):
+            return cls(answer.query, True)
+        lacks = hits[0].lacks if hits and all(hit.lacks for hit in hits) else ()
+        return cls(answer.query, answer.total > 0, tuple(lacks), answer.corrected or "")
+
+    def is_miss(self, is_opened: bool = False) -> bool:
+        """Whether the site seems to lack what was asked for."""
+        return not self.has_hits or bool(self.lacks) or bool(self.corrected and not is_opened)
+
+
+class _Key(NamedTuple):
+    """Names a row of the table `searches`."""
+
+    day: str
+    query: str
+    filters: str  # One a line.
+    match: str
+
+
+class _Search(NamedTuple):
+    key: _Key
+    outcome: Outcome
     is_opened: bool = False
-    day: date = field(default_factory=date.today)
+
+
+_IS_KEY = "day = ? AND query = ? AND filters = ? AND match = ?"
 
 
 class Statistics:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._recent: OrderedDict[str, _Search] = OrderedDict()  # By id, the oldest first.
-        self._counted = itertools.count()
+        self._counted = itertools.count(1)
+        self._pruned_on = ""
+        self._prune()
 
-    def count_search(self, search_id: str, query: str, has_hits: bool) -> None:
-        """Counts a search, in place of any earlier one with that id. An empty query only withdraws that."""
+    def count_search(self, search_id: str, outcome: Outcome, options: Options) -> None:
+        """Counts a search, in place of any earlier one with that id."""
+        filters = sorted({_clipped(each) for each in options.filters})[:MAX_COUNTED_FILTERS]
+        key = _Key(_today(), _normalized(outcome.query), "\n".join(filters), options.match)
         earlier = self._recent.get(search_id)
         if earlier and earlier.is_opened:
             return  # The report of an opened hit can overtake that of its search.
-        query = _normalized(query)
-        self._replace(search_id, _Search(query, has_hits) if query else None)
-        if next(self._counted) % (MAX_QUERIES // 10) == 0:
-            rarest = "SELECT rowid FROM queries ORDER BY searches DESC, rowid DESC LIMIT -1 OFFSET ?"
-            self._database.write(f"DELETE FROM queries WHERE rowid IN ({rarest})", MAX_QUERIES)
+        if earlier and not earlier.outcome.has_hits and _differs_in_filters(earlier.key, key):
+            del self._recent[search_id]  # The filters had left nothing, which stays on record.
+        self._replace(search_id, _Search(key, outcome) if key.query else None)
+        if key.day != self._pruned_on or next(self._counted) % (MAX_ROWS // 10) == 0:
+            self._prune()
 
-    def count_open(self, url: str, query: str = "", search_id: str = "", previous_id: str = "") -> None:
-        """Counts an opened hit of a search. Without an id, that is the latest search for the query.
+    def withdraw(self, search_id: str) -> None:
+        self._replace(search_id, None)
 
-        `previous_id` is the search that the same visitor made before.
+    def count_open(
+        self, url: str, query: str = "", rank: int = 0, search_id: str = "", previous_id: str = ""
+    ) -> None:
+        """Counts an opened hit of a search. Without an id, that is the query's latest unopened one.
+
+        `previous_id` is the search that the same visitor made before. A rank of 0 is unknown.
         """
-        self._database.write(
-            "INSERT INTO opened VALUES (?, 1) ON CONFLICT (url) DO UPDATE SET times = times + 1", url
+        write = self._database.write
+        write(
+            "INSERT INTO opened VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1", _today(), url
         )
-        query = _normalized(query)
-        if query and not search_id:
-            search_id = self._latest_id(query)
-        if not query or not search_id:
+        search_id = search_id or self._latest_id(_normalized(query))
+        search = self._recent.get(search_id)
+        if search is None or search.is_opened:
             return
-        self._replace(search_id, _Search(query, has_hits=True, is_opened=True))
+        self._replace(search_id, search._replace(is_opened=True))
+        if rank:
+            count = "INSERT INTO ranks VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
+            write(count, search.key.day, rank)
         previous = self._recent.get(previous_id)
-        if previous and not previous.has_hits and previous.query != query:
-            self._database.write("UPDATE queries SET rephrased = ? WHERE query = ?", query, previous.query)
-
-    def report(self) -> Report:
-        rows = self._database.rows
-
-        def commonest(columns: str, table: str) -> list[tuple[str, int]]:
-            ranked = rows(f"SELECT {columns} FROM {table} ORDER BY 2 DESC, 1 LIMIT {_ROWS_SHOWN}")
-            return [row for row in ranked if row[1]]
-
-        by_day = dict(rows("SELECT day, searches FROM days"))
-        days = (date.today() - timedelta(ago) for ago in reversed(range(_DAYS_SHOWN)))
-        [(fruitless, unopened)] = rows("SELECT total(fruitless), total(unopened) FROM queries")
-        [(opens,)] = rows("SELECT total(times) FROM opened")
-        return Report(
-            searches=sum(by_day.values()),
-            fruitless=int(fruitless),
-            unopened=int(unopened),
-            opens=int(opens),
-            days=[by_day.get(day.isoformat(), 0) for day in days],
-            top=list(map(Count._make, commonest("query, searches", "queries"))),
-            nothing_found=list(map(Fruitless._make, commonest("query, fruitless, rephrased", "queries"))),
-            nothing_opened=list(map(Count._make, commonest("query, unopened", "queries"))),
-            opened=list(map(Count._make, commonest("url, times", "opened"))),
-        )
+        is_rephrased = previous and not previous.is_opened and previous.key.query != search.key.query
+        if previous and is_rephrased and previous.outcome.is_miss():
+            write(f"UPDATE searches SET rephrased = ? WHERE {_IS_KEY}", search.key.query, *previous.key)
 
     def _latest_id(self, query: str) -> str:
-        return next((key for key, search in reversed(self._recent.items()) if search.query == query), "")
+        unopened = ((key, each) for key, each in reversed(self._recent.items()) if not each.is_opened)
+        return next((key for key, search in unopened if search.key.query == query), "")
 
     def _replace(self, search_id: str, search: _Search | None) -> None:
-        earlier = self._recent.get(search_id)
+        earlier = self._recent.pop(search_id, None)
         if search:
             self._add(search, 1)
             self._recent[search_id] = search
-        else:
-            self._recent.pop(search_id, None)
         if earlier:
             self._add(earlier, -1)
-            self._database.write("DELETE FROM queries WHERE query = ? AND searches <= 0", earlier.query)
+            self._database.write(f"DELETE FROM searches WHERE {_IS_KEY} AND searches <= 0", *earlier.key)
         if len(self._recent) > MAX_RECENT:
             self._recent.popitem(last=False)
 
     def _add(self, search: _Search, times: int) -> None:
+        key, outcome, is_opened = search
         self._database.write(
-            "INSERT INTO days VALUES (?, ?)"
-            " ON CONFLICT (day) DO UPDATE SET searches = searches + excluded.searches",
-            search.day.isoformat(),
+            "INSERT INTO days VALUES (?1, ?2, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET searches = searches + ?2,"
+            " judged = judged + ?2, fruitless = fruitless + ?3, opened = opened + ?4",
+            key.day,
             times,
+            times * (not outcome.has_hits),
+            times * is_opened,
         )
         self._database.write(
-            "INSERT INTO queries (query, searches, fruitless, unopened) VALUES (?, ?, ?, ?)"
-            " ON CONFLICT (query) DO UPDATE SET searches = searches + excluded.searches,"
-            " fruitless = fruitless + excluded.fruitless, unopened = unopened + excluded.unopened",
-            search.query,
+            "INSERT INTO searches VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, '') ON CONFLICT DO UPDATE"
+            " SET searches = searches + ?5, missed = missed + ?6, unopened = unopened + ?7",
+            *key,
             times,
-            times * (not search.has_hits),
-            times * (search.has_hits and not search.is_opened),
+            times * outcome.is_miss(is_opened),
+            times * (outcome.has_hits and not is_opened),
         )
+
+    def _prune(self) -> None:
+        self._pruned_on = _today()
+        oldest = (date.today() - timedelta(KEPT_DAYS)).isoformat()
+        for table in ("days", "searches", "ranks", "opened", "migrated"):
+            self._database.write(f"DELETE FROM {table} WHERE day <= ?", oldest)
+        rarest = "SELECT rowid FROM searches ORDER BY searches DESC, rowid DESC LIMIT -1 OFFSET ?"
+        self._database.write(f"DELETE FROM searches WHERE rowid IN ({rarest})", MAX_ROWS)
+
+
+def _differs_in_filters(one: _Key, other: _Key) -> bool:
+    return one.query == other.query and one.filters != other.filters
+
+
+def _today() -> str:
+    return date.today().isoformat()
 
 
 def _normalized(query: str) -> str:
-    return " ".join(query.lower().split())[:MAX_COUNTED_LENGTH]
+    return _clipped(query.lower())
+
+
+def _clipped(text: str) -> str:
+    return " ".join(printable(text).split())[:MAX_COUNTED_LENGTH]

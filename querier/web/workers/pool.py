@@ -11,13 +11,12 @@ import time
 from collections import deque
 from collections.abc import Callable
 from multiprocessing.connection import Pipe
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
-from querier.engine import Engine
-from querier.web.workers.process import NoIndexError, Reply
-from querier.web.workers.tasks import Overview
+from querier.web.workers.process import Job, NoIndexError, Reply
 from tse_common.cluster.address import Location
 from tse_common.errors import TseError
+from tse_common.readers import OWNER
 from tse_common.terminal import say
 
 MAX_WAITING = 1000  # Tasks.
@@ -28,8 +27,8 @@ _PROGRAM = (
     "import sys; sys.path = {paths!r}; from querier.web.workers.process import work; work({descriptor})"
 )
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
+_PING = Job(OWNER, len)  # Any job has a worker look for a new build.
+
 IsAbandoned = Callable[[], bool]
 
 
@@ -41,7 +40,9 @@ class _CrashError(TseError):
     """A worker ended during its task."""
 
 
-class _Worker:
+class Worker:
+    """A process that runs jobs, one at a time."""
+
     def __init__(self, index: Location) -> None:
         self._connection, other_end = Pipe()
         with other_end:
@@ -54,12 +55,12 @@ class _Worker:
             )
         self._connection.send(index)
 
-    async def ask(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
+    async def ask(self, job: Job) -> Reply:
         loop = asyncio.get_running_loop()
         readable = asyncio.Event()
         loop.add_reader(self._connection, readable.set)
         try:
-            self._connection.send((task, arguments))
+            self._connection.send(job)
             await readable.wait()
             return cast(Reply, self._connection.recv())
         except (EOFError, OSError) as error:
@@ -81,16 +82,18 @@ class _Worker:
 
 
 class WorkerPool:
-    """`on_open` is called whenever a worker has opened a build of the index."""
+    """`on_change` gets each reply that has new overviews."""
 
-    def __init__(self, index: Location, size: int, on_open: Callable[[Overview], None]) -> None:
+    def __init__(self, index: Location, size: int, on_change: Callable[[Reply], None]) -> None:
         self._index = index
-        self._on_open = on_open
-        self._workers = [_Worker(index) for _ in range(size)]
+        self._on_change = on_change
+        self._workers = [Worker(index) for _ in range(size)]
         self._idle = deque(range(size))
         # Unlike a queue of workers, a semaphore is strictly first come, first served.
         self._turns = asyncio.Semaphore(size)
+        self._hidden_sent: list[frozenset[str]] = [frozenset()] * size  # What each worker was last told.
         self._problem = ""
+        self._hidden: frozenset[str] = frozenset()
         self.has_index = True
         self.waiting = 0
         self.restarts = 0
@@ -98,25 +101,19 @@ class WorkerPool:
 
     async def start(self) -> None:
         """Waits until every worker has opened the index. Raises TseError if one cannot."""
-        replies = await asyncio.gather(*(worker.ask(len, ()) for worker in self._workers))
+        replies = await asyncio.gather(*(worker.ask(_PING) for worker in self._workers))
         for reply in replies:
             if reply.error:
                 raise reply.error
         self._note_index_state(replies[0])
 
-    async def run(
-        self,
-        is_abandoned: IsAbandoned | None,
-        task: Callable[Concatenate[Engine, _P], _R],
-        *arguments: _P.args,
-        **no_keywords: _P.kwargs,
-    ) -> _R:
-        """Calls `task(engine, *arguments)` in the next free worker. The task and its result must pickle."""
+    async def run(self, job: Job, is_abandoned: IsAbandoned | None = None) -> Any:
+        """Runs a job in the next free worker. It and its result must pickle."""
         deadline = None
         has_crashed = False
         while True:
             try:
-                return cast(_R, await self._run_once(is_abandoned, task, arguments))
+                return await self._run_once(job, is_abandoned)
             except _CrashError:
                 if has_crashed:
                     raise
@@ -131,9 +128,13 @@ class WorkerPool:
         """Has an idle worker look. Busy workers look before each task anyway, so this never waits for one."""
         if not self._turns.locked():
             try:
-                await self._run_once(None, len, ())
+                await self._run_once(_PING, None)
             except TseError:
                 self.has_index = False
+
+    def hide(self, urls: frozenset[str]) -> None:
+        """From now on no reader sees these URLs. Any thread may call this."""
+        self._hidden = urls
 
     def pids(self) -> list[int]:
         return [worker.process.pid for worker in self._workers]
@@ -142,16 +143,19 @@ class WorkerPool:
         for worker in self._workers:
             worker.close()
 
-    async def _run_once(
-        self, is_abandoned: IsAbandoned | None, task: Callable[..., Any], arguments: tuple[Any, ...]
-    ) -> Any:
+    async def _run_once(self, job: Job, is_abandoned: IsAbandoned | None) -> Any:
         await self._wait_for_turn()
         number = self._idle.popleft()
         try:
             if is_abandoned and is_abandoned():
                 self.abandoned += 1
                 raise AbandonedError("The request was abandoned.")
-            reply = await self._alive(number).ask(task, arguments)
+            worker = self._alive(number)
+            hidden = self._hidden
+            if hidden is not self._hidden_sent[number] and (hidden or self._hidden_sent[number]):
+                job = job._replace(hidden=hidden)
+            reply = await worker.ask(job)
+            self._hidden_sent[number] = hidden
         finally:
             self._idle.append(number)
             self._turns.release()
@@ -169,13 +173,14 @@ class WorkerPool:
         finally:
             self.waiting -= 1
 
-    def _alive(self, number: int) -> _Worker:
+    def _alive(self, number: int) -> Worker:
         """That worker, or a new one in its place if it has ended."""
         status = self._workers[number].process.poll()
         if status is not None:
             say(f"A search worker ended with status {status}. Starting another.")
             self._workers[number].close()
-            self._workers[number] = _Worker(self._index)
+            self._workers[number] = Worker(self._index)
+            self._hidden_sent[number] = frozenset()
             self.restarts += 1
         return self._workers[number]
 
@@ -186,6 +191,6 @@ class WorkerPool:
             meanwhile = "the index from before answers" if self.has_index else "searches wait or are refused"
             say(f"{reply.problem} Meanwhile, {meanwhile}.")
             self._problem = reply.problem
-        if reply.overview:
-            self._problem = ""
-            self._on_open(reply.overview)
+        if reply.overviews:
+            self._problem = reply.problem
+            self._on_change(reply)

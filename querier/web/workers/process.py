@@ -3,52 +3,74 @@
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from querier.engine import Engine
+from querier.opening import LiveIndex
 from querier.query.parser import QueryError
-from querier.web.workers.live_index import LiveIndex
 from querier.web.workers.tasks import Overview
+from tse_common.cluster.address import Location
 from tse_common.errors import TseError
+from tse_common.readers import ANONYMOUS, OWNER, Reader
 
 
 class NoIndexError(TseError):
     """No build of the index can be opened, as while files are being copied over it."""
 
 
-@dataclass
-class Reply:
+class Job(NamedTuple):
+    reader: Reader | None  # None sees the whole index, with its hidden URLs.
+    task: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    hidden: frozenset[str] | None = None  # The URLs to leave out from now on, if they have changed.
+
+
+class Reply(NamedTuple):
     result: Any = None
     error: Exception | None = None
-    overview: Overview | None = None  # Of a build that the worker has just opened.
+    # The owner's and the public one, if the build or the hidden URLs have changed.
+    overviews: dict[Reader, Overview] | None = None
+    is_new_build: bool = False
     problem: str = ""  # Why the newest build cannot be opened.
+
+
+class JobRunner:
+    def __init__(self, location: Location) -> None:
+        self._index = LiveIndex(location)
+        self._hidden: frozenset[str] = frozenset()
+        self._engine: Engine | None = None
+
+    def run(self, job: Job) -> Reply:
+        if job.hidden is not None:
+            self._hidden = job.hidden
+        try:
+            engine = self._index.engine()
+        except TseError as error:
+            self._engine = None
+            return Reply(error=NoIndexError(str(error)), problem=self._index.problem)
+        is_new_build = engine is not self._engine
+        result = failure = overviews = None
+        try:
+            if is_new_build or job.hidden is not None:
+                views = {reader: engine.for_reader(reader, self._hidden) for reader in (OWNER, ANONYMOUS)}
+                overviews = {reader: Overview.of(view, reader) for reader, view in views.items()}
+            self._engine = engine
+            view = engine.for_reader(job.reader, self._hidden) if job.reader else engine
+            result = job.task(view, *job.arguments)
+        except Exception as error:
+            failure = _picklable(error, engine)
+        return Reply(result, failure, overviews, is_new_build, self._index.problem)
 
 
 def work(descriptor: int) -> None:
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
-        index = LiveIndex(connection.recv())
+        runner = JobRunner(connection.recv())
         while True:
-            task, arguments = connection.recv()
-            connection.send(_run(index, task, arguments))
+            connection.send(runner.run(connection.recv()))
 
 
-def _run(index: LiveIndex, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
-    is_new = index.follow()
-    reply = Reply(problem=index.problem)
-    if index.engine is None:
-        reply.error = NoIndexError(index.problem)
-        return reply
-    try:
-        reply.overview = Overview.of(index.engine) if is_new else None
-        reply.result = task(index.engine, *arguments)
-    except Exception as error:
-        reply.error = _sendable(error, index.engine)
-    return reply
-
-
-def _sendable(error: Exception, engine: Engine) -> Exception:
+def _picklable(error: Exception, engine: Engine) -> Exception:
     """An error of a plain class in place of this one, which may not survive pickling."""
     if engine.is_overwritten():
         return NoIndexError("The index was overwritten during a search.")

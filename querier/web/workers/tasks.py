@@ -7,6 +7,7 @@ from querier.engine import Engine, Origin
 from querier.query.options import Options
 from querier.results.answer import Answer, PageText
 from querier.web.links import as_crawled
+from tse_common.readers import ANONYMOUS, Reader
 from tse_common.urls import route_of, without_anchor
 
 PAGE_SIZE = 10
@@ -16,20 +17,31 @@ EXAMPLES = 8
 
 @dataclass(frozen=True)
 class Overview:
-    """What the server knows of an index as a whole."""
+    """All that one reader may know of an index as a whole."""
 
     size: int
     origins: dict[str, Origin]
     facets: dict[str, dict[str, int]]  # Those with more than one value.
     examples: list[str]
     artists: dict[str, int]
-    notices: list[str]
+    notices: list[str]  # For the owner.
+    has_private_pages: bool
+    needs_sign_in: bool  # Nothing is public, and the reader has not signed in.
+    name: str = ""  # For the pages' titles. The service sets it.
 
     @classmethod
-    def of(cls, engine: Engine) -> "Overview":
-        facets = {name: counts for name, counts in engine.facets().items() if len(counts) > 1}
-        examples = engine.best_titles(EXAMPLES)
-        return cls(len(engine), engine.origins(), facets, examples, engine.artists(), engine.notices())
+    def of(cls, engine: Engine, reader: Reader) -> "Overview":
+        has_private_pages = engine.has_private_pages()
+        return cls(
+            size=len(engine),
+            origins=engine.origins(),
+            facets={name: counts for name, counts in engine.facets().items() if len(counts) > 1},
+            examples=engine.best_titles(EXAMPLES),
+            artists=engine.artists(),
+            notices=engine.notices() if reader.is_owner else [],
+            has_private_pages=has_private_pages,
+            needs_sign_in=has_private_pages and reader == ANONYMOUS and not len(engine),
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,8 @@ def page_of(engine: Engine, link: str) -> str | None:
 
 
 def checked_at(engine: Engine, urls: Iterable[str]) -> dict[str, float | None]:
-    return {url: engine.checked_at(url) for url in urls}
+    """None for a URL that is not in the index, or not public."""
+    return {url: engine.checked_at(url) if engine.is_public(url) else None for url in urls}
 
 
 def _last_page(answer: Answer) -> int:

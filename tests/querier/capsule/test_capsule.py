@@ -4,10 +4,12 @@ import asyncio
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
+from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import quote
 
 import pytest
+from cryptography import x509
 
 from querier.capsule.certificate import SUFFIX, certificate_file
 from querier.capsule.pages import results
@@ -17,6 +19,7 @@ from tests.servers import page
 from tests.web import index_pages, serving
 from tse_common import gemini
 from tse_common.errors import TseError
+from tse_common.web.address import ServerAddress
 
 pytest.importorskip("jetforce")
 
@@ -111,8 +114,40 @@ def test_what_cannot_be_answered_gets_its_status(server):
         59,
     ]
     assert "Disallow: /search" in visit(server, "/robots.txt").lines
-    urls = ["", "/search", "gemini://[", "gemini://me@a/", "gemini://a/?" + "x" * 1024, "https://a/"]
-    assert [asyncio.run(reply_to(None, url, None)).status for url in urls] == [59, 59, 59, 59, 59, 53]
+
+
+@pytest.mark.parametrize(
+    ("url", "status"),
+    [
+        *(
+            (url, 59)
+            for url in ["", "/search", "gemini://[", "gemini://me@localhost/", "gemini://localhost:x/"]
+        ),
+        *(
+            (url, 59)
+            for url in ["gemini://localhost/#top", "gemini://localhost/#", "gemini://a/?" + "x" * 1024]
+        ),
+        *((url, 53) for url in ["https://localhost/", "gemini://other.test/", "gemini://192.0.2.1/"]),
+        ("gemini://localhost:1966/", 53),
+    ],
+)
+def test_a_malformed_request_or_one_for_another_server_is_refused(url, status):
+    assert asyncio.run(reply_to(None, url, ServerAddress("127.0.0.1", 1965))).status == status
+
+
+@pytest.mark.parametrize(
+    ("name", "subject"),
+    [
+        ("search.example.org", x509.DNSName("search.example.org")),
+        ("192.0.2.1", x509.IPAddress(ip_address("192.0.2.1"))),
+        ("2001:db8::1", x509.IPAddress(ip_address("2001:db8::1"))),
+    ],
+)
+def test_the_certificate_names_an_ip_address_as_one(tmp_path, name, subject):
+    certificate = x509.load_pem_x509_certificate(certificate_file(tmp_path / "index", name).read_bytes())
+    assert list(certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value) == [
+        subject
+    ]
 
 
 def test_the_certificate_is_made_once_and_kept_private(server, index):

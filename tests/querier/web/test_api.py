@@ -2,12 +2,16 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from xml.etree import ElementTree
 
 import pytest
+from fastapi import APIRouter, Request
 
+from tests.commands import tse
+from tests.querier.web.serving import OWNER, metric, served
 from tests.servers import eventually, page
-from tests.web import index_pages, run_tse, serving
+from tests.web import index_pages
 from tse_common.errors import KeptOldError
 
 FRIEND = "https://docs.example.org"
@@ -25,12 +29,12 @@ def index(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(index):
-    with serving("serve", index, "--allow-origin", f"{FRIEND}:443/") as server:
+    with served(index, origins=[FRIEND]) as server:
         yield server
 
 
 def test_the_answer_is_the_one_that_the_querier_prints(server, index):
-    printed = json.loads(run_tse("query", index, "--json", "-q", "harbour").stdout)
+    printed = json.loads(tse("query", index, "--json", "-q", "harbour").stdout)
     assert server.get("/api/search", q="harbour").json() | {"took_ms": 0} == printed | {"took_ms": 0}
 
 
@@ -94,7 +98,10 @@ def test_filters_facets_and_the_order_by_date(server):
 
 def test_the_text_of_a_page_or_of_one_section(server):
     whole = server.get("/api/page", url="http://land.test/2024").json()
-    assert (set(whole), whole["title"]) == ({"url", "title", "text"}, "Kiln 2024")
+    assert (set(whole) - {"sections"}, whole["title"]) == (
+        {"url", "title", "text", "markdown", "outline"},
+        "Kiln 2024",
+    )
     assert "Kilns of 2024." in whole["text"]
     section = server.get("/api/page", url="http://land.test/2024#cool").json()["text"]
     assert list(filter(None, section.splitlines())) == ["Cooling", "Open it slowly.", "one", "two"]
@@ -104,11 +111,11 @@ def test_the_text_of_a_page_or_of_one_section(server):
 
 def test_the_metrics_show_a_refused_build(tmp_path):
     pages = {f"http://sea.test/{n}": page(f"word{n}") for n in range(30)}
-    with serving("serve", index_pages(tmp_path, pages)) as server:
-        assert server.metric("tse_build_refused") == 0
+    with served(index_pages(tmp_path, pages)) as server:
+        assert metric(server, "tse_build_refused") == 0
         with pytest.raises(KeptOldError):
             index_pages(tmp_path, {"http://sea.test/0": page("word0")})
-        assert (server.metric("tse_build_refused"), server.metric("tse_documents")) == (1, 30)
+        assert (metric(server, "tse_build_refused"), metric(server, "tse_documents")) == (1, 30)
 
 
 def test_openapi_describes_the_search(server):
@@ -132,7 +139,7 @@ def test_opensearch_names_the_page_and_the_suggestions(server):
 
 def test_health_and_metrics(server):
     assert server.get("/health").json() == {"status": "ok", "documents": 27}
-    assert "tse_documents 27.0" in server.get("/metrics").text
+    assert "tse_documents 27.0" in server.get("/metrics", OWNER).text
 
 
 @pytest.mark.parametrize(
@@ -161,7 +168,7 @@ def test_a_rebuild_is_picked_up_and_no_request_fails(tmp_path):
 
     done = threading.Event()
     index = index_pages(tmp_path, {"http://sea.test/": page("season winter")})
-    with serving("serve", index, "--workers", 2) as server, ThreadPoolExecutor() as pool:
+    with served(index, workers=2) as server, ThreadPoolExecutor() as pool:
         clients = [pool.submit(ask_until_done) for _ in range(3)]
         try:
             index_pages(tmp_path, {"http://sea.test/": page("season summer")})
@@ -173,19 +180,55 @@ def test_a_rebuild_is_picked_up_and_no_request_fails(tmp_path):
 
 def test_the_old_index_answers_while_its_folder_is_missing(tmp_path):
     index = index_pages(tmp_path, {"http://sea.test/": page("winter")})
-    with serving("serve", index) as server:
+    with served(index) as server:
         shutil.rmtree(index)
         assert server.get("/api/search", q="winter").json()["total"] == 1
         index_pages(tmp_path, {"http://sea.test/": page("summer")})
         assert eventually(lambda: server.get("/api/search", q="summer").json()["total"]) == 1
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--allow-origin", "example.org"], "is not an origin"),
+        (["--user-header", "X User"], "not the name of a header"),
+        (["--user-header", "X-User", "--proxy", "nginx"], "10.0.0.0/24"),
+        (["--proxy", "10.0.0.5"], "needs --user-header"),
+    ],
+)
+def test_a_wrong_option_gets_a_sentence(index, options, cause):
+    assert cause in tse("serve", index, *options, status=2).stderr
+
+
 def test_a_port_in_use_gets_a_sentence(server, index):
-    done = run_tse("serve", index, "--port", server.port, check=False)
-    assert done.returncode == 1
-    assert f"Port {server.port} is in use" in done.stderr
+    assert f"Port {server.port} is in use" in tse("serve", index, "--port", server.port, status=1).stderr
 
 
 def test_a_folder_that_is_no_index_is_refused_and_nothing_is_written(tmp_path):
-    assert run_tse("serve", tmp_path / "absent", "--port", 0, check=False).returncode == 1
+    tse("serve", tmp_path / "absent", "--port", 0, status=1)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_extension_adds_routes_with_a_lifespan_and_the_owners_guard(index):
+    events = []
+
+    @asynccontextmanager
+    async def lifespan(app):
+        events.append("started")
+        yield
+        events.append("stopped")
+
+    def extension(service, site):
+        router, owners = APIRouter(lifespan=lifespan), site.owner_router()
+
+        @owners.post("/api/size")
+        async def size(request: Request):
+            return await service.session(request).run(len)
+
+        router.include_router(owners)
+        return router
+
+    with served(index, [extension], origins=[FRIEND]) as server:
+        assert (server.post("/api/size").status, server.post("/api/size", OWNER).json()) == (401, 27)
+        assert server.post("/api/size", OWNER | {"Origin": FRIEND}).status == 403
+    assert events == ["started", "stopped"]

@@ -1,16 +1,16 @@
 """The guards that both servers share, seen through the search server."""
 
-import re
-import socket
-
 import pytest
 
+from tests.querier.web.serving import OWNER, served
 from tests.servers import page
-from tests.web import index_pages, serving
-from tse_common.web.access import Access
-from tse_common.web.public_address import PublicAddress
+from tests.web import index_pages
+from tse_common.errors import TseError
+from tse_common.web.address import PublicAddress
+from tse_common.web.credentials import TOKEN_SUFFIX, owner_token
 
 OWNERS_PATHS = ["/stats", "/metrics"]
+PAGE = {"Accept": "text/html"}
 
 
 @pytest.fixture(scope="module")
@@ -20,13 +20,13 @@ def index(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def private(index):
-    with serving("serve", index) as server:
+    with served(index) as server:
         yield server
 
 
 @pytest.fixture(scope="module")
 def public(index):
-    with serving("serve", index, "--public-name", "Search.example.org") as server:
+    with served(index, public_names=["Search.example.org"]) as server:
         yield server
 
 
@@ -59,37 +59,55 @@ def test_another_origin_cannot_post(private, headers):
 
 
 @pytest.mark.parametrize("path", OWNERS_PATHS)
-def test_a_visitor_through_a_proxy_is_not_the_owner(private, path):
-    assert private.get(path).status == 200
-    assert private.get(path, {"X-Forwarded-For": "192.0.2.1"}).status == 401
+def test_the_owner_needs_the_token_on_loopback_too(private, public, path):
+    for server in (private, public):
+        assert server.get(path).status == server.get(path, token="wröng").status == 401
+        assert server.get(path, OWNER).status == 200
+        assert server.get(path, OWNER | {"Host": "evil.test"}).status == 403
+        cookie = server.get(path, token="owner").headers["Set-Cookie"]
+        assert "HttpOnly" in cookie and "SameSite=lax" in cookie
+        assert server.get(path, {"Cookie": cookie.partition(";")[0]}).status == 200
+    assert public.get(path, OWNER | {"Host": "search.example.org"}).status == 200
 
 
-@pytest.mark.parametrize("path", OWNERS_PATHS)
-def test_on_a_public_server_the_owner_needs_the_token(public, path):
-    token = re.search(r"token=(\S+)", public.greeting)[1]
-    assert public.get(path).status == public.get(path, token="wröng").status == 401
-    bearer = {"Authorization": f"Bearer {token}"}
-    assert public.get(path, bearer | {"Host": "search.example.org"}).status == 200
-    assert public.get(path, bearer | {"Host": "evil.test"}).status == 403
-    cookie = public.get(path, token=token).headers["Set-Cookie"]
-    assert "HttpOnly" in cookie
-    assert public.get(path, {"Cookie": cookie.partition(";")[0]}).status == 200
+def test_the_printed_link_signs_in_and_leaves_the_token_out_of_the_address(private):
+    reply = private.get("/", PAGE, token="owner", q="a b")
+    assert (reply.status, reply.headers["Location"]) == (307, "./?q=a+b")
+    assert reply.headers["Set-Cookie"].startswith(f"tse_token_{private.port}=owner")
+    assert private.get("/stats", PAGE, token="owner").headers["Location"] == "./stats"
+
+
+def test_the_token_outlives_the_server_in_a_file_that_others_cannot_read(index):
+    with served(index, token="") as first, served(index, token="") as second:
+        token = first.greeting.partition("token=")[2]
+        assert len(token) == 32
+        assert second.get("/stats", token=token).status == 200
+    assert index.with_name(index.name + TOKEN_SUFFIX).stat().st_mode & 0o077 == 0
+
+
+def test_a_token_file_may_be_edited_but_not_emptied(tmp_path, monkeypatch):
+    monkeypatch.delenv("TSE_TOKEN", raising=False)
+    (tmp_path / f"index{TOKEN_SUFFIX}").write_bytes(b"\xef\xbb\xbfmine\r\n")
+    assert owner_token(tmp_path / "index") == "mine"
+    (tmp_path / f"index{TOKEN_SUFFIX}").write_text("\n")
+    with pytest.raises(TseError, match="holds no token"):
+        owner_token(tmp_path / "index")
+
+
+def test_where_no_token_can_be_kept_the_owner_is_told(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("TSE_TOKEN", raising=False)
+    assert len(owner_token(tmp_path / "absent" / "index")) == 32
+    assert "Set TSE_TOKEN" in capsys.readouterr().err
+
+
+def test_a_slash_at_the_end_is_dropped_by_a_redirect_that_holds_behind_a_proxy(private):
+    assert private.get("/api/search/", q="a").headers["Location"] == "../../api/search?q=a"
 
 
 def test_anyone_may_search_a_public_server_and_is_not_shown_the_statistics(public):
     reply = public.get("/", {"Host": "any.example.org"}, q="tide")
     assert reply.status == 200
     assert "Statistics" not in reply.text and "Set-Cookie" not in reply.headers
-
-
-@pytest.mark.parametrize(
-    ("address", "chosen", "length"), [("127.0.0.1", "", 0), ("0.0.0.0", "", 32), ("127.0.0.1", "mine", 4)]
-)
-def test_there_is_a_token_off_loopback_or_on_request(monkeypatch, address, chosen, length):
-    monkeypatch.setenv("TSE_TOKEN", chosen)
-    with socket.socket() as never_listening:
-        never_listening.bind((address, 0))
-        assert len(Access.of(never_listening, address, ()).token) == length
 
 
 def test_a_browser_is_refused_with_a_page(private):
@@ -100,9 +118,8 @@ def test_a_browser_is_refused_with_a_page(private):
 
 @pytest.mark.parametrize("scheme", ["Bearer", "bearer", "BEARER"])
 def test_bearer_has_no_letter_case(public, scheme):
-    token = re.search(r"token=(\S+)", public.greeting)[1]
-    assert public.get("/stats", {"Authorization": f"{scheme} {token}"}).status == 200
-    assert public.get("/stats", {"Authorization": f"Basic {token}"}).status == 401
+    assert public.get("/stats", {"Authorization": f"{scheme} owner"}).status == 200
+    assert public.get("/stats", {"Authorization": "Basic owner"}).status == 401
 
 
 @pytest.mark.parametrize(
@@ -115,7 +132,7 @@ def test_bearer_has_no_letter_case(public, scheme):
 )
 def test_a_public_name_takes_its_scheme_and_port_from_the_request(public, headers, base):
     assert f'"{base}?q=' in public.get("/opensearch.xml", headers).text
-    assert "http://search.example.org/stats?token=" in public.greeting
+    assert "http://search.example.org/?token=" in public.greeting
 
 
 @pytest.mark.parametrize(

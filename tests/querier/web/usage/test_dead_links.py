@@ -1,4 +1,3 @@
-import re
 from contextlib import closing
 
 import pytest
@@ -6,8 +5,10 @@ import pytest
 from querier.web.usage import dead_links
 from querier.web.usage.database import Database
 from tests.capsules import Capsule
+from tests.commands import tse
+from tests.querier.web.serving import served
 from tests.servers import Answer, Website, eventually, moved, page, unused_port
-from tests.web import index_pages, run_tse, serving
+from tests.web import index_pages, run_tse
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,7 @@ def test_silence_and_a_refused_connection_mean_nothing(monkeypatch):
 
 def test_a_url_is_checked_once_in_a_while(tmp_path):
     with Website() as site, closing(Database(tmp_path / "index")) as database:
-        links = dead_links.DeadLinks(database)
+        links = dead_links.DeadLinks(database, lambda urls: None)
         for path in ("/a", "/a", "/a", "/b"):
             links.check_soon(site.url + path)
         eventually(lambda: len(links.urls) == 2)
@@ -50,14 +51,14 @@ def test_a_dead_hit_stays_out_until_a_crawl_finds_it_again(tmp_path):
     pages, index = tmp_path / "pages", tmp_path / "index"
     with Website({"/": page("home", "/a"), "/a": page("lantern")}) as site:
         run_tse("crawl", "--seed", site.url, "--out", pages)
-        run_tse("index", pages, index)
-        with serving("serve", index) as server:
+        tse("index", pages, index)
+        with served(index) as server:
             del site.routes["/a"]
             opened = server.get("/open", url=f"{site.url}/a#top")
             assert (opened.status, opened.headers["Location"]) == (302, f"{site.url}/a#top")
             eventually(lambda: found() == [])
-        run_tse("index", pages, index)
-        with serving("serve", index) as server:
+        tse("index", pages, index)
+        with served(index) as server:
             assert found() == []
             site.routes["/a"] = page("lantern")
             run_tse("update", pages)
@@ -71,7 +72,7 @@ def test_an_embedded_track_stays_out_after_an_update_until_its_file_is_back(tmp_
     with Website() as site:
         track = f"{site.url}/shanty.mp3"
         pages = {f"{site.url}/": page('<audio src="shanty.mp3"></audio>')}
-        with serving("serve", index_pages(tmp_path, pages)) as server:
+        with served(index_pages(tmp_path, pages)) as server:
             assert tracks() == [track]
             server.post("/open", url=track)
             eventually(lambda: tracks() == [])
@@ -83,15 +84,12 @@ def test_an_embedded_track_stays_out_after_an_update_until_its_file_is_back(tmp_
             assert eventually(tracks) == [track]
 
 
-def test_a_route_in_the_fragment_is_a_page_of_its_own_and_a_local_file_is_no_link(tmp_path):
+def test_a_route_in_the_fragment_is_a_page_of_its_own(tmp_path):
     with Website({"/": page("shell")}) as site:
         route = f"{site.url}/#/guide"
-        pages = {
-            route: page('<p>Top.<h2 id="lamps">Lamps</h2><p>lantern'),
-            "file:///srv/a.html": page("lantern"),
-        }
-        with serving("serve", index_pages(tmp_path, pages)) as server:
-            links = re.findall(r'data-link="(.*?)"', server.get("/", q="lantern").text)
+        pages = {route: page('<p>Top.<h2 id="lamps">Lamps</h2><p>lantern')}
+        with served(index_pages(tmp_path, pages)) as server:
+            links = [hit["link"] for hit in server.get("/api/search", q="lantern").json()["hits"]]
             assert links == [f"{route}?id=lamps"]
             assert server.get("/open", url=links[0]).headers["Location"] == links[0]
             assert server.counts("Opened") == {route: 1}
@@ -102,7 +100,7 @@ def test_only_urls_in_the_index_are_checked_or_redirected_to(tmp_path):
     script = "javascript://a/%0Aalert(1)"
     with Website() as site:
         index = index_pages(tmp_path, {f"{site.url}/a": page("one"), script: page("two")})
-        with serving("serve", index) as server:
+        with served(index) as server:
             for url in (f"{site.url}/b", f"{site.url}/a?b", f"{site.url}/a/../b", script, ""):
                 assert server.get("/open", url=url).status == server.post("/open", url=url).status == 404
             assert '="javascript:' not in server.get("/", q="two").text

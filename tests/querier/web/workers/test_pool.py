@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from querier.web.workers import pool
+from querier.web.workers.process import Job
+from tests.querier.web.serving import metric
 from tests.servers import eventually, page
 from tests.web import index_pages, serving
 from tse_common.errors import TseError
@@ -28,7 +30,7 @@ def index(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(index):
-    with serving("serve", index, "--workers", 2) as server:
+    with serving("serve", index, "--workers", 2, TSE_TOKEN="owner") as server:
         yield server
 
 
@@ -51,30 +53,30 @@ def send_search(server, query):
 
 
 def test_statistics_and_metrics_cover_all_the_workers(server):
-    before = server.metric("tse_search_seconds_count")
+    before = metric(server, "tse_search_seconds_count")
     with ThreadPoolExecutor(8) as clients:
         totals = list(clients.map(lambda _: server.get("/api/search", q="season").json()["total"], range(40)))
     assert totals == [3] * 40
     assert server.counts("Top queries")["season"] == 40
-    assert server.metric("tse_search_seconds_count") - before == 40
-    assert server.metric("tse_search_workers") == len(workers_of(server)) == 2
+    assert metric(server, "tse_search_seconds_count") - before == 40
+    assert metric(server, "tse_search_workers") == len(workers_of(server)) == 2
 
 
 def test_health_is_answered_and_abandoned_requests_are_dropped_while_every_worker_is_held(server):
-    before = server.metric("tse_search_seconds_count")
+    before = metric(server, "tse_search_seconds_count")
     for pid in workers_of(server):
         os.kill(pid, signal.SIGSTOP)
     try:
         clients = [send_search(server, "winter") for _ in range(7)]
-        eventually(lambda: server.metric("tse_waiting_requests") == 5)
+        eventually(lambda: metric(server, "tse_waiting_requests") == 5)
         for client in clients:
             client.close()
         assert server.get("/health").json()["status"] == "ok"
     finally:
         for pid in workers_of(server):
             os.kill(pid, signal.SIGCONT)
-    eventually(lambda: server.metric("tse_abandoned_requests_total") == 5)
-    assert server.metric("tse_search_seconds_count") - before <= 2
+    eventually(lambda: metric(server, "tse_abandoned_requests_total") == 5)
+    assert metric(server, "tse_search_seconds_count") - before <= 2
 
 
 def test_a_request_outlives_the_crash_of_its_worker(server):
@@ -82,13 +84,13 @@ def test_a_request_outlives_the_crash_of_its_worker(server):
     for pid in doomed:
         os.kill(pid, signal.SIGSTOP)
     clients = [send_search(server, "winter") for _ in range(3)]
-    eventually(lambda: server.metric("tse_waiting_requests") == 1)
+    eventually(lambda: metric(server, "tse_waiting_requests") == 1)
     for pid in doomed:
         os.kill(pid, signal.SIGKILL)
     for client in clients:
         with client:
             assert client.recv(100).startswith(b"HTTP/1.1 200")
-    assert server.metric("tse_search_worker_restarts_total") == 2
+    assert metric(server, "tse_search_worker_restarts_total") == 2
 
 
 def test_files_may_be_copied_over_a_served_index(tmp_path):
@@ -129,11 +131,13 @@ class Crash:
 
 def test_a_task_that_always_crashes_and_a_full_queue_are_refused(index, monkeypatch):
     async def run():
-        with closing(pool.WorkerPool(index, 1, lambda overview: None)) as workers:
+        with closing(pool.WorkerPool(index, 1, lambda reply: None)) as workers:
             await workers.start()
             with pytest.raises(TseError, match="search failed"):
-                await workers.run(None, Crash())
-            return await asyncio.gather(*(workers.run(None, len) for _ in range(4)), return_exceptions=True)
+                await workers.run(Job(None, Crash()))
+            return await asyncio.gather(
+                *(workers.run(Job(None, len)) for _ in range(4)), return_exceptions=True
+            )
 
     monkeypatch.setattr(pool, "MAX_WAITING", 2)
     *answered, refused = asyncio.run(run())

@@ -1,0 +1,94 @@
+"""Reads the statistics of a period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from querier.query.options import Match
+from querier.web.usage.database import Database
+
+
+class Totals(NamedTuple):
+    searches: int
+    # Each share is None if there is nothing to take it of.
+    fruitless: float | None
+    opened: float | None
+    by_rank: dict[str, float | None]  # Of the searches that opened a hit, where the first such hit stood.
+
+
+class Count(NamedTuple):
+    text: str
+    times: int
+
+
+class Miss(NamedTuple):
+    query: str
+    filters: Sequence[str]
+    match: Match
+    times: int
+    rephrased: str  # A query that a visitor tried next and opened a hit of, or nothing.
+
+
+_RANKS = {"1": "= 1", "2 or 3": "IN (2, 3)", "4 to 10": "BETWEEN 4 AND 10", "11 or later": "> 10"}
+
+
+@dataclass(frozen=True)
+class Period:
+    database: Database
+    length: int  # In days.
+    last: date
+
+    @property
+    def first(self) -> date:
+        return self.last - timedelta(self.length - 1)
+
+    @property
+    def previous(self) -> "Period":
+        return Period(self.database, self.length, self.first - timedelta(1))
+
+    def totals(self) -> Totals:
+        sums = "total(searches), total(judged), total(fruitless), total(opened)"
+        [(searches, judged, fruitless, opened)] = self._select(sums, "days")
+        [ranks] = self._select(
+            ", ".join(f"total(times * (rank {test}))" for test in _RANKS.values()), "ranks"
+        )
+        by_rank = {label: _share(times, sum(ranks)) for label, times in zip(_RANKS, ranks, strict=True)}
+        return Totals(int(searches), _share(fruitless, judged), _share(opened, judged), by_rank)
+
+    def searches_by_day(self) -> list[int]:
+        counts = dict(self._select("day, searches", "days"))
+        return [counts.get((self.first + timedelta(each)).isoformat(), 0) for each in range(self.length)]
+
+    def has_undated_counts(self) -> bool:
+        """Whether the lists include the all-time counts of an older format."""
+        return bool(self._select("day", "migrated"))
+
+    def queries(self) -> list[Count]:
+        return self._commonest("query", "searches", "searches")
+
+    def unopened(self) -> list[Count]:
+        return self._commonest("query", "unopened", "searches")
+
+    def opened(self) -> list[Count]:
+        return self._commonest("url", "times", "opened")
+
+    def misses(self) -> list[Miss]:
+        rows = self._select(
+            "query, filters, match, sum(missed), max(rephrased)",
+            "searches",
+            "AND missed > 0 GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3",
+        )
+        return [Miss(query, filters.splitlines(), *rest) for query, filters, *rest in rows]
+
+    def _commonest(self, text: str, count: str, table: str) -> list[Count]:
+        rows = self._select(f"{text}, sum({count})", table, f"AND {count} > 0 GROUP BY 1 ORDER BY 2 DESC, 1")
+        return list(map(Count._make, rows))
+
+    def _select(self, columns: str, table: str, rest: str = "") -> list[Any]:
+        sql = f"SELECT {columns} FROM {table} WHERE day BETWEEN ? AND ? {rest}"
+        return self.database.rows(sql, self.first.isoformat(), self.last.isoformat())
+
+
+def _share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
