@@ -7,15 +7,17 @@ The names in `__all__` are public, and later releases keep them. The modules beh
 """
 
 from tse.building import build, build_index, crawl, import_pages
-from tse.searching import Answer, Hit, Index, Page, open_index
+from tse.searching import Answer, Heading, Hit, Index, Page, Section, open_index
 from tse_common.errors import KeptOldError, TseError
 
 __all__ = [
     "Answer",
+    "Heading",
     "Hit",
     "Index",
     "KeptOldError",
     "Page",
+    "Section",
     "TseError",
     "build",
     "build_index",

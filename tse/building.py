@@ -3,6 +3,8 @@
 import os
 from collections.abc import Mapping, Sequence
 
+from tse_common.errors import require_posix
+
 _Path = str | os.PathLike[str]
 _Value = _Path | int | float | bool | Sequence[_Path] | Mapping[str, str | int | float | bool] | None
 
@@ -34,8 +36,9 @@ def build(file: _Path = "tse.toml", **options: _Value) -> None:
 
 
 def _run(command: str, operands: Sequence[_Path], options: Mapping[str, _Value]) -> None:
+    require_posix()
     # Imported here, so that a program which only searches does not load them.
-    from tse.options import as_arguments
+    from tse.options import Stage
     from tse.processes import run_quietly
 
-    run_quietly([command, *as_arguments(command, options), "--", *(os.fspath(each) for each in operands)])
+    run_quietly(Stage(command, operands, options))

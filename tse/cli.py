@@ -1,12 +1,17 @@
 """The `tse` command. Each subcommand is imported when it is called, so that none waits for the others."""
 
+import os
+import signal
+import sys
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from tse.processes import stop_with_parent
-from tse_common.errors import DISTRIBUTION
+from tse_common.errors import DISTRIBUTION, TseError, require_posix
+from tse_common.terminal import STAGE_VARIABLE
+
+_PR_SET_PDEATHSIG = 1
 
 # The sections of `tse --help`. Each command is given as module:attribute.
 SECTIONS = {
@@ -45,6 +50,13 @@ def load_command(name: str) -> click.Command:
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            require_posix()
+        except TseError as error:
+            raise click.ClickException(str(error)) from error
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -70,8 +82,16 @@ def main(context: click.Context) -> None:
       tse run
       tse run https://example.org
     """
-    stop_with_parent()
+    _stop_with_parent()
     context.obj = {"not_indexed": _not_indexed}
+
+
+def _stop_with_parent() -> None:
+    """In a child on Linux, asks for SIGTERM when the parent dies, so that `kill -9` leaves no orphan."""
+    if STAGE_VARIABLE in os.environ and sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _not_indexed(pages: Path, number: int) -> str | None:

@@ -1,20 +1,36 @@
-"""A command's options given by name, as in tse.toml or a Python call, turned into its command line.
+"""A command with its options given by name, as in tse.toml or a Python call.
 
 Nothing is declared here: the names, types and checks are read from the commands themselves.
 """
 
 import difflib
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import click
 
 from tse.cli import load_command
 from tse_common.errors import TseError
+from tse_scrapy.cli import CommaList, NameValue
 from tse_scrapy.config.arguments import Arguments
 
-_CRAWL_ARGUMENTS = {argument.name: argument for argument in fields(Arguments)}
+
+@dataclass(frozen=True)
+class Stage:
+    """A call of a `tse` command. An option whose value is None is left out."""
+
+    command: str
+    operands: Sequence[str | os.PathLike[str]] = ()
+    options: Mapping[str, object] = field(default_factory=dict)
+
+    def with_options(self, **options: object) -> "Stage":
+        return replace(self, options={**self.options, **options})
+
+    def arguments(self) -> list[str]:
+        """What follows the command's name on a command line. Raises TseError for a wrong option."""
+        flags = [flag for each in self.options.items() for flag in _flags(self.command, *each)]
+        return [*flags, "--", *(os.fspath(each) for each in self.operands)]
 
 
 def options_of(command: str) -> dict[str, click.Option]:
@@ -23,8 +39,9 @@ def options_of(command: str) -> dict[str, click.Option]:
     return {name: option for option in options for name in _names(option)}
 
 
-def takes_a_path(option: click.Option) -> bool:
-    return option.metavar in ("FILE", "DIR") or isinstance(option.type, click.Path)
+def check_option(command: str, name: str, value: object) -> None:
+    """Raises TseError unless the command takes this value."""
+    _flags(command, name, value)
 
 
 def likely_name(name: str, known: Collection[str]) -> str:
@@ -33,50 +50,40 @@ def likely_name(name: str, known: Collection[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
 
 
-def as_arguments(command: str, values: Mapping[str, object]) -> list[str]:
-    """The command line for these options, each of them checked. None leaves an option out."""
-    options = options_of(command)
-    arguments = []
-    for name, value in values.items():
-        if name not in options:
-            raise TseError(f"tse {command} has no option called {name}. {likely_name(name, options)}")
-        if value is not None:
-            arguments += _arguments(name, options[name], value)
-    return arguments
-
-
 def as_texts(name: str, option: click.Option, value: object) -> list[str]:
     """An option's value as it would be typed: one text for each time that the option is given."""
-    if isinstance(value, Mapping) and option.metavar == "NAME=VALUE":
+    if isinstance(value, Mapping) and isinstance(option.type, NameValue):
         return [f"{key}={_text(name, each)}" for key, each in value.items()]
     if not isinstance(value, list | tuple):
         return [_text(name, value)]
     texts = [_text(name, each) for each in value]
     if option.multiple:
         return texts
-    if name in _CRAWL_ARGUMENTS and _CRAWL_ARGUMENTS[name].default == ():
+    if isinstance(option.type, CommaList):
         return [",".join(texts)]
     raise TseError(f"{name} takes one value, not a list.")
 
 
-def _arguments(name: str, option: click.Option, value: object) -> list[str]:
+def _flags(command: str, name: str, value: object) -> list[str]:
+    options = options_of(command)
+    if name not in options:
+        raise TseError(f"tse {command} has no option called {name}. {likely_name(name, options)}")
+    option = options[name]
+    if value is None:
+        return []
     if option.is_flag:
         if not isinstance(value, bool):
             raise TseError(f"{name} must be true or false, not {value!r}.")
         return option.opts[-1:] if value else option.secondary_opts[-1:]
     texts = as_texts(name, option, value)
-    _check(name, option, texts)
-    prefix = f"--{name.replace('_', '-')}=" if _long_flags(option) else option.opts[0]
-    return [prefix + text for text in texts]
-
-
-def _check(name: str, option: click.Option, texts: list[str]) -> None:
-    if name in _CRAWL_ARGUMENTS:
+    if command in ("crawl", "import") and name in Arguments.__dataclass_fields__:
         Arguments.parse({name: texts[0]})
     try:
         option.process_value(click.Context(click.Command(name)), texts if option.multiple else texts[0])
     except click.BadParameter as error:
         raise TseError(f"{name}: {error.message}") from error
+    prefix = f"--{name.replace('_', '-')}=" if _long_flags(option) else option.opts[0]
+    return [prefix + text for text in texts]
 
 
 def _text(name: str, value: object) -> str:

@@ -2,19 +2,19 @@
 
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
 from indexer.cli import build_and_report
 from querier.cli import query
-from tse.options import as_arguments, options_of
+from tse.options import Stage, options_of
 from tse.processes import run_in_foreground
 from tse.sample import QUERIES, serve_sample
 from tse.schedule import announce_update, parse_interval
 from tse_common.cluster.address import Location, locate_index
-from tse_common.errors import KeptOldError, TseError
+from tse_common.errors import KeptOldError, TseError, system_failures
 from tse_common.index.location import cluster_of, index_of
 from tse_common.pages import page_numbers
 from tse_common.terminal import Command, command_line, say
@@ -73,12 +73,13 @@ def update(pages: Path, index: str | None, every: str | None, prune: bool) -> No
     """
     interval = None if every is None else parse_interval("--every", every)
     page_numbers(pages)  # Refuses what is not a page directory.
-    command = ["import" if is_imported(pages) else "crawl", f"--out={pages}"]
+    stage = Stage("import" if is_imported(pages) else "crawl", options={"out": pages})
     while True:
-        started = time.monotonic()
+        started = time.time()
         try:
-            target = _refresh([*command, *(["--prune=1"] if prune else [])], pages, index, prune)
-        except (TseError, OSError) as error:
+            with system_failures():
+                target = _refresh(stage.with_options(prune=prune), pages, index, prune)
+        except TseError as error:
             if not interval:
                 raise
             say(f"Error: {error}")
@@ -86,7 +87,8 @@ def update(pages: Path, index: str | None, every: str | None, prune: bool) -> No
             say(f"Next: {command_line('query', target)}")
             return
         prune = False  # It confirms the change that the owner has seen, and no later one.
-        time.sleep(announce_update(started + interval))
+        announce_update(started + interval)
+        time.sleep(max(started + interval - time.time(), 0))
 
 
 def _fetch_and_index(site: str, options: Mapping[str, str]) -> Location:
@@ -101,18 +103,18 @@ def _fetch_and_index(site: str, options: Mapping[str, str]) -> Location:
         pages = default_directory(site)
     pages = Path(options.get("out") or pages).expanduser()
     prune = Arguments.parse({"prune": options.get("prune", "")}).prune
-    return _refresh([command, *as_arguments(command, options), "--", site], pages, None, prune)
+    return _refresh(Stage(command, [site], options), pages, None, prune)
 
 
-def _refresh(command: Sequence[str], pages: Path, index: str | None, prune: bool) -> Location:
+def _refresh(stage: Stage, pages: Path, index: str | None, prune: bool) -> Location:
     """Runs a crawl or an import, then builds the index and gives it."""
-    status = run_in_foreground(command)
-    if status not in (0, KeptOldError.exit_status):
-        raise TseError(f"The {command[0]} failed, so no index was built.")
+    failure = run_in_foreground(stage)
+    if failure and not isinstance(failure, KeptOldError):
+        raise TseError(f"The {stage.command} failed, so no index was built.")
     # Pages that were kept do not hold back the others that changed.
     target = locate_index(index) if index else cluster_of(pages) or index_of(pages)
     build_and_report(pages, target, prune=prune)
-    if status:
+    if failure:
         confirm = command_line("update", pages, *filter(None, [index]), "--prune")
         raise KeptOldError(f"The index still has the old pages. If the change is real: {confirm}")
     return target

@@ -1,7 +1,6 @@
 """The commands that work from tse.toml: `tse init`, `tse build` and `tse up`."""
 
 import json
-import os
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -10,7 +9,7 @@ import click
 
 from tse.options import options_of
 from tse_common.errors import TseError
-from tse_common.terminal import STAGE_VARIABLE, Command, command_line, say
+from tse_common.terminal import Command, command_line, is_stage, say
 from tse_scrapy.config.seeds import typed_url
 from tse_scrapy.importing.source import is_archive, is_on_disk
 
@@ -44,7 +43,7 @@ def _site_lines(site: str | None, url: str | None) -> list[str]:
     if site and is_archive(site):
         return ["[[site]]", _setting("archives", [site])]
     if site and is_on_disk(site, url):
-        hint = '# url = "https://docs.example.org/"   # Its public address. Without one, hits are files.'
+        hint = '# url = "https://docs.example.org/"   # Its public address. Without one, it is private.'
         return ["[[site]]", _setting("folder", site), _setting("url", typed_url(url)) if url else hint]
     if address := site or url:
         return ["[[site]]", _setting("url", typed_url(address)), f"depth = {FIRST_DEPTH}"]
@@ -58,22 +57,23 @@ def _setting(key: str, value: str | list[str]) -> str:
 @click.command(cls=Command, params=[options_of("update")["prune"], options_of("index")["full"]])
 @_file_argument
 @click.option("--crawl/--no-crawl", default=True, help="With --no-crawl, build from the stored pages.")
-def build(file: Path, crawl: bool, prune: bool, full: bool) -> None:
+@click.option("--only", metavar="NAME", multiple=True, help="Refresh only the site with this name or URL.")
+def build(file: Path, crawl: bool, only: tuple[str, ...], prune: bool, full: bool) -> None:
     """Bring its sites and their index up to date.
 
     FILE is tse.toml unless you name another. The exit status is 1 if a site failed, and 3 if old pages or
     the old index were kept, because the new ones looked wrong.
 
     \b
-    Example, after a change of synonyms, pins or boosts:
+    Example, after a change of synonyms, pins, boosts or readers:
       tse build --no-crawl
     """
     from tse.config.reading import read_config
     from tse.config.refresh import refresh
 
     config = read_config(_named_file(file))
-    refresh(config, crawl=crawl, prune=prune, full=full)
-    if not os.environ.get(STAGE_VARIABLE):
+    refresh(config, crawl=crawl, only=only, prune=prune, full=full)
+    if not is_stage():
         say(f"Next: {command_line('query', config.index)}")
 
 

@@ -9,10 +9,11 @@ from tse.options import likely_name, options_of
 from tse_common.errors import TseError
 
 MEANING_KEYS = ("meaning", "model", "passages")
-TOP_KEYS = ("index", "every", *MEANING_KEYS, "synonyms", "pins", "boosts", "serve", "site")
+_TABLES = ("pins", "boosts", "readers", "fields", "serve", "site")
+TOP_KEYS = ("index", "every", "hold", "bundle", "messages", *MEANING_KEYS, "synonyms", *_TABLES)
 SELECTION_KEYS = ("keep", "ignore", "wrapper")
 _CRAWL_KEYS = [key for key in options_of("crawl") if key not in ("seed", "forget")]
-SITE_KEYS = ("url", "folder", "archives", *_CRAWL_KEYS, *SELECTION_KEYS)
+SITE_KEYS = ("name", "url", "folder", "archives", *_CRAWL_KEYS, *SELECTION_KEYS)
 SERVE_KEYS = tuple(options_of("serve"))
 _HOMES = {
     "at the top of the file, above the first line in brackets": TOP_KEYS,

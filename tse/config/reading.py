@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import click
+
 from indexer.recipe import selection_with
-from tse.config.curation import read_curation
 from tse.config.keys import (
     MEANING_KEYS,
     NO_CREDENTIALS,
@@ -17,13 +18,14 @@ from tse.config.keys import (
     TOP_KEYS,
     settings_of,
 )
+from tse.config.recipe import read_recipe, readers_in
 from tse.config.toml_file import Key, TomlFile
-from tse.options import as_arguments, as_texts, options_of, takes_a_path
+from tse.options import Stage, as_texts, check_option, options_of
 from tse.schedule import parse_interval
+from tse_common.cluster.address import Location, locate_index
 from tse_common.errors import TseError
-from tse_common.index.curation import Curation
-from tse_common.index.format import Selection
 from tse_common.index.location import location_from
+from tse_common.index.recipe import Recipe, Selection
 from tse_common.urls import split
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
 
@@ -32,21 +34,23 @@ DEFAULT_EVERY = "1d"
 
 @dataclass(frozen=True)
 class Site:
-    name: str  # Its URL, or the path that it is read from.
+    name: str  # The owner's name for it, or else its URL, or the path that it is read from.
     pages: Path
-    command: list[str]  # The crawl or import that brings its pages up to date.
+    stage: Stage  # The crawl or import that brings its pages up to date.
     selection: Selection
 
 
 @dataclass(frozen=True)
 class Config:
     path: Path
-    index: str
+    index: Location
     every: float  # In seconds.
-    curation: Curation
+    recipe: Recipe  # Without its meaning, as choosing a model may download it.
     meaning: dict[str, Any] | None  # The arguments of `choose_meaning`, or None if it is off.
     sites: list[Site]
-    serve: list[str]  # The command that serves the index.
+    serve: Stage
+    bundle: Path | None
+    messages: Path | None
 
 
 def read_config(path: Path) -> Config:
@@ -54,24 +58,31 @@ def read_config(path: Path) -> Config:
     file = TomlFile(path)
     top = {setting.key: setting.value for setting in settings_of(file, (), TOP_KEYS)}
     with file.at("index"):
-        index = location_from(path.parent, _text("index", top.get("index", f"{DATA / path.stem}.index")))
-        if re.search(r"://[^/]*@", index):
+        typed = location_from(path.parent, _text("index", top.get("index", f"{DATA / path.stem}.index")))
+        if re.search(r"://[^/]*@", typed):
             raise TseError(NO_CREDENTIALS)
+        index = locate_index(typed)
     with file.at("every"):
         every = parse_interval("every", str(top.get("every", DEFAULT_EVERY)))
-    serve = []
+    with file.at("hold"):
+        check_option("crawl", "hold", top.get("hold"))
+    bundle, messages = (_top_path(file, key) for key in ("bundle", "messages"))
+    with file.at("bundle"):
+        if bundle and not isinstance(index, Path):
+            raise TseError("A bundle is written from a local index, and this one is on OpenSearch.")
+    serve: dict[str, object] = {"messages": messages} if messages else {}
     for key, value, place in settings_of(file, ("serve",), SERVE_KEYS):
         with file.at(*place):
-            serve += as_arguments("serve", {key: _with_paths(file, "serve", key, value)})
+            serve[key] = _option_value(file, "serve", key, value)
+    recipe, meaning, sites = read_recipe(file), _read_meaning(file), _read_sites(file)
     return Config(
-        path,
-        index,
-        every,
-        read_curation(file),
-        _read_meaning(file),
-        _read_sites(file),
-        ["serve", *serve, "--", index],
+        path, index, every, recipe, meaning, sites, Stage("serve", [typed], serve), bundle, messages
     )
+
+
+def _top_path(file: TomlFile, key: str) -> Path | None:
+    with file.at(key):
+        return Path(file.resolve(_text(key, file.data[key]))) if key in file.data else None
 
 
 def _read_meaning(file: TomlFile) -> dict[str, Any] | None:
@@ -79,7 +90,7 @@ def _read_meaning(file: TomlFile) -> dict[str, Any] | None:
     given = {key: file.data[key] for key in MEANING_KEYS if key in file.data}
     for key, value in given.items():
         with file.at(key):
-            as_arguments("index", {key: value})
+            check_option("index", key, value)
     if not given.pop("meaning", bool(given)):
         return None
     types = {"model": str, "passages": int}
@@ -113,7 +124,11 @@ def _read_site(file: TomlFile, table: tuple[Key, ...]) -> Site:
     selection = Selection()
     for key, value, place in settings:
         with file.at(*place):
-            if key in SELECTION_KEYS:
+            if key == "name":
+                selection = replace(selection, name=_text(key, value))
+            elif key == "readers":
+                selection = replace(selection, readers=readers_in(key, value))
+            elif key in SELECTION_KEYS:
                 selection = _select(file, selection, key, value)
             else:
                 values[key] = _site_value(file, command, key, value)
@@ -126,8 +141,8 @@ def _read_site(file: TomlFile, table: tuple[Key, ...]) -> Site:
         name = values.get("url") or values.get("seeds") or paths[0]
         values.setdefault("out", _default_pages(file, values.get("url"), name, imported=bool(paths)))
         operands = paths or ([values.pop("url")] if "url" in values else [])
-        arguments = as_arguments(command, values | {"forget": True})
-    return Site(name, Path(values["out"]), [command, *arguments, "--", *operands], selection)
+    stage = Stage(command, operands, {"hold": file.data.get("hold"), **values, "forget": True})
+    return Site(selection.name or name, Path(values["out"]), stage, selection)
 
 
 def _site_value(file: TomlFile, command: str, key: str, value: object) -> object:
@@ -145,13 +160,11 @@ def _site_value(file: TomlFile, command: str, key: str, value: object) -> object
         raise TseError(f"{key} is for a site that is crawled, and this one is read from disk. Remove it.")
     if key == "login" and re.search(r"[\s:=]", str(value)) and not Path(file.resolve(str(value))).exists():
         raise TseError(f"login must name a file. {NO_CREDENTIALS}")
-    value = _with_paths(file, command, key, value)
-    as_arguments(command, {key: value})
-    return value
+    return _option_value(file, command, key, value)
 
 
 def _select(file: TomlFile, selection: Selection, key: str, value: object) -> Selection:
-    texts = as_texts(key, options_of("index")[key], _with_paths(file, "index", key, value))
+    texts = as_texts(key, options_of("index")[key], _option_value(file, "index", key, value))
     return selection_with(selection, *(texts if each == key else () for each in SELECTION_KEYS))
 
 
@@ -162,13 +175,14 @@ def _default_pages(file: TomlFile, url: str | None, path: str, imported: bool) -
     return str(file.path.parent / DATA / file.path.stem / (f"{slug}.imported" if imported else slug))
 
 
-def _with_paths(file: TomlFile, command: str, key: str, value: object) -> object:
-    """The value of an option, resolved from the file's folder if the option takes a path."""
+def _option_value(file: TomlFile, command: str, key: str, value: object) -> object:
+    """Checks the value of a command's option, and resolves it from the file's folder if it is a path."""
     option = options_of(command)[key]
-    if not takes_a_path(option):
-        return value
-    paths = [file.resolve(_text(key, text)) for text in as_texts(key, option, value)]
-    return paths if option.multiple else paths[0]
+    if isinstance(option.type, click.Path):
+        paths = [file.resolve(_text(key, text)) for text in as_texts(key, option, value)]
+        value = paths if option.multiple else paths[0]
+    check_option(command, key, value)
+    return value
 
 
 def _text(key: str, value: object) -> str:

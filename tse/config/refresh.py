@@ -1,65 +1,117 @@
 """Brings the sites of a tse.toml and their index up to date, once."""
 
 import os
-from contextlib import closing
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.cli import build_exactly
+from querier.opening import open_engine
 from tse.config.reading import Config, Site
+from tse.options import likely_name
 from tse.processes import run_in_foreground
-from tse_common.cluster.address import locate_index
-from tse_common.errors import KeptOldError, TseError
-from tse_common.index.format import Recipe
+from tse.status.record import BuildRecord, RecordFile, SourceRecord
+from tse_common.errors import KeptOldError, TseError, system_failures
+from tse_common.index.recipe import Recipe
 from tse_common.pages import MARKER, page_numbers
 from tse_common.terminal import say
 from tse_scrapy.config.plan import CONFIG_VARIABLE
+from tse_scrapy.updates.narrowing import drop_excluded
 
 
-def refresh(config: Config, *, crawl: bool, prune: bool, full: bool) -> None:
-    """Refreshes each site, then the index. A site that fails keeps its stored pages, and stops no other."""
-    if not isinstance(locate_index(config.index), Path):
-        raise TseError(
-            "tse.toml builds only a local index. Send each site to OpenSearch with: tse index PAGES URL"
-        )
-    recipe = _recipe(config)  # First, as a missing extra is better found before a long crawl.
-    os.environ[CONFIG_VARIABLE] = str(config.path.absolute())
-    statuses = [(site, _refresh_site(site, prune)) for site in config.sites] if crawl else []
-    kept = [site.name for site, status in statuses if status == KeptOldError.exit_status]
-    failed = [site.name for site, status in statuses if status not in (0, KeptOldError.exit_status)]
+def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, full: bool) -> None:
+    """Refreshes each site, or only those named, then the index, and keeps a record for /status.
 
-    directories = {site.pages: site.selection for site in config.sites if (site.pages / MARKER).exists()}
-    if not any(map(page_numbers, directories)):
-        raise TseError("No site has any pages yet, so no index was built.")
-    build_exactly(directories, Path(config.index), recipe, prune=prune, full=full)
-    _warn_of_missing_pins(config)
-
-    if failed:
+    A site that fails keeps its stored pages, and stops no other.
+    """
+    names = [site.name for site in config.sites]
+    if unknown := [name for name in only if name not in names]:
+        raise TseError(f"{config.path} has no site called {unknown[0]}. {likely_name(unknown[0], names)}")
+    file = RecordFile(config.index)
+    with file.building(), _known_to_crawls(config.path):
+        record = _new_record(config, file)
+        if crawl and not only:
+            record.refreshed_at = time.time()
+        failures = {}
+        try:
+            file.write(record)
+            recipe = _recipe(config)  # First, as a missing extra is better found before a long crawl.
+            for site, source in zip(config.sites, record.sources, strict=True):
+                if not crawl or (only and site.name not in only):
+                    _drop_excluded(site)
+                    continue
+                if failure := _refresh_site(site, prune, full):
+                    failures[site.name] = failure
+                source.failure = "" if isinstance(failure, KeptOldError | None) else str(failure)
+                source.failed_at = time.time()
+                file.write(record)
+            with system_failures():
+                # Confirming the removals of some sites confirms nothing of the others.
+                _build(config, recipe, prune and not only, full)
+        except TseError as error:
+            record.failure = "" if isinstance(error, KeptOldError) else str(error)
+            file.write(record)
+            raise
+    if failed := [name for name, failure in failures.items() if not isinstance(failure, KeptOldError)]:
         raise TseError(f"Could not refresh {', '.join(failed)}. Any pages stored before are still indexed.")
-    if kept:
-        raise KeptOldError(f"Kept the old pages of {', '.join(kept)}. To confirm the change, add --prune.")
+    if failures:
+        raise KeptOldError(f"Kept the old pages of {', '.join(failures)}. To discard them, add --prune.")
+
+
+@contextmanager
+def _known_to_crawls(path: Path) -> Iterator[None]:
+    """Tells crawls and imports which file they are run for, so that their advice gives its keys."""
+    os.environ[CONFIG_VARIABLE] = str(path.resolve())
+    try:
+        yield
+    finally:
+        del os.environ[CONFIG_VARIABLE]
+
+
+def _new_record(config: Config, file: RecordFile) -> BuildRecord:
+    """The file's sites, each with what the last build knew of it."""
+    last = file.read() or BuildRecord("", 0)
+    known = {source.pages: source for source in last.sources}
+    sources = []
+    for site in config.sites:
+        pages = file.relative(site.pages)
+        sources.append(replace(known.get(pages, SourceRecord("", pages)), name=site.name))
+    return BuildRecord(file.relative(config.path), config.every, sources, last.refreshed_at)
 
 
 def _recipe(config: Config) -> Recipe:
     if config.meaning is None:
-        return Recipe(curation=config.curation)
+        return config.recipe
     from indexer.meaning.choosing import choose_meaning
 
-    return Recipe(curation=config.curation, meaning=choose_meaning(**config.meaning))
+    return replace(config.recipe, meaning=choose_meaning(**config.meaning))
 
 
-def _refresh_site(site: Site, prune: bool) -> int:
+def _refresh_site(site: Site, prune: bool, full: bool) -> TseError | None:
     say(f"Refreshing {site.name}")
-    command, *arguments = site.command
-    return run_in_foreground([command, *(["--prune=1"] if prune else []), *arguments])
+    return run_in_foreground(site.stage.with_options(prune=prune, full=full))
+
+
+def _drop_excluded(site: Site) -> None:
+    if (site.pages / MARKER).exists():
+        patterns = {key: str(site.stage.options.get(key, "")) for key in ("include", "exclude")}
+        drop_excluded(site.pages, patterns)
+
+
+def _build(config: Config, recipe: Recipe, prune: bool, full: bool) -> None:
+    directories = {site.pages: site.selection for site in config.sites if (site.pages / MARKER).exists()}
+    if not any(map(page_numbers, directories)):
+        raise TseError("No site has any pages yet, so no index was built.")
+    build_exactly(directories, config.index, recipe, prune=prune, full=full)
+    _warn_of_missing_pins(config)
 
 
 def _warn_of_missing_pins(config: Config) -> None:
-    if not config.curation.pins:
-        return
-    from querier.local_engine import LocalEngine
-
-    with closing(LocalEngine(Path(config.index))) as engine:
-        for query, urls in config.curation.pins.items():
-            for url in urls:
-                if engine.page(url.partition("#")[0]) is None:
-                    say(f"The pin for {query!r} has no effect: {url} is not in the index.")
+    if pins := config.recipe.curation.pins:
+        with closing(open_engine(config.index)) as engine:
+            for query, urls in pins.items():
+                for url in urls:
+                    if engine.page(url.partition("#")[0]) is None:
+                        say(f"The pin for {query!r} has no effect: {url} is not in the index.")

@@ -1,18 +1,20 @@
 """`tse up`: one process that keeps a `tse serve` running, and starts a `tse build` whenever one is due."""
 
 import signal
-import subprocess
 import time
 from pathlib import Path
 
-from tse import processes
 from tse.config.reading import read_config
+from tse.options import Stage
+from tse.processes import Child
 from tse.schedule import announce_update
-from tse_common.errors import TseError
+from tse.status.record import RecordFile
+from tse_common.errors import TseError, system_failures
 from tse_common.index.format import Generation
 from tse_common.terminal import say
 
 POLL_SECONDS = 0.2
+RESTART_SECONDS = 1  # So that a server which crashes as it starts does not take a whole core.
 
 
 class Supervisor:
@@ -20,70 +22,88 @@ class Supervisor:
         self._path = path
         self._edited_at = self._time_of_edit()
         self._config = read_config(path)
-        self._server: subprocess.Popen[str] | None = None
-        self._server_command: list[str] = []
-        self._builder: subprocess.Popen[str] | None = None
-        self._crawled_at = 0.0  # When the last build that crawled began, on the monotonic clock.
+        self._server: Child | None = None
+        self._builder: Child | None = None
+        self._refreshed_at = 0.0  # When the last refresh of all the sites began, in Unix time.
         self._stopping = False
 
     def run(self) -> None:
-        """Returns on SIGTERM or Ctrl-C. Raises TseError if the server ends, or has nothing to serve."""
+        """Returns on SIGTERM or Ctrl-C. Raises TseError if the server cannot run."""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._stop)
         try:
-            if Generation.live(Path(self._config.index)):
+            if not isinstance(self._config.index, Path) or Generation.live(self._config.index):
                 self._serve()  # After a restart, people search the last index while the sites are crawled.
             self._start_build(crawl=True)
             while not self._stopping:
-                self._step()
+                self._watch_server()
+                self._watch_builds()
                 time.sleep(POLL_SECONDS)
         finally:
-            processes.stop(*filter(None, (self._builder, self._server)))
+            for child in filter(None, (self._builder, self._server)):
+                child.stop()
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
-    def _step(self) -> None:
+    def _watch_server(self) -> None:
+        """Restarts a server that was killed or crashed. One that gave a reason would only give it again."""
+        if not self._server or self._server.poll() is None or self._stopping:
+            return
+        has_refused = bool(self._server.error_message())
+        self._server.stop()
+        self._server = None
+        if not has_refused:
+            say("The server has died, so it is started again.")
+            time.sleep(RESTART_SECONDS)
+            self._serve()
+        elif not self._builder:  # If there is one, it may yet make the index that the server lacks.
+            raise TseError("The server is not running, so tse up ends.")
+
+    def _watch_builds(self) -> None:
         if self._builder:
             if self._builder.poll() is not None and not self._stopping:
+                self._builder.stop()
                 self._builder = None
                 self._serve()
-                announce_update(self._crawled_at + self._config.every)
-        elif self._server and self._server.poll() is not None:
-            if not self._stopping:
-                raise TseError("The server is not running, so tse up ends.")
+                announce_update(self._due())
         elif self._time_of_edit() != self._edited_at:
             self._follow_edit()
-        elif time.monotonic() >= self._crawled_at + self._config.every:
+        elif time.time() >= self._due():
             self._start_build(crawl=True)
+
+    def _due(self) -> float:
+        """A refresh that the owner started counts too."""
+        record = RecordFile(self._config.index).read()
+        return max(self._refreshed_at, record.refreshed_at if record else 0) + self._config.every
 
     def _start_build(self, crawl: bool) -> None:
         if crawl:
-            self._crawled_at = time.monotonic()
-        self._builder = processes.start(["build", *([] if crawl else ["--no-crawl"]), "--", str(self._path)])
+            self._refreshed_at = time.time()
+        self._builder = Child(Stage("build", [self._path], {"crawl": crawl}))
 
     def _serve(self) -> None:
         """Starts the server, unless it is running with the file's options."""
-        if self._server and self._server.poll() is None:
-            if self._server_command == self._config.serve:
+        if self._server:
+            if self._server.poll() is None and self._server.stage == self._config.serve:
                 return
-            processes.stop(self._server)
-        self._server_command = self._config.serve
-        self._server = processes.start(self._server_command)
+            self._server.stop()
+        self._server = Child(self._config.serve)
 
     def _follow_edit(self) -> None:
         """Builds at once, and crawls first only if what to crawl has changed."""
         self._edited_at = self._time_of_edit()
         try:
-            config = read_config(self._path)
-        except (TseError, OSError) as error:
+            with system_failures():
+                config = read_config(self._path)
+        except TseError as error:
             say(f"Error: {error}")
             say("Until that is mended, the index is served as it is.")
             return
         say(f"{self._path} has changed.")
-        crawled = [site.command for site in self._config.sites]
+        crawled = [site.stage for site in self._config.sites]
         self._config = config
-        self._start_build(crawl=any(site.command not in crawled for site in config.sites))
+        self._start_build(crawl=any(site.stage not in crawled for site in config.sites))
 
     def _time_of_edit(self) -> int | None:
         try:

@@ -4,13 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
+from tests.commands import tse
 from tests.corpus import PROJECT
-from tse.cli import main
 from tse.config.reading import read_config
 from tse_common.errors import TseError
-from tse_common.index.curation import Curation
+from tse_common.index.recipe import Curation
 
 SITE = '[[site]]\nurl = "https://example.org/"\n'
 EXAMPLE = re.search(r"```toml\n(.*?)```", (PROJECT / "docs/config.md").read_text(), re.S)[1]
@@ -28,22 +27,26 @@ def read(tmp_path, monkeypatch):
     return read
 
 
+def command(stage):
+    return [stage.command, *stage.arguments()]
+
+
 def test_the_manuals_example_becomes_these_commands(read):
     config = read(EXAMPLE)
     wiki, docs = config.sites
-    assert wiki.command == [
+    assert command(wiki.stage) == [
         *("crawl", "--depth=5", "--also=pdf", "-sUSER_AGENT=Example's search"),
         *("--out=etc/data/tse/wiki.example.org", "--forget=true", "--", "https://wiki.example.org/"),
     ]
-    assert docs.command == [
+    assert command(docs.stage) == [
         *("import", "--url=https://docs.example.org/", "--out=etc/data/tse/docs.example.org.imported"),
         *("--forget=true", "--", "etc/build/html"),
     ]
     assert (wiki.selection.ignore, docs.selection.ignore) == (".ad", "")
-    assert config.serve == ["serve", "--title=Example", "--port=8080", "--", "etc/all.index"]
+    assert command(config.serve) == ["serve", "--title=Example", "--port=8080", "--", "etc/all.index"]
     assert (config.every, config.meaning) == (6 * 3600, None)
-    assert config.curation.pins["payroll"] == ["https://wiki.example.org/pay"]
-    assert config.curation.boosts == {"/archive/": 0.5}
+    assert config.recipe.curation.pins["payroll"] == ["https://wiki.example.org/pay"]
+    assert config.recipe.curation.boosts == {"/archive/": 0.5}
 
 
 def test_a_file_saved_on_windows_reads_the_same(read):
@@ -57,14 +60,14 @@ def test_values_as_people_write_them(read):
         '[serve]\nstats = false\nallow-origin = ["https://a.test", "https://b.test"]\n'
         '[[site]]\nseeds = "seeds.txt"\nmax-pages = "10"\nsitemap = true\nallow = ["a.test", "b.test"]\n'
     )
-    assert config.serve == [
+    assert command(config.serve) == [
         *("serve", "--no-stats", "--allow-origin=https://a.test", "--allow-origin=https://b.test"),
         *("--", "https://cluster.test:9200/docs"),
     ]
-    assert config.sites[0].command[1:5] == [
+    assert command(config.sites[0].stage)[1:5] == [
         *("--seeds=etc/seeds.txt", "--max-pages=10", "--sitemap=true", "--allow=a.test,b.test")
     ]
-    assert config.curation == Curation(pins={"pay": ["https://example.org/a%20b#dates"]})
+    assert config.recipe.curation == Curation(pins={"pay": ["https://example.org/a%20b#dates"]})
     assert config.meaning == {"model": "mine", "base": Path("etc")}
 
 
@@ -104,6 +107,14 @@ def test_two_parts_of_one_host_get_a_page_directory_each(read):
         ('[pins]\na = "https://a.test/"\nb = "/pay"\n' + SITE, 3, "whole URL"),
         ('[pins]\nsynonyms = [["a", "b"]]\n' + SITE, 2, "synonyms belongs at the top"),
         ('[boosts]\n"(" = 2\n' + SITE, 2, "regular expression"),
+        ('hold = "soon"\n' + SITE, 1, "a number and a unit"),
+        ('readers = ["hr"]\n' + SITE, 1, "under its [[site]]"),
+        (SITE + "readers = 5", 3, "list of groups"),
+        ('[readers]\n"/hr/" = ["hr"]\n"(" = ["hr"]\n' + SITE, 3, "regular expression"),
+        ('[readers]\nindex = "all.index"\n' + SITE, 2, "index belongs at the top"),
+        ('[fields]\ncourse = "a["\n' + SITE, 2, "a["),
+        ('[fields]\nlang = ".a"\n' + SITE, 2, "lang"),
+        ('index = "http://cluster.test/docs"\nbundle = "out"\n' + SITE, 2, "local index"),
         ('[boosts]\nguide = "high"\n' + SITE, 2, "must be a number"),
     ],
 )
@@ -148,24 +159,24 @@ def test_a_file_that_cannot_be_used_says_why(read, content, message):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "command"),
+    ("arguments", "expected"),
     [
         (["example.org"], ["crawl", "https://example.org/"]),
         (['my "site"'], ["import", 'my "site"']),
         (["unbuilt", "--url", "example.org"], ["import", "unbuilt"]),
     ],
 )
-def test_init_writes_a_file_that_reads_and_never_replaces_one(tmp_path, monkeypatch, arguments, command):
+def test_init_writes_a_file_that_reads_and_never_replaces_one(tmp_path, monkeypatch, arguments, expected):
     monkeypatch.chdir(tmp_path)
     Path('my "site"').mkdir()
-    assert CliRunner().invoke(main, ["init", *arguments]).exit_code == 0
-    assert CliRunner().invoke(main, ["init", "other.test"]).exit_code == 1
+    tse("init", *arguments)
+    tse("init", "other.test", status=1)
     (site,) = read_config(Path("tse.toml")).sites
-    assert [site.command[0], site.command[-1]] == command
+    assert [site.stage.command, *site.stage.operands] == expected
 
 
 def test_every_example_in_the_comments_of_init_is_valid(read):
-    CliRunner().invoke(main, ["init"])
+    tse("init")
     config = read(re.sub(r"(?m)^# (?=\[|\S+ = )", "", Path("tse.toml").read_text()))
-    assert all(vars(config.curation).values())
+    assert all(vars(config.recipe.curation).values())
     assert config.sites[0].selection.ignore == ".cookie-banner"

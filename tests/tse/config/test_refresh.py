@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-import tse
+from tests.commands import tse
 from tests.corpus import run
 from tests.servers import Answer, Website, page
 from tests.tse_scrapy.importing.importing import write_files
+from tse import open_index
 
 DOCS = '[[site]]\nurl = "https://docs.test/"\nfolder = "site"\n'
 
@@ -19,13 +20,13 @@ def build(tmp_path):
 
     def build(text, *options, status=0):
         (tmp_path / "tse.toml").write_text('index = "all.index"\n' + text)
-        return run("tse", "build", tmp_path / "tse.toml", *options, status=status).stderr
+        return tse("build", tmp_path / "tse.toml", *options, status=status).stderr
 
     return build
 
 
 def totals(tmp_path, *queries):
-    with tse.open_index(tmp_path / "all.index") as index:
+    with open_index(tmp_path / "all.index") as index:
         return [index.search(query, match="all").total for query in queries]
 
 
@@ -46,7 +47,7 @@ def test_advice_that_the_next_build_would_undo_names_the_file(build, tmp_path):
     with Website({"/": page("wiki", "/deep"), "/deep": page("cellar")}) as site:
         wiki = f'[[site]]\nurl = "{site.url}"\nout = "wiki"\n'
         assert reminder in build(wiki + "depth = 0")
-        assert reminder in run("tse", "queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
+        assert reminder in tse("queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
         assert reminder not in build(wiki + "depth = 1")
         on_its_own = run(
             "tse", "crawl", site.url, "--out", tmp_path / "wiki", "--depth", 0, "--forget", 1
@@ -64,7 +65,7 @@ def test_synonyms_pins_and_boosts_change_without_a_crawl(build, tmp_path):
         "[boosts]\n'/13\\.' = 3\n"
     )
     assert "https://docs.test/absent is not in the index" in build(curation + DOCS, "--no-crawl")
-    with tse.open_index(tmp_path / "all.index") as index:
+    with open_index(tmp_path / "all.index") as index:
         hits = index.search("handbook", limit=2).hits
         assert [(hit.url, hit.pinned) for hit in hits] == [
             ("https://docs.test/7.html", True),

@@ -1,7 +1,11 @@
 """`tse up`."""
 
+import os
+import signal
 import socket
 import sys
+import threading
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +13,8 @@ from tests.corpus import run
 from tests.servers import Answer, Website, accepts, eventually, page, unused_port
 from tests.tse.running import found, service
 from tests.tse_scrapy.importing.importing import write_files
+
+pytestmark = pytest.mark.slow
 
 
 def up(tmp_path):
@@ -48,6 +54,23 @@ def test_it_follows_edits_of_the_file_and_leaves_no_orphan(tmp_path):
         assert not accepts(first)
         process.kill()
         eventually(lambda: not accepts(second))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It finds the server's process in /proc")
+def test_a_server_that_dies_during_a_crawl_is_started_again(tmp_path):
+    port, release = unused_port(), threading.Event()
+    with Website({"/": page("winter")}) as site:
+        (tmp_path / "tse.toml").write_text(settings(port, "1s") + f'[[site]]\nurl = "{site.url}"')
+        run("tse", "build", tmp_path)
+        site.routes["/"] = lambda request: release.wait() and page("summer")
+        with up(tmp_path) as process:
+            eventually(lambda: found(port, "winter"))
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            (server,) = (pid for pid in children if "\0serve\0" in Path(f"/proc/{pid}/cmdline").read_text())
+            os.kill(int(server), signal.SIGKILL)
+            eventually(lambda: "started again" in (tmp_path / "log").read_text())
+            eventually(lambda: found(port, "winter"))
+            release.set()
 
 
 def test_it_ends_when_the_server_cannot_run(tmp_path):
