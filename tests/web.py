@@ -20,7 +20,7 @@ from playwright import sync_api as playwright
 
 from indexer.build import build_index
 from tests.servers import accepts, eventually
-from tse_common.index.format import Recipe
+from tse_common.index.recipe import Recipe
 
 TSE = [sys.executable, "-m", "tse"]
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests import media
 from tests.servers import Answer, page
 from tests.web import index_pages
-from tse_common.index.curation import Curation
+from tse_common.index.recipe import Curation
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 ARTISTS = ["Queen", "Queen Latifah", "!!!", "Björk", "Bjork", "BJÖRK", 'Émile "Salt" Ray']
