@@ -65,6 +65,11 @@ class Server:
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
+    @property
+    def as_owner(self):
+        token = re.search(r"token=(\S+)", self.greeting)
+        return {"Authorization": f"Bearer {token[1]}"} if token else {}
+
     def get(self, path, headers=(), **query):
         return self._ask("GET", path, headers, query)
 
@@ -75,16 +80,13 @@ class Server:
         return self._ask("HEAD", path, headers, query)
 
     def metric(self, name):
-        return float(re.search(rf"^{name} (\S+)", self.get("/metrics").text, re.MULTILINE)[1])
+        return float(re.search(rf"^{name} (\S+)", self.get("/metrics", self.as_owner).text, re.MULTILINE)[1])
 
     def counts(self, heading):
         """{text: count} from one table of the statistics."""
-        owner = (
-            {"Authorization": f"Bearer {token[1]}"}
-            if (token := re.search(r"token=(\S+)", self.greeting))
-            else {}
+        card = (
+            self.get("/stats", self.as_owner).text.partition(f"<h2>{heading}")[2].partition("</section>")[0]
         )
-        card = self.get("/stats", owner).text.partition(f"<h2>{heading}")[2].partition("</section>")[0]
         return {
             unescape(text): int(count) for text, count in re.findall(r">([^<]*)</td><td[^>]*>(\d+)<", card)
         }
