@@ -1,29 +1,32 @@
 """Other ways in which a site may write a query's words: joined, split, or as the owner's synonyms."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from querier.query.fillers import fillers_of
-from querier.query.parser import Text
+from querier.query.parser import Or, Text
 from querier.query.query_words import Alternative, Word
-from querier.query.vocabulary import Vocabulary
+from querier.query.vocabulary import SiteWord, Vocabulary
+from querier.storage.lexicon import is_within_edits
 from tse_common.text.stems import stem_keys
 from tse_common.text.words import fold, is_unspaced, tokens, words
 
 SYNONYM = 0.9
 RESPACED = 0.9  # "payslip" for "pay slip", and the other way round.
 
-_SHORTEST_HALF = 2
-_SPLIT_LENGTHS = range(5, 31)
-_MOST_DOCUMENTS_TO_SPLIT = 20  # A word that is on more is the site's own spelling.
-_MOST_WORDS_TO_RESPACE = 16  # In a longer query one word matters too little for the cost.
+SHORTEST_BEGUN_SYNONYM = 4  # Letters of an unfinished word.
+
+SHORTEST_HALF = 2
+SPLIT_LENGTHS = range(5, 31)
+MOST_DOCUMENTS_TO_SPLIT = 20  # A word that is on more is the site's own spelling.
+MOST_WORDS_TO_RESPACE = 16  # In a longer query one word matters too little for the cost.
 
 
 def add_spacings(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     """Lets a word match as two, and two neighbours as one, where the site writes them so."""
     found = list(asked)
-    if len(asked) > _MOST_WORDS_TO_RESPACE:
+    if len(asked) > MOST_WORDS_TO_RESPACE:
         return found
     for number, word in enumerate(asked):
         if _may_be_respaced(word) and not word.filler:
@@ -44,9 +47,9 @@ def _attach(asked: list[Word], numbers: Sequence[int], alternative: Alternative)
 
 def _splits(token: str, vocabulary: Vocabulary) -> list[Text]:
     """The phrases of two words that the site has in place of this one."""
-    if not token.isalnum() or len(token) not in _SPLIT_LENGTHS or is_unspaced(token):
+    if not token.isalnum() or len(token) not in SPLIT_LENGTHS or is_unspaced(token):
         return []
-    halves = [(token[:cut], token[cut:]) for cut in range(_SHORTEST_HALF, len(token) - _SHORTEST_HALF + 1)]
+    halves = [(token[:cut], token[cut:]) for cut in range(SHORTEST_HALF, len(token) - SHORTEST_HALF + 1)]
     phrases = [
         Text((first, second), quoted=True)
         for first, rest in halves
@@ -60,7 +63,7 @@ def _splits(token: str, vocabulary: Vocabulary) -> list[Text]:
 def _with_plural(word: str) -> list[str]:
     """The word, and it with or without a final "s". A phrase finds no other forms by itself."""
     other = word[:-1] if word.endswith("s") else word + "s"
-    return [word, other] if min(len(word), len(other)) > _SHORTEST_HALF else [word]
+    return [word, other] if min(len(word), len(other)) > SHORTEST_HALF else [word]
 
 
 def _respaced(text: Text, vocabulary: Vocabulary) -> list[Text]:
@@ -70,7 +73,7 @@ def _respaced(text: Text, vocabulary: Vocabulary) -> list[Text]:
     if "-" in token.strip("-"):
         joined = Text(("".join(words(token)),))
         return [joined] if vocabulary.count(joined) else []
-    return _splits(token, vocabulary) if vocabulary.count(text) <= _MOST_DOCUMENTS_TO_SPLIT else []
+    return _splits(token, vocabulary) if vocabulary.count(text) <= MOST_DOCUMENTS_TO_SPLIT else []
 
 
 def _may_be_respaced(word: Word) -> bool:
@@ -99,8 +102,10 @@ class Synonyms:
         # By each key of a phrase's first word: the keys of all its words, and the group's other phrases.
         self._entries: dict[object, list[tuple[list[set[object]], list[Text]]]] = defaultdict(list)
         self._all_keys: set[object] = set()
+        self._groups: dict[str, Or] = {}  # By each word of the phrases, in lower case.
         for group in groups:
             phrases = [_as_text(phrase) for phrase in group]
+            self._groups |= {token.lower(): Or(tuple(phrases)) for text in phrases for token in text.tokens}
             for text in phrases:
                 keys = [self._keys(word) for token in text.tokens for word in words(token)]
                 self._all_keys.update(*keys)
@@ -111,6 +116,16 @@ class Synonyms:
         """Whether the word, in some form, is in one of the phrases."""
         return not self._all_keys.isdisjoint(self._keys(word)) if self._all_keys else False
 
+    def similar(self, word: str, edits: int, unfinished: bool, vocabulary: Vocabulary) -> list[SiteWord]:
+        """As `Vocabulary.similar`, among the words of the groups."""
+        close = (own for own in self._groups if is_within_edits(word, fold(own), edits, unfinished))
+        return self._on_site(close, vocabulary)
+
+    def starting_with(self, start: str, vocabulary: Vocabulary) -> list[str]:
+        """The words of the groups that complete `start`."""
+        begun = (own for own in self._groups if fold(own).startswith(fold(start)))
+        return [word.spelling for word in self._on_site(begun, vocabulary)]
+
     def expand(self, asked: Sequence[Word]) -> list[Word]:
         """Gives the words that make a phrase of a group the other phrases as alternatives."""
         found = list(asked)
@@ -120,6 +135,9 @@ class Synonyms:
             if self._entries and not word.text.quoted
             for offset, each in enumerate(words(word.label))
         }
+        if keys and asked[-1].text.prefix and len(asked[-1].label) >= SHORTEST_BEGUN_SYNONYM:
+            begun = (own for own in self._groups if fold(own).startswith(fold(asked[-1].label)))
+            keys[max(keys)].update(*map(self._keys, begun))
         for start, first_keys in keys.items():
             for wanted, others in (entry for key in first_keys for entry in self._entries.get(key, ())):
                 if all(each & keys.get(start + offset, set()) for offset, each in enumerate(wanted)):
@@ -127,6 +145,11 @@ class Synonyms:
                     for text in others:
                         _attach(found, numbers, Alternative(text, SYNONYM, "synonym"))
         return found
+
+    def _on_site(self, listed: Iterable[str], vocabulary: Vocabulary) -> list[SiteWord]:
+        """The words whose group some page has."""
+        counted = (SiteWord(word, vocabulary.count(self._groups[word])) for word in listed)
+        return [word for word in counted if word.documents]
 
     def _keys(self, word: str) -> set[object]:
         """Two words that share a key are the same word, or forms of one."""

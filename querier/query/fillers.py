@@ -23,7 +23,7 @@ _WEAK_ENGLISH = """
     through too under up use used using versus very via vs want way while within without won't wont
 """
 # The other lists are broad too, so only their short words, such as articles, count for nothing.
-_LONGEST_SURE_FILLER = 3
+LONGEST_SURE_FILLER = 3
 _LIST_NAMES = {"sr": "hr"}  # Languages that borrow the list of a close one.
 # The words of a question that the published lists lack. There is no list for Nepali, Tamil or Yiddish.
 _UNLISTED = {
@@ -75,7 +75,7 @@ def fillers_of(language: str) -> Mapping[str, float]:
     from stopwordsiso import stopwords  # It loads every list, which an English site need not wait for.
 
     listed = [*stopwords(_LIST_NAMES.get(language, language)), *_UNLISTED.get(language, "").split()]
-    return {fold(word): WEAK_FILLER if len(word) > _LONGEST_SURE_FILLER else 0.0 for word in listed}
+    return {fold(word): WEAK_FILLER if len(word) > LONGEST_SURE_FILLER else 0.0 for word in listed}
 
 
 def _filler_counts(words: Sequence[str], languages: Sequence[str]) -> dict[str, int]:

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from querier.query.fillers import FILLERS_OF_A_SENTENCE, filler_weights
+from querier.query.morphology import split_compound
 from querier.query.parser import And, Clause, Not, Or, Query, Text, is_plain, texts
 from querier.query.query_words import make_words
 from querier.query.vocabulary import Vocabulary
 from tse_common.text.words import fold, is_unspaced, tokens, words
+
+FREE_WORDS_OF_PROSE = 2
 
 
 def read_flags(clauses: Sequence[Clause], vocabulary: Vocabulary, unfinished: bool) -> list[Clause]:
@@ -31,17 +34,22 @@ def read_flags(clauses: Sequence[Clause], vocabulary: Vocabulary, unfinished: bo
 
 
 def read_prose(clauses: Sequence[Clause], vocabulary: Vocabulary) -> list[Clause]:
-    """In a sentence, reads "and" and "or" in lower case as words, and words in brackets as an aside."""
+    """In a sentence, reads "and" and "or" in lower case as words, and words in brackets as an aside.
+
+    In any line with a few words that stand beside no operator, such as a pasted message, "and" is a word too.
+    """
     if all(clause.plain and not clause.operator for clause in clauses):
         return list(clauses)
     plain = [fold(clause.typed) for clause in clauses if clause.plain and not clause.operator]
     fillers = filler_weights(plain, vocabulary.languages)
-    if sum(word in fillers for word in plain) < FILLERS_OF_A_SENTENCE:
-        return list(clauses)
+    is_sentence = sum(word in fillers for word in plain) >= FILLERS_OF_A_SENTENCE
+    operands = _beside_operators(clauses)
+    free = sum(clause.plain and not clause.operator and n not in operands for n, clause in enumerate(clauses))
+    prose = ("and", "or") if is_sentence else ("and",) if free >= FREE_WORDS_OF_PROSE else ()
     return [
         clause._replace(
-            operator="" if clause.typed.islower() else clause.operator,
-            plain=clause.plain or _is_aside(clause),
+            operator="" if clause.typed in prose else clause.operator,
+            plain=clause.plain or (is_sentence and _is_aside(clause)),
         )
         for clause in clauses
     ]
@@ -51,12 +59,13 @@ def make_optional(clauses: Sequence[Clause], vocabulary: Vocabulary) -> list[Cla
     """Makes plain words optional, but for those beside `and`, and all of a line that has `or`."""
     if any(clause.operator == "or" for clause in clauses):
         return list(clauses)
-    beside_and = {
-        number + step for number, clause in enumerate(clauses) if clause.operator for step in (-1, 1)
-    }
+    beside_and = _beside_operators(clauses)
     return [
-        clause._replace(optional=True, query=_known_parts(clause.query, vocabulary))
-        if clause.plain and number not in beside_and
+        clause._replace(
+            optional=True,
+            query=And(tuple(part for text in texts(clause.query) for part in _known_parts(text, vocabulary))),
+        )
+        if clause.plain and not clause.operator and number not in beside_and
         else clause
         for number, clause in enumerate(clauses)
     ]
@@ -75,23 +84,27 @@ def read_last_as_prefix(clauses: Sequence[Clause]) -> list[Clause]:
     return [*clauses[:-1], clauses[-1]._replace(query=_last_as_prefix(clauses[-1].query))]
 
 
+def _beside_operators(clauses: Sequence[Clause]) -> set[int]:
+    return {number + step for number, clause in enumerate(clauses) if clause.operator for step in (-1, 1)}
+
+
 def _any_command(earlier: Sequence[Clause], vocabulary: Vocabulary) -> Query:
     """The query for any content word of these clauses, since any may name the command that has a flag."""
     asked = [(text, False) for clause in earlier if not clause.operator for text in texts(clause.query)]
     return Or(tuple(word.text for word in make_words(asked, vocabulary.languages) if not word.filler))
 
 
-def _known_parts(query: Query, vocabulary: Vocabulary) -> Query:
-    """Takes apart each hyphenated word or identifier that no page has, if the site has all its words."""
-    found = []
-    for text in texts(query):
-        parts = words(text.tokens[0])
-        is_compound = len(parts) > 1 and not (text.quoted or text.prefix or is_unspaced(text.tokens[0]))
-        is_known = not is_compound or vocabulary.count(text) or vocabulary.count(Text(("".join(parts),)))
-        found += (
-            [text] if is_known or not all(map(vocabulary.has, parts)) else [Text((part,)) for part in parts]
-        )
-    return And(tuple(found))
+def _known_parts(text: Text, vocabulary: Vocabulary) -> list[Text]:
+    """Takes apart a hyphenated word, identifier or compound that no page has, if the site has its words."""
+    token = text.tokens[0]
+    if text.quoted or text.prefix or is_unspaced(token) or vocabulary.count(text):
+        return [text]
+    parts = words(token)
+    if len(parts) == 1:
+        parts = split_compound(token, vocabulary)
+    elif vocabulary.count(Text(("".join(parts),))) or not all(map(vocabulary.has, parts)):
+        parts = []
+    return [Text((part,)) for part in parts] or [text]
 
 
 def _is_aside(clause: Clause) -> bool:

@@ -70,8 +70,7 @@ IsFilter = Callable[[str, str], bool]
 
 
 class Dialect(NamedTuple):
-    word_rules: int = 0
-    is_filter: Callable[[str, str], bool] | None = None
+    is_filter: IsFilter | None = None
 
 
 class Clause(NamedTuple):
@@ -161,7 +160,11 @@ def _clause(
     if item["open"]:
         inner, end = _clauses(items, is_filter, field, depth + 1)
         typed = item.string[item.start() : end]
-    operand = combine(inner) if item["open"] else _operand(item, is_filter, field)
+        operand = combine(inner)
+    elif not field and (quoted := _quoted_filter(item, is_filter)):
+        operand, typed = quoted, typed + next(items)[0]
+    else:
+        operand = _operand(item, is_filter, field)
     if not operand:
         return None
     if item["minus"]:
@@ -183,6 +186,15 @@ def _with_operators(clauses: list[Clause]) -> list[Clause]:
         if word in ("and", "or") and not clauses[number - 1].operator:
             clauses[number] = clauses[number]._replace(operator=word)
     return clauses
+
+
+def _quoted_filter(item: re.Match[str], is_filter: IsFilter | None) -> Filter | None:
+    """The filter that starts with `item`, if that is a field's name before a value in quotes."""
+    name, following = (item["bare"] or "").lower(), _ITEM.match(item.string, item.end())
+    if not (is_filter and name.endswith(":") and following and following[0].startswith(tuple('"“”„'))):
+        return None
+    wanted = Filter(name[:-1], following["quoted"].strip().lower())
+    return wanted if wanted.value and is_filter(wanted.field, wanted.value) else None
 
 
 def _operand(item: re.Match[str], is_filter: IsFilter | None, field: str) -> Query | None:

@@ -9,7 +9,7 @@ from querier.query.fillers import WEAK_FILLER, filler_weights, fillers_of
 from querier.query.parser import Or, Query, Text
 from tse_common.text.words import fold, is_unspaced, words
 
-_SHORT_QUERY = 4  # Words. Among so few, a filler may be part of a name, as in "for loop".
+SHORT_QUERY = 4  # Words. Among so few, a filler may be part of a name, as in "for loop".
 
 
 class Alternative(NamedTuple):
@@ -31,11 +31,15 @@ class Word:
     filler: bool = False
     optional: bool = False  # A hit may lack it.
     alternatives: tuple[Alternative, ...] = ()
-    typed: Text | None = None  # What was typed, if `text` is its correction.
+    typed: Text | None = None  # What was typed, if spelling changed it or made it a prefix.
 
     @property
     def label(self) -> str:
         return " ".join(self.text.tokens)
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.typed is not None and self.typed.tokens != self.text.tokens
 
     @property
     def width(self) -> int:
@@ -61,7 +65,7 @@ class Word:
         """Says how the word is searched."""
         notes = ["filler" if self.filler else "wanted" if self.optional else "required"]
         notes += [f"weight {self.weight:g}"] if self.weight != 1 else []
-        notes += [f"corrected from {self.typed.tokens[0]}"] if self.typed else []
+        notes += [f"corrected from {self.typed.tokens[0]}"] if self.typed and self.is_corrected else []
         notes += [f"or {_shown(each.text)} ({each.reason}, {each.weight:g})" for each in self.alternatives]
         return f"{_shown(self.text)}: {', '.join(notes)}"
 
@@ -75,7 +79,7 @@ def make_words(texts: Iterable[tuple[Text, bool]], languages: Sequence[str]) -> 
         found += _ngrams(word) if optional and is_unspaced(text.tokens[0]) else [word]
         position += word.width
     fillers = filler_weights([word.label for word in found], languages)
-    least = WEAK_FILLER if len(found) <= _SHORT_QUERY else 0
+    least = WEAK_FILLER if len(found) <= SHORT_QUERY else 0
     marked = [_as_filler(word, fillers, least) for word in found]
     if all(word.filler for word in marked):
         return [replace(word, filler=False, weight=1) for word in marked]

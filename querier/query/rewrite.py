@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from querier.query import intent
 from querier.query.alternatives import Synonyms, add_spacings
+from querier.query.morphology import add_joined_forms, add_roots
 from querier.query.options import Options
 from querier.query.parser import (
     And,
@@ -23,15 +24,15 @@ from querier.query.parser import (
     texts,
 )
 from querier.query.query_words import Word, make_words
-from querier.query.spelling import correct_spelling, corrections, respell
+from querier.query.spelling import correct_spelling, respell, suggestions
 from querier.query.vocabulary import Vocabulary
 
 # Weights, relative to a query word (1.0).
 WHOLE_WORD = 1.0  # Added where a page has an unfinished word as a whole word.
 SHARED_ALTERNATIVE = 0.5  # Added by an alternative that stands for several words.
 
-_MOST_WITH_WHOLE_WORD = 2_000  # Documents. A commoner word, such as "in", costs much and tells little.
-_SHORTEST_DECISIVE_PREFIX = 4  # Letters.
+MOST_WITH_WHOLE_WORD = 2_000  # Documents. A commoner word, such as "in", costs much and tells little.
+SHORTEST_DECISIVE_PREFIX = 4  # Letters.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Rewrite:
     extras: Sequence[Word] = ()  # They add to a hit's score, and do nothing else.
     unfinished: bool = False  # The last word is searched as a prefix.
     excluded: Sequence[str] = ()  # The negations, as typed but for the minus.
+    only_words_required: bool = False  # Something is required, and it has no phrase, field, filter or `or`.
 
     @property
     def content_words(self) -> list[Word]:
@@ -52,7 +54,7 @@ class Rewrite:
         """The words of which a hit has at least one. The first few letters of a last word are too common."""
         content = self.content_words
         last = content[-1]
-        is_barely_begun = self.unfinished and last.text.prefix and len(last.label) < _SHORTEST_DECISIVE_PREFIX
+        is_barely_begun = self.unfinished and last.text.prefix and len(last.label) < SHORTEST_DECISIVE_PREFIX
         return content[:-1] if is_barely_begun and len(content) > 1 else content
 
     @property
@@ -72,11 +74,13 @@ def rewrite(line: str, options: Options, vocabulary: Vocabulary, synonyms: Synon
         clauses = parse_plain(line)
     else:
         clauses = parse_clauses(line, vocabulary.is_filter if is_best else None)
-    unfinished = options.typing and intent.ends_in_word(line, clauses)
+    ends_in_word = intent.ends_in_word(line if options.typing else line.rstrip(), clauses)
+    unfinished = options.typing and ends_in_word
     if is_best:
         clauses = intent.read_prose(clauses, vocabulary)
     if is_best or len(clauses) == 1:
         clauses = intent.read_flags(clauses, vocabulary, unfinished)
+    is_words = all(is_plain(clause.query) and clause.operator != "or" for clause in clauses)
     if unfinished:
         clauses = intent.read_last_as_prefix(clauses)
     if is_best:
@@ -85,8 +89,11 @@ def rewrite(line: str, options: Options, vocabulary: Vocabulary, synonyms: Synon
     asked = _words_of(clauses, options, vocabulary)
     if is_best:
         asked = add_spacings(asked, vocabulary)
+        asked = add_joined_forms(asked, vocabulary)
         if options.correct:
-            asked = correct_spelling(asked, unfinished, vocabulary, synonyms)
+            asked = correct_spelling(asked, unfinished, ends_in_word, vocabulary, synonyms)
+            unfinished |= any(word.typed and word.text.prefix for word in asked)
+        asked = add_roots(asked, vocabulary)
         asked = synonyms.expand(asked)
 
     required = combine(clause for clause in clauses if not clause.optional)
@@ -102,22 +109,23 @@ def rewrite(line: str, options: Options, vocabulary: Vocabulary, synonyms: Synon
         extras=_extras(asked, unfinished, vocabulary),
         unfinished=unfinished,
         excluded=[negation for clause in clauses if not clause.plain for negation in clause.negations],
+        only_words_required=is_words and required is not None and options.match != "any",
     )
 
 
-def loosened(literal: Rewrite, vocabulary: Vocabulary) -> Rewrite | None:
-    """For the closest pages: the query with each word optional. None unless it is plain words alone."""
-    if not literal.required or not is_plain(literal.required):
+def loosened(searched: Rewrite, vocabulary: Vocabulary) -> Rewrite | None:
+    """For the closest pages: the query with each word optional. None unless only plain words are required."""
+    if not searched.only_words_required:
         return None
-    optional = [(word.text, True) for word in literal.words]
-    return Rewrite(literal.line, None, make_words(optional, vocabulary.languages))
+    alternatives = {word.text: word.alternatives for word in searched.words}
+    optional = make_words([(word.text, True) for word in searched.words], vocabulary.languages)
+    asked = [replace(word, alternatives=alternatives.get(word.text, ())) for word in optional]
+    return Rewrite(searched.line, None, asked, unfinished=searched.unfinished)
 
 
 def suggest(searched: Rewrite, vocabulary: Vocabulary) -> str | None:
-    """The line with the words that no page has corrected, those of phrases too. None if there are none."""
-    finished = [word.text for word in searched.content_words if not word.text.prefix]
-    asked = [Text((token,)) for text in finished for token in text.tokens]
-    found = corrections([text for text in asked if not vocabulary.count(text)], asked, vocabulary)
+    """The line with a close word in place of each that no page has. None if there are no such words."""
+    found = suggestions(searched.content_words, vocabulary)
     return respell(searched.line, found) if found else None
 
 
@@ -132,7 +140,7 @@ def _words_of(clauses: Sequence[Clause], options: Options, vocabulary: Vocabular
 
 
 def _corrections(asked: Sequence[Word]) -> dict[str, str]:
-    return {word.typed.tokens[0]: word.label for word in asked if word.typed}
+    return {word.typed.tokens[0]: word.label for word in asked if word.typed and word.is_corrected}
 
 
 def _extras(asked: Sequence[Word], unfinished: bool, vocabulary: Vocabulary) -> list[Word]:
@@ -140,7 +148,7 @@ def _extras(asked: Sequence[Word], unfinished: bool, vocabulary: Vocabulary) -> 
     whole = [replace(word.text, prefix=False) for word in asked[-1:] if unfinished and word.text.prefix]
     shared = {each.text: None for word in asked for each in word.alternatives if each.shared}
     return [
-        *(Word(text, 0, WHOLE_WORD) for text in whole if vocabulary.count(text) <= _MOST_WITH_WHOLE_WORD),
+        *(Word(text, 0, WHOLE_WORD) for text in whole if vocabulary.count(text) <= MOST_WITH_WHOLE_WORD),
         *(Word(text, 0, SHARED_ALTERNATIVE) for text in shared),
     ]
 

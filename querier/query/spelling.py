@@ -1,4 +1,8 @@
-"""Finds the misspelt words of a query, and the site's words that were meant."""
+"""Finds the misspelt words of a query, and the site's words that were meant.
+
+Each close word of the site gets log odds that it was meant, as a weighted sum of features. A word is
+replaced only where those odds are better than even. A real word, or a code with digits, never is.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,28 +14,45 @@ from querier.query.alternatives import Synonyms
 from querier.query.parser import And, Text
 from querier.query.query_words import Alternative, Word
 from querier.query.vocabulary import SiteWord, Vocabulary
+from tse_common.text.dictionary import has_list, is_listed
 from tse_common.text.words import fold, is_unspaced, split, words
 
-AS_TYPED = 0.9  # The weight of the site's own misspelling, beside its correction.
+TYPO_WEIGHTS = {
+    "base": -6.5,
+    "letters": 2.0,  # Of the typed word, up to MOST_LETTERS. A short word is an edit away from many.
+    "edits": -4.25,
+    "sound edits": -1.0,
+    "foreign letters": -2.5,  # Those typed that the candidate does not have.
+    "extra letters": -1.25,
+    "first letter": -3.5,  # It differs, and not by a swap.
+    "anagram": 1.75,
+    "next key": 1.5,  # The one mistake is a neighbouring key.
+    "log documents": 0.5,
+    "listed": 2.25,  # The candidate is a real word.
+}
+MOST_LETTERS = 12
+SHORTEST_SLIP = 6  # Letters. In a shorter word, neither "next key" nor BY_EAR applies.
+KEY_ROWS = "qwertyuiop asdfghjkl zxcvbnm"
+BY_EAR = 1.2  # The most edits that a spelling with the same sound counts as.
+REPLACED_ABOVE = 0.0
+SUGGESTED_ABOVE = -5.0
+# What a candidate gains where a page has it with the query's other words, and where a title does.
+PAGE_SUPPORT = 2.0
+TITLE_SUPPORT = 5.0
+SUPPORT_IN_ODDS = 0.4  # Support counts in full in the choice among candidates, and this share in the odds.
+
 SHORTEST_CORRECTED = 3
+LENGTHS_FOR_MORE_EDITS = (5, 9)  # From each of these lengths, a word may have one more edit.
 MOST_CORRECTED = 4  # Words in one query.
-_CANDIDATES = 5  # For each of them, to try beside the query's other words.
+MOST_CANDIDATES = 5  # For each of them, to try beside the query's other words.
+SHORTEST_LISTED_PREFIX = 5  # A shorter real word begins unrelated ones, as "cat" does "catalog".
+RARE_PREFIX = 10  # A correction wins over a prefix if it is on this many times more pages.
 
 # A word that the site has once may be the site's own typo, if it is this long and a close word is common.
-_SHORTEST_DOUBTED = 5
-_COMMON = 3  # Occurrences.
-
-# A candidate's score is the log of its documents, less its weighted `_typing_cost`, plus its `_support`.
-_COST_WEIGHT = 5.0
-_ON_ONE_PAGE = 2.0
-_IN_ONE_TITLE = 3.0
-
-# The most `_typing_cost` where the site has the typed word, and where no page has the corrected query.
-_MOST_COST_ON_SITE = 1.0
-_MOST_COST_UNSUPPORTED = 1.25
-_MOST_COST_IF_DOUBTFUL = 0.9  # The same, in a question or for a short word.
-_LONGEST_SHORT_WORD = 5
-_FEW_WORDS = 3  # Content words. A query with more is a question, which one word seldom decides.
+SHORTEST_DOUBTED = 5
+COMMON = 3  # Occurrences.
+FEW_WORDS = 3  # Content words. A longer query that some page has in full is trusted.
+AS_TYPED = 0.9  # The weight of the site's own typo, beside its correction.
 
 _SOUNDS = str.maketrans("ckqzyeiou", "kkksaaaaa")
 _REPEATED = re.compile(r"(.)\1+")
@@ -39,136 +60,177 @@ _REPEATED = re.compile(r"(.)\1+")
 
 class _Candidate(NamedTuple):
     word: str
-    cost: float
-    score: float
+    odds: float
 
 
 def correct_spelling(
-    asked: Sequence[Word], unfinished: bool, vocabulary: Vocabulary, synonyms: Synonyms
+    asked: Sequence[Word], typing: bool, ends_in_word: bool, vocabulary: Vocabulary, synonyms: Synonyms
 ) -> list[Word]:
-    """Leaves alone what is in quotes or ends in `*`, and what the site has respaced or as a synonym."""
+    """Replaces likely typos, and reads a last word that only begins a word as a prefix.
+
+    Leaves alone what is in quotes or ends in `*`, and what the site has in another way or as a synonym.
+    """
+    last = len(asked) - 1 if ends_in_word else -1
     checked = {
         number: replace(word.text, field="")
         for number, word in enumerate(asked)
         if not (word.filler or word.text.quoted or word.alternatives or word.label in synonyms)
-        and (not word.text.prefix or (unfinished and word is asked[-1]))
+        and (not word.text.prefix or (typing and number == last))
+        and not any(map(str.isdigit, word.label))
     }
-    found = corrections(list(checked.values()), [word.text for word in asked if not word.filler], vocabulary)
+    context = [word.text for word in asked if not word.filler]
+    doubted = [text for text in checked.values() if _is_doubted(text, context, vocabulary)]
+    found = _corrections(doubted, context, REPLACED_ABOVE, vocabulary, synonyms)
     result = list(asked)
-    for number, word in enumerate(asked):
-        if number in checked and word.label in found:
-            meant = replace(word, text=replace(word.text, tokens=(found[word.label],)), typed=word.text)
+    for number, text in checked.items():
+        word, meant = asked[number], found.get(asked[number].label, "")
+        if number == last and not typing and _only_begins_word(text, meant, vocabulary, synonyms):
+            result[number] = replace(word, text=replace(word.text, prefix=True), typed=word.text)
+        elif meant:
+            result[number] = replace(word, text=replace(word.text, tokens=(meant,)), typed=word.text)
             if vocabulary.has(word.label):
-                meant = meant.with_alternative(Alternative(Text((word.label,)), AS_TYPED, "as typed"))
-            result[number] = meant
+                result[number] = result[number].with_alternative(Alternative(text, AS_TYPED, "as typed"))
     return result
 
 
-def corrections(asked: Sequence[Text], context: Sequence[Text], vocabulary: Vocabulary) -> dict[str, str]:
-    """Each misspelt token among the words `asked`, and its correction. `context` is the content words."""
-    doubted = [text for text in dict.fromkeys(asked) if _is_doubted(text, context, vocabulary)]
-    candidates = {text: _candidates(text, vocabulary) for text in doubted[:MOST_CORRECTED]}
-    trusted = [text for text in context if not candidates.get(text)]
-    likeliest = {text: Text((each[0].word,)) for text, each in candidates.items() if each}
-    found = {}
-    for text, own in candidates.items():
-        # If every word is in doubt, the corrections must go with one another.
-        others = trusted or [meant for typed, meant in likeliest.items() if typed != text]
-        if correction := _correction(text, own, others, vocabulary):
-            found[text.tokens[0]] = correction
-    return found
+def suggestions(asked: Sequence[Word], vocabulary: Vocabulary) -> dict[str, str]:
+    """A close word of the site for each token that no page has, in phrases too."""
+    finished = [word for word in asked if not word.text.prefix and not word.alternatives]
+    context = [Text((token,)) for word in finished for token in word.text.tokens]
+    unknown = [text for text in context if _is_correctable(text) and not vocabulary.count(text)]
+    return _corrections(unknown, context, SUGGESTED_ABOVE, vocabulary, Synonyms((), ()))
 
 
 def respell(line: str, corrected: Mapping[str, str]) -> str:
     return "".join(corrected.get(piece, piece) for piece in split(line))
 
 
+def _is_correctable(text: Text) -> bool:
+    token = text.tokens[0]
+    return len(token) >= SHORTEST_CORRECTED and any(map(str.isalpha, token)) and not is_unspaced(token)
+
+
+def _is_real(word: str, vocabulary: Vocabulary) -> bool:
+    """English counts on every site, as most borrow its terms."""
+    return any(is_listed(word, language) for language in [*vocabulary.languages, "en"])
+
+
 def _is_doubted(text: Text, context: Sequence[Text], vocabulary: Vocabulary) -> bool:
     token = text.tokens[0]
-    if len(token) < SHORTEST_CORRECTED or not any(map(str.isalpha, token)) or is_unspaced(token):
+    if not _is_correctable(text):
         return False
     documents = vocabulary.count(text)
-    if documents != 1:
-        return documents == 0
-    if len(token) < _SHORTEST_DOUBTED or not token.isalpha() or vocabulary.prominence(text) > 1:
-        return False
-    return len(context) <= _FEW_WORDS or not vocabulary.count(And(tuple(context)))
+    if not documents:
+        is_unknown = True
+    elif text.prefix or len(token) < SHORTEST_DOUBTED or not token.isalpha():
+        is_unknown = False
+    elif vocabulary.has(token):
+        is_unknown = (documents == 1 and vocabulary.prominence(text) <= 1) and (
+            len(context) <= FEW_WORDS or not vocabulary.count(And(tuple(context)))
+        )
+    else:
+        # The stemmer takes "explicitely" for a form. Only the English list has all of a word's true forms.
+        is_unknown = list(vocabulary.languages) == ["en"] and not vocabulary.has(token.removesuffix("s"))
+    return is_unknown and not _is_real(token, vocabulary)
 
 
-def _correction(
-    text: Text, candidates: Sequence[_Candidate], others: Sequence[Text], vocabulary: Vocabulary
-) -> str | None:
-    """The candidate that goes best with `others`. One that no page has with them must be a likely typo."""
+def _only_begins_word(text: Text, correction: str, vocabulary: Vocabulary, synonyms: Synonyms) -> bool:
+    """Whether to read the word as a prefix. One that lacks just its last letter is a typo."""
     token = text.tokens[0]
-    if not candidates:
-        return _mended_identifier(token, vocabulary)
-    # A word of the site gives way only to one that a page has with the other words.
-    needs_support = bool(vocabulary.count(text))
-    scores = {}
-    for word, cost, score in candidates:
-        support = _support(word, others, vocabulary)
-        is_likely = _is_likely(fold(token), fold(word), cost, in_question=len(others) >= _FEW_WORDS)
-        if support or (is_likely and not needs_support):
-            scores[word] = score + support
-    return _in_case_of(token, max(scores, key=scores.__getitem__)) if scores else None
+    if not _is_correctable(text) or vocabulary.count(text) or fold(correction)[:-1] == fold(token):
+        return False
+    if len(token) < SHORTEST_LISTED_PREFIX and _is_real(token, vocabulary):
+        return False
+    begun = vocabulary.count(replace(text, prefix=True)) or len(synonyms.starting_with(token, vocabulary))
+    return RARE_PREFIX * begun > (vocabulary.count(Text((correction,))) if correction else 0)
 
 
-def _candidates(text: Text, vocabulary: Vocabulary) -> list[_Candidate]:
+def _corrections(
+    doubted: Sequence[Text], context: Sequence[Text], least: float, vocabulary: Vocabulary, synonyms: Synonyms
+) -> dict[str, str]:
+    """By token: the candidate that goes best with the `context`, of those whose odds are above `least`."""
+    candidates = {
+        text: _candidates(text, vocabulary, synonyms)
+        for text in list(dict.fromkeys(doubted))[:MOST_CORRECTED]
+    }
+    trusted = [text for text in context if not candidates.get(text)]
+    likeliest = {text: Text((each[0].word,)) for text, each in candidates.items() if each}
+    found = {}
+    for text, own in candidates.items():
+        token = text.tokens[0]
+        # If every word is in doubt, the corrections must go with one another.
+        others = trusted or [meant for typed, meant in likeliest.items() if typed != text]
+        scores = {}
+        for word, odds in own:
+            support = _support(word, others, vocabulary)
+            # A word of the site gives way only to one that a page has with the other words.
+            is_possible = support or not vocabulary.has(token)
+            if is_possible and odds + SUPPORT_IN_ODDS * support * bool(others) > least:
+                scores[word] = odds + support
+        if scores:
+            found[token] = _in_case_of(token, max(scores, key=scores.__getitem__))
+        elif mended := _mended_identifier(token, least, vocabulary, synonyms):
+            found[token] = mended
+    return found
+
+
+def _candidates(text: Text, vocabulary: Vocabulary, synonyms: Synonyms) -> list[_Candidate]:
     """The likeliest corrections by spelling and frequency alone, the likeliest first."""
     typed = fold(text.tokens[0])
     on_site = vocabulary.count(text) > 0
-    most_cost = _MOST_COST_ON_SITE if on_site else _most_cost(len(typed))
-    found = []
-    edits = 1 if on_site else _most_edits(len(typed))
+    edits = 1
+    if not on_site and any(map(has_list, vocabulary.languages[:1])):
+        edits += sum(len(typed) >= length for length in LENGTHS_FOR_MORE_EDITS)
     similar = vocabulary.similar(typed, edits, text.prefix)
     if text.prefix and not similar:  # Only a whole word is found with a wrong first letter.
         similar = vocabulary.similar(typed, edits, unfinished=False)
-    for word in similar:
-        cost = _cost_of(typed, word, text.prefix)
-        if cost <= most_cost and (not on_site or vocabulary.prominence(Text((word.spelling,))) >= _COMMON):
-            found.append(_Candidate(word.spelling, cost, log(word.documents) - _COST_WEIGHT * cost))
-    return sorted(found, key=lambda candidate: -candidate.score)[:_CANDIDATES]
+    found = [
+        _Candidate(word.spelling, _odds(typed, word, text.prefix, vocabulary))
+        for word in [*similar, *synonyms.similar(typed, edits, text.prefix, vocabulary)]
+        if not any(map(str.isdigit, word.spelling)) or any(map(str.isdigit, typed))
+        if not on_site or vocabulary.prominence(Text((word.spelling,))) >= COMMON
+    ]
+    return sorted(found, key=lambda candidate: -candidate.odds)[:MOST_CANDIDATES]
 
 
-def _is_likely(typed: str, meant: str, cost: float, in_question: bool) -> bool:
-    """A question often has a correct word that the site lacks, and a short one is an edit from many."""
-    is_short = len(typed) <= _LONGEST_SHORT_WORD
-    if in_question and is_short and sorted(typed) != sorted(meant):  # Only a swap of letters is trusted.
-        return False
-    return cost <= (_MOST_COST_IF_DOUBTFUL if in_question or is_short else _MOST_COST_UNSUPPORTED)
-
-
-def _most_edits(length: int) -> int:
-    return 1 if length < 5 else 2 if length < 9 else 3
-
-
-def _most_cost(length: int) -> float:
-    return 1.5 if length < 6 else 2.2 if length < 9 else 2.8
-
-
-def _cost_of(typed: str, word: SiteWord, unfinished: bool) -> float:
+def _odds(typed: str, word: SiteWord, unfinished: bool, vocabulary: Vocabulary) -> float:
+    """The log odds that the site's word, or the start of it if `typed` is unfinished, was meant."""
     meant = fold(word.spelling)
-    if not unfinished:
-        return _typing_cost(typed, meant)
-    starts = {meant, *(meant[: len(typed) + more] for more in (-1, 0, 1))}
-    return min(_typing_cost(typed, start) for start in starts) + 0.1 * (len(meant) > len(typed) + 1)
+    starts = {meant, *(meant[: len(typed) + more] for more in (-1, 0, 1) if unfinished)}
+    prior = {"base": 1, "log documents": log(word.documents), "listed": _is_real(word.spelling, vocabulary)}
+    return max(
+        sum(TYPO_WEIGHTS[name] * value for name, value in (prior | _differences(typed, start)).items())
+        for start in starts
+    )
 
 
-def _typing_cost(typed: str, meant: str) -> float:
-    """How unlikely it is that `meant` was typed so: about 1 for each edit, and less for a common kind."""
-    from rapidfuzz.distance import OSA, Prefix  # Few queries have a typo, so the others do not wait for it.
+def _differences(typed: str, meant: str) -> dict[str, float]:
+    from rapidfuzz.distance import OSA  # Few queries have a typo, so the others do not wait for it.
 
-    cost = 0.7 * OSA.distance(typed, meant)
-    cost += 0.3 * min(OSA.distance(_sound(typed), _sound(meant)), 2)
-    # People leave out and swap letters more than they add new ones.
-    cost += 0.15 * len(set(typed) - set(meant))
-    cost += 0.4 * (typed[0] != meant[0] and typed[:2] != meant[1::-1])
-    return cost - 0.05 * min(Prefix.similarity(typed, meant), 4)
+    edits = OSA.distance(typed, meant)
+    wrong = [a + b for a, b in zip(typed, meant, strict=False) if a != b]
+    is_long = len(typed) >= SHORTEST_SLIP
+    is_slip = is_long and len(typed) == len(meant) and len(wrong) == 1
+    sound_edits = min(OSA.distance(_sound(typed), _sound(meant)), 2)
+    return {
+        "letters": min(len(typed), MOST_LETTERS),
+        "edits": min(edits, BY_EAR) if is_long and not sound_edits else edits,
+        "sound edits": sound_edits,
+        "foreign letters": len(set(typed) - set(meant)),
+        "extra letters": max(len(_undoubled(typed)) - len(_undoubled(meant)), 0),
+        "first letter": typed[0] != meant[0] and typed[:2] != meant[1::-1],
+        "anagram": sorted(typed) == sorted(meant),
+        "next key": is_slip and (wrong[0] in KEY_ROWS or wrong[0][::-1] in KEY_ROWS),
+    }
 
 
 def _sound(word: str) -> str:
     """A rough spelling by sound: alike consonants are one, all vowels are one, and a final "e" is silent."""
-    return _REPEATED.sub(r"\1", word.removesuffix("e").replace("ph", "f").translate(_SOUNDS))
+    return _undoubled(word.removesuffix("e").replace("ph", "f").translate(_SOUNDS))
+
+
+def _undoubled(word: str) -> str:
+    return _REPEATED.sub(r"\1", word)
 
 
 def _support(word: str, others: Sequence[Text], vocabulary: Vocabulary) -> float:
@@ -176,17 +238,19 @@ def _support(word: str, others: Sequence[Text], vocabulary: Vocabulary) -> float
     together = [Text((word,), quoted=True), *others]
     if not vocabulary.count(And(tuple(together))):
         return 0
-    in_title = And(tuple(Text(text.tokens, "title", text.quoted, text.prefix) for text in together))
-    return _ON_ONE_PAGE + _IN_ONE_TITLE * bool(vocabulary.count(in_title))
+    in_title = And(tuple(replace(text, field="title") for text in together))
+    return TITLE_SUPPORT if vocabulary.count(in_title) else PAGE_SUPPORT
 
 
-def _mended_identifier(token: str, vocabulary: Vocabulary) -> str | None:
+def _mended_identifier(token: str, least: float, vocabulary: Vocabulary, synonyms: Synonyms) -> str | None:
     """Corrects an identifier word by word, since the site may have it only inside a longer one."""
     mended = token
     for word in words(token)[:MOST_CORRECTED]:
-        if word != token and len(word) >= SHORTEST_CORRECTED and word.isalpha() and not vocabulary.has(word):
-            for candidate in _candidates(Text((word,)), vocabulary)[:1]:
-                mended = mended.replace(word, candidate.word)
+        text = Text((word,))
+        if word != token and word.isalpha() and _is_correctable(text) and not vocabulary.has(word):
+            for meant, odds in _candidates(text, vocabulary, synonyms)[:1]:
+                if odds + SUPPORT_IN_ODDS * TITLE_SUPPORT > least and not _is_real(word, vocabulary):
+                    mended = mended.replace(word, meant)
     return mended if mended != token and vocabulary.count(Text((mended,))) else None
 
 

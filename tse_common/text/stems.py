@@ -61,6 +61,11 @@ def term_keys(spelling: str, language: str) -> set[int]:
     return keys
 
 
+def stem(word: str, language: str) -> str:
+    """Of a word in lower case."""
+    return str(_stemmer(language).stemWord(word) or word)
+
+
 def stem_keys(spelling: str, language: str) -> set[int]:
     """Two words that share a key are forms of one word.
 
@@ -74,7 +79,7 @@ def stem_keys(spelling: str, language: str) -> set[int]:
         joined = {_JOINER.sub("", each) for each in spellings}
         # Only a stem with an apostrophe differs from the joined one: "James's" is a form of "James".
         spellings = joined | {each for each in spellings if "'" in each}
-    stems = {fold(_stemmer(language).stemWord(word) or word) for word in spellings}
+    stems = {fold(stem(word, language)) for word in spellings}
     if not spelling.isascii() and _ARABIC.fullmatch(folded := fold(spelling)):
         stems.add(_arabic_stem(folded))
     return {key_of(f"{language} {stem}") for stem in stems}
@@ -83,7 +88,7 @@ def stem_keys(spelling: str, language: str) -> set[int]:
 @lru_cache(2**14)
 def _plain_key(word: str, language: str) -> int:
     """The key of a word in lower-case ASCII. Names share most of their runs, so it is worth remembering."""
-    return key_of(f"{language} {fold(_stemmer(language).stemWord(word) or word)}")
+    return key_of(f"{language} {fold(stem(word, language))}")
 
 
 def _arabic_stem(word: str) -> str:

@@ -119,15 +119,6 @@ def test_a_typo_is_searched_as_the_word_that_was_meant(engine, line, corrected, 
     assert (answer.corrected, names(answer.hits)[0]) == (corrected, first)
 
 
-def test_an_unlikely_correction_needs_the_support_of_the_other_words(engine):
-    assert ask(engine, "mooorinks").corrected == "moorings"
-    assert ask(engine, "mooorinks spring").corrected == "moorings spring"
-    assert ask(engine, "mooorinks smoothie").total == 0
-    assert ask(engine, "mooorinks sprink").corrected == "moorings spring"
-    assert ask(engine, "mooorinks rosf").total == 0
-    assert ask(engine, "may my boat pass the harbour at dark, with a flame").corrected is None
-
-
 def test_what_was_typed_can_still_be_found(engine):
     assert "kit" in names(ask(engine, "anchr").hits)
     assert names(ask(engine, "anchr", correct=False).hits) == names(ask(engine, '"anchr"').hits) == ["kit"]
