@@ -79,7 +79,7 @@ def split_compound(token: str, vocabulary: Vocabulary) -> list[str]:
 
 def is_part(word: str, compound: str, language: str, on_site: Callable[[str], bool]) -> bool:
     """Whether a form of the word is in the compound, and what stands before and after it are words too."""
-    is_rest = partial(_is_rest, language=language, on_site=on_site)
+    is_word = partial(is_rest, language=language, on_site=on_site)
     keys, root = stem_keys(word, language), _root(word, language)
     for start in (0, *range(SHORTEST_PART, len(compound) - SHORTEST_PART + 1)):
         if not fold(compound[start:]).startswith(root) or (start and fold(word) in SUFFIXES):
@@ -87,12 +87,13 @@ def is_part(word: str, compound: str, language: str, on_site: Callable[[str], bo
         for end in range(start + SHORTEST_PART, len(compound) + (start > 0)):
             part = compound[start:end]
             is_form = fold(part) == fold(word) + "s" or not keys.isdisjoint(stem_keys(part, language))
-            if is_form and all(map(is_rest, filter(None, (compound[:start], compound[end:])))):
+            if is_form and all(map(is_word, filter(None, (compound[:start], compound[end:])))):
                 return True
     return False
 
 
-def _is_rest(rest: str, language: str, on_site: Callable[[str], bool]) -> bool:
+def is_rest(rest: str, language: str, on_site: Callable[[str], bool]) -> bool:
+    """Whether the letters may be what a compound has before or after a part."""
     folded = fold(rest)
     if folded in fillers_of(language) or any(each in SUFFIXES for each in _without_links(folded)):
         return False

@@ -19,8 +19,8 @@ _JOINER = re.compile(
 _SHORTEST_CODE = 6  # Digits: 555123 may be written 555-123.
 _ARABIC = re.compile("[\u0621-\u064a]+")
 # The article, with a conjunction or preposition before it, and the commonest endings. These are folded.
-_ARABIC_ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)(?=..)")
-_ARABIC_ENDING = re.compile("(?<=...)(?:ها|ان|ات|ون|ين|يه|ه|ي)$")
+ARABIC_ARTICLE = re.compile("^[وف]?(?:[بك]?ال|لل)(?=..)")
+ARABIC_ENDING = re.compile("(?<=...)(?:ها|ان|ات|ون|ين|يه|ه|ي)$")
 
 
 @cache
@@ -96,7 +96,7 @@ def _arabic_stem(word: str) -> str:
 
     Snowball's stem is not enough, as it differs with the article: it takes the ف of فهرس for a prefix.
     """
-    return _ARABIC_ENDING.sub("", _ARABIC_ARTICLE.sub("", word))
+    return ARABIC_ENDING.sub("", ARABIC_ARTICLE.sub("", word))
 
 
 @cache
