@@ -16,7 +16,8 @@ from indexer.report import BuildReport
 from indexer.write.generation import LiveBuild, refresh_times, write_generation
 from indexer.write.publishing import next_generation
 from tse_common.arrays import Array, key_of
-from tse_common.index.format import InputDirectory, Manifest, Recipe, Selection
+from tse_common.index.format import InputDirectory, Manifest
+from tse_common.index.recipe import Recipe, Selection
 from tse_common.pages import page_numbers
 
 CACHE = ".cache"  # A folder in the index. Searching does not need it.
@@ -29,11 +30,12 @@ def build_index(
     *,
     prune: bool = False,
     full: bool = False,
+    hold: float | None = None,
 ) -> BuildReport:
     """Builds from one page directory with the recipe's selection, or from several with their own.
 
-    Raises KeptOldError if the index would lose many documents, unless `prune` confirms that. With `full`,
-    nothing of an earlier build is reused.
+    Raises KeptOldError if the index would lose many documents, until that has lasted for `hold` seconds or
+    `prune` confirms it. With `full`, nothing of an earlier build is reused.
     """
     directories = {pages: recipe.selection} if isinstance(pages, Path) else pages
     if len(directories) == 1:
@@ -41,29 +43,35 @@ def build_index(
     for folder in directories:
         page_numbers(folder)  # Refuses what is not a page directory, before anything is written.
 
+    root = index / CACHE
     with next_generation(index) as staged, closing(Pool(staged.folder)) as pool:
         if full:
-            shutil.rmtree(index / CACHE, ignore_errors=True)
+            shutil.rmtree(root, ignore_errors=True)
         live = LiveBuild.find(index, reuse=not full)
-        reading = read_directories(directories, recipe, index / CACHE, pool)
+        reading = read_directories(directories, recipe, root, pool, erase=prune)
+        if reading.has_private:
+            cache.close_to_others(index)
         check_directories(index, list(directories))
         plan = _plan(directories, index, recipe, reading)
-        warnings = reading.warnings
-        pages_read = reading.pages_read
-        if live and not live.unusable and live.manifest.inputs == plan.inputs:
+        if live and live.is_current(plan, erase=reading.erases):
             refresh_times(staged, live, reading.checked_at)
-            skipped = live.generation.read_skipped()
-            return BuildReport(live.manifest.pages, live.manifest.tracks, skipped, warnings, pages_read, 0)
-
-        collection = collect(reading)
-        del reading
-        if live and not prune:
-            check_losses(live, plan.directories, list(directories), collection)
-        vectors = _vectors(collection, recipe, index / CACHE / "meaning")
-        release_memory()
-        written = write_generation(staged, plan, collection, vectors, live, index / CACHE, pool)
-        manifest = staged.read_manifest()
-    return BuildReport(manifest.pages, manifest.tracks, collection.skipped, warnings, pages_read, written)
+            manifest, skipped, written = live.manifest, live.generation.read_skipped(), 0
+        else:
+            collection = collect(reading)
+            reading.summaries.clear()  # They are the bulk of its memory.
+            if live and not prune:
+                check_losses(live, plan.directories, list(directories), collection)
+            vectors = _vectors(collection, recipe, root / "meaning")
+            release_memory()
+            written = write_generation(
+                staged, plan, collection, vectors, live, root, pool, erase=reading.erases
+            )
+            manifest, skipped = staged.read_manifest(), collection.skipped
+        if reading.has_private:
+            cache.close_to_others(index)
+    if reading.erases:
+        cache.note_erasure(root, reading.began_at)
+    return BuildReport.of(reading, (manifest.pages, manifest.tracks, manifest.private), skipped, written)
 
 
 def _plan(directories: Mapping[Path, Selection], index: Path, recipe: Recipe, reading: Reading) -> Manifest:

@@ -1,8 +1,14 @@
-"""What one build keeps for the next. A file that is lost or damaged only costs the time to make it again."""
+"""What one build keeps for the next. A file that is lost or damaged only costs the time to make it again.
+
+A segment or a batch of cached pages is kept while most of it is up to date, so it may hold text that a site
+has withdrawn. An *erasing* build keeps none that does.
+"""
 
 import shutil
 import sys
+import time
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -18,6 +24,9 @@ from tse_common.index.files import compress, decompress, dump_plain, load_plain
 
 MOST_DEAD = 0.25  # The share of a segment, or of a batch of cached pages, that may be out of date.
 MOST_SMALL = 8  # More small segments than this are merged, and so are batches.
+ERASE_EVERY = 7 * 86400  # Seconds.
+
+_ERASED_AT = "erased-at"
 
 
 class DamagedCacheError(TseError):
@@ -82,12 +91,33 @@ def remove_others(folder: Path, stems: Collection[str]) -> None:
             path.unlink()
 
 
-def worth_keeping(live: Sequence[int], written: Sequence[int], usual: float) -> list[bool]:
+def is_erasure_due(root: Path, asked_at: float) -> bool:
+    """Whether the last erasing build is too long ago, or began before the owner asked for one."""
+    with suppress(OSError, ValueError):
+        erased_at = float((root / _ERASED_AT).read_text())
+        return not max(asked_at, time.time() - ERASE_EVERY) < erased_at <= time.time()
+    return True
+
+
+def note_erasure(root: Path, began_at: float) -> None:
+    (root / _ERASED_AT).touch(0o600)
+    (root / _ERASED_AT).write_text(str(began_at))
+
+
+def close_to_others(folder: Path) -> None:
+    """Keeps the machine's other users out of a folder, and out of each file in it."""
+    for path in (folder, *folder.rglob("*")):
+        if not path.is_symlink() and (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & 0o700)
+
+
+def worth_keeping(live: Sequence[int], written: Sequence[int], usual: float, *, erase: bool) -> list[bool]:
     """The merge policy: which segments or batches to keep, given the size of each and of its live part.
 
     The live part of the others is written again, with what is new, in pieces of the `usual` size.
     """
-    kept = [size >= (1 - MOST_DEAD) * whole for size, whole in zip(live, written, strict=True)]
+    most_dead = 0 if erase else MOST_DEAD
+    kept = [size >= (1 - most_dead) * whole for size, whole in zip(live, written, strict=True)]
     small = [number for number, size in enumerate(live) if kept[number] and size < usual / 4]
     if len(small) > MOST_SMALL:
         for number in small:

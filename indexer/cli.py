@@ -10,11 +10,12 @@ import click
 
 from tse_common.cluster.address import ClusterIndex, Location, locate_index
 from tse_common.errors import TseError
+from tse_common.guard import seconds_in
 from tse_common.index.location import default_index, remember_index
 from tse_common.terminal import Command, command_line, counted, say
 
 if TYPE_CHECKING:
-    from tse_common.index.format import Recipe, Selection
+    from tse_common.index.recipe import Recipe, Selection
 
 
 @click.command("index", cls=Command)
@@ -25,7 +26,12 @@ if TYPE_CHECKING:
 )
 @click.option("--ignore", metavar="CSS", multiple=True, help="Leave these elements out.")
 @click.option(
-    "--wrapper", "wrappers", metavar="FILE", multiple=True, help="A TOML file that finds a site's tracks."
+    "--wrapper",
+    "wrappers",
+    metavar="FILE",
+    type=click.Path(),
+    multiple=True,
+    help="A TOML file that finds a site's tracks.",
 )
 @click.option(
     "--meaning/--no-meaning", default=None, help="Also find pages by meaning. Needs the extra 'meaning'."
@@ -37,7 +43,10 @@ if TYPE_CHECKING:
     type=click.IntRange(0),
     help="Embed at most so many passages of a page. 1 takes leads only.",
 )
-@click.option("--prune", is_flag=True, help="Go live even if the index loses many of its documents.")
+@click.option("--hold", metavar="TIME", help="How long a large loss of documents is doubted, as in 6h.")
+@click.option(
+    "--prune", is_flag=True, help="Accept a large loss now, and erase withdrawn text from the index's files."
+)
 @click.option("--full", is_flag=True, help="Read every page again, and reuse nothing of the last build.")
 @click.option("--classic", is_flag=True, help="Write the text index of the original Tiny Search Engine.")
 def index(
@@ -49,6 +58,7 @@ def index(
     meaning: bool | None,
     model: str | None,
     passages: int | None,
+    hold: str | None,
     prune: bool,
     full: bool,
     classic: bool,
@@ -89,7 +99,7 @@ def index(
             from indexer.meaning.choosing import changed_meaning
 
             recipe = replace(recipe, meaning=changed_meaning(recipe.meaning, meaning, model, passages))
-        build_exactly(directories, target, recipe, prune=prune, full=full)
+        build_exactly(directories, target, recipe, prune=prune, full=full, hold=_seconds(hold))
         say(f"Next: {command_line('query', target)}")
 
 
@@ -108,6 +118,7 @@ def build_exactly(
     *,
     prune: bool = False,
     full: bool = False,
+    hold: float | None = None,
 ) -> None:
     """Builds an index from these page directories and options alone, and says what it holds."""
     started = time.monotonic()
@@ -116,15 +127,19 @@ def build_exactly(
     if isinstance(target, ClusterIndex):
         from indexer.cluster.feeding import feed_cluster
 
-        ((pages, selection),) = directories.items()
-        report = feed_cluster(
-            pages, target, replace(recipe, **vars(selection.content)), prune=prune, full=full
-        )
+        report = feed_cluster(directories, target, recipe, prune=prune, full=full, hold=hold)
     else:
         from indexer.build import build_index
 
-        report = build_index(directories, target, recipe, prune=prune, full=full)
+        report = build_index(directories, target, recipe, prune=prune, full=full, hold=hold)
     for pages in directories:
         remember_index(pages, target)
     for line in describe(report, list(directories), target, time.monotonic() - started):
         say(line)
+
+
+def _seconds(hold: str | None) -> float | None:
+    try:
+        return None if hold is None else seconds_in(hold)
+    except ValueError as error:
+        raise TseError(f"--hold {hold!r} is not a time. Give {error}.") from None

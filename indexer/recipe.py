@@ -8,7 +8,8 @@ from indexer.audio.wrappers import parse_wrapper
 from indexer.extract.html.content import check_selectors
 from tse_common.cluster.address import ClusterIndex, Location
 from tse_common.errors import TseError
-from tse_common.index.format import Recipe, Selection, live_manifest
+from tse_common.index.format import live_manifest
+from tse_common.index.recipe import Recipe, Selection
 
 
 def remembered(pages: Path, index: Location) -> tuple[dict[Path, Selection], Recipe]:
@@ -17,10 +18,9 @@ def remembered(pages: Path, index: Location) -> tuple[dict[Path, Selection], Rec
     If `pages` is one of several directories that the index was built from, the others stay in it.
     """
     if isinstance(index, ClusterIndex):
-        from indexer.cluster.feeding import remembered_recipe
+        from indexer.cluster.feeds import remembered_build
 
-        recipe = remembered_recipe(pages, index)
-        return {pages: recipe.selection}, recipe
+        return remembered_build(pages, index)
     manifest = live_manifest(index)
     if not manifest:
         return {pages: Selection()}, Recipe()

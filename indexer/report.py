@@ -1,14 +1,17 @@
 """What a build did, and the lines that tell the user."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 from indexer.read.batch import NO_TEXT, NOINDEX
+from indexer.read.directories import Reading
 from tse_common.cluster.address import Location
-from tse_common.index.format import DIRECTORY_STRIDE, Skip
-from tse_common.pages import QUEUE, DamagedPageError, read_page
+from tse_common.index.format import DIRECTORY_STRIDE, NAME_ONLY, Skip
+from tse_common.pages import QUEUE, DamagedPageError, read_crawl_record, read_page
+from tse_common.readers import EVERYONE, OWNER_ONLY
 from tse_common.terminal import command_line, counted
 
 
@@ -16,10 +19,38 @@ from tse_common.terminal import command_line, counted
 class BuildReport:
     pages: int
     tracks: int
+    private: int  # How many of those are not for everyone.
     skipped: dict[int, Skip]  # By page number.
     warnings: list[str]
     pages_read: int  # The other pages came from the cache.
     documents_written: int  # The other documents were in the segments already.
+    # The pages that are for the owner alone, and whether each is a file that is closed among open ones.
+    owner_only: dict[int, bool]
+
+    @classmethod
+    def of(
+        cls, reading: Reading, counts: tuple[int, int, int], skipped: dict[int, Skip], written: int
+    ) -> Self:
+        owner_only = {
+            page: page in reading.restricted
+            for page, access in reading.accesses.items()
+            if access == OWNER_ONLY and (page not in skipped or skipped[page].reason == NAME_ONLY)
+        }
+        return cls(*counts, skipped, reading.warnings, reading.pages_read, written, owner_only)
+
+    @classmethod
+    def joined(cls, reports: Sequence[Self]) -> Self:
+        """One report from those of the page directories, which were built one by one."""
+        totals: dict[str, Any] = {"skipped": {}, "owner_only": {}, "warnings": []}
+        for directory, report in enumerate(reports):
+            for name, value in vars(report).items():
+                if isinstance(value, dict):
+                    totals[name] |= {
+                        directory * DIRECTORY_STRIDE + page: each for page, each in value.items()
+                    }
+                else:
+                    totals[name] = totals.get(name, 0) + value
+        return cls(**totals)
 
 
 def describe(report: BuildReport, folders: Sequence[Path], index: Location, seconds: float) -> Iterator[str]:
@@ -32,13 +63,39 @@ def describe(report: BuildReport, folders: Sequence[Path], index: Location, seco
     by_reason = defaultdict(list)
     for number, skip in report.skipped.items():
         by_reason[skip.reason].append(number)
+    if name_only := by_reason.pop(NAME_ONLY, None):
+        yield f"  {len(name_only):,} found by name alone: no text could be read"
     groups = sorted(by_reason.values(), key=len, reverse=True)
     for numbers in groups:
         yield f"  {len(numbers):,} left out: {report.skipped[numbers[0]].reason}"
+    if report.private:
+        yield f"  {report.private:,} private: a server shows them only to you and to their readers"
+        yield from _how_to_open(report.owner_only, folders, index)
     if not documents and groups:
         yield _why_empty(folders, groups[0][0], report.skipped[groups[0][0]])
     elif not documents:
         yield from map(_why_no_pages, folders)
+
+
+def _how_to_open(owner_only: Mapping[int, bool], folders: Sequence[Path], index: Location) -> Iterator[str]:
+    """A line for each page directory that has pages with no readers."""
+    kinds = {(page // DIRECTORY_STRIDE, is_restricted) for page, is_restricted in owner_only.items()}
+    for directory, is_restricted in sorted(kinds):
+        folder = folders[directory]
+        record = read_crawl_record(folder)
+        name = record.source or folder
+        if is_restricted:
+            yield (
+                f"Some files of {name} are closed to this machine's other users, so they are for you alone. "
+                "To open one, change its mode with chmod, or give it readers under [readers] in tse.toml."
+            )
+        elif record.has_private_pages and getattr(record, "config", ""):
+            yield f'To let all read {name}, add to its [[site]] in {record.config}: readers = ["{EVERYONE}"]'
+        elif record.has_private_pages:
+            store = command_line(
+                "import" if record.folder else "crawl", "--out", folder, "--readers", EVERYONE
+            )
+            yield f"To let all read {name}: {store} && {command_line('index', folder, index)}"
 
 
 def _why_empty(folders: Sequence[Path], page: int, skip: Skip) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tse_common.index.format import DIRECTORY_STRIDE, DamagedIndexError, Generation, built_from
+from tse_common.index.format import DIRECTORY_STRIDE, NAME_ONLY, DamagedIndexError, Generation, built_from
 from tse_common.index.location import cluster_of, index_of
 from tse_common.index.refusal import refused_build
 from tse_common.index.tables import read_tables
@@ -27,8 +27,11 @@ def why_not_indexed(pages: Path, number: int) -> str | None:
         indexed = read_tables(live, live.read_manifest()).documents["page"]
     except DamagedIndexError as error:
         return str(error)
+    if skip and skip.reason == NAME_ONLY:
+        return f"Only its name is in the index {index}: {skip.detail}."
     if skip:
-        return f"It is not in the index {index}: {skip}."
+        advice = " To let it in, remove that mark from it." if skip.reason.startswith("marked ") else ""
+        return f"It is not in the index {index}: {skip}.{advice}"
     if np.any((indexed >= first + number) & (indexed < first + DIRECTORY_STRIDE)):
         return None
     if refusal := refused_build(index):

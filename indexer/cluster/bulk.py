@@ -8,21 +8,42 @@ from http import HTTPStatus
 
 from indexer.cluster.records import Record
 from tse_common.cluster.address import ClusterIndex
-from tse_common.cluster.connection import Connection
+from tse_common.cluster.connection import ClusterError, Connection
 
 TIMEOUT_SECONDS = 120
 BATCH_BYTES = 2**20  # Of text. Analysed, it is about five times as much.
+MAX_TEXT_BYTES = 16 * 2**20  # Of one page. Analysed, more would pass OpenSearch's usual cap on a request.
 _DELETED_AT_ONCE = 2000
 _OVERLOAD_WAITS = (0.5, 1, 2, 4, 8, 16, 32)  # Seconds.
 
 
-def send_records(index: ClusterIndex, name: str, build: int, records: Sequence[Record]) -> None:
-    """A job for the pool. Each process waits for its reply before it reads on, which is the back-pressure."""
-    actions = [
-        _line({"index": {"_id": each.key}}) + _line(each.source() | {"build": build}) for each in records
-    ]
+def send_records(index: ClusterIndex, name: str, build: int, records: Sequence[Record]) -> list[str]:
+    """A job for the pool. Returns the keys of the records that are too large for the cluster.
+
+    Each process waits for its reply before it reads on, which is the back-pressure.
+    """
+    actions = {
+        each.key: _line({"index": {"_id": each.key}}) + _line(each.source() | {"build": build})
+        for each in records
+        if each.entry.size <= MAX_TEXT_BYTES
+    }
     with closing(Connection(index, TIMEOUT_SECONDS)) as connection:
-        _apply(connection, name, actions)
+        refused = _send(connection, name, list(actions.items())) if actions else []
+    return refused + [each.key for each in records if each.key not in actions]
+
+
+def _send(connection: Connection, name: str, actions: Sequence[tuple[str, str]]) -> list[str]:
+    """Halves a request until it is within the cluster's cap. Returns the keys that pass it even alone."""
+    try:
+        _apply(connection, name, [action for _, action in actions])
+    except ClusterError as error:
+        if error.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            raise
+        if len(actions) == 1:
+            return [actions[0][0]]
+        half = len(actions) // 2
+        return _send(connection, name, actions[:half]) + _send(connection, name, actions[half:])
+    return []
 
 
 def delete_records(connection: Connection, name: str, keys: Sequence[str]) -> None:

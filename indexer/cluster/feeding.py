@@ -1,39 +1,43 @@
-"""Brings one page directory's records on OpenSearch up to date. A failed build leaves the old answers."""
+"""Brings page directories' records on OpenSearch up to date. A failed build leaves the old answers.
 
-import time
+Each directory is a feed, which is compared only with itself and goes live by itself.
+"""
+
+import os
+import shutil
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from indexer.cache import code_version
+from indexer import cache
 from indexer.cluster.bulk import BATCH_BYTES, TIMEOUT_SECONDS, delete_records, send_records
+from indexer.cluster.feeds import FeedIndex, cache_of, feed_name, remember_feed_name, selection_of
 from indexer.cluster.records import Record, records_of
 from indexer.losses import Guarded, describe_losses
 from indexer.pool import Pool, batches
 from indexer.read.collection import Collection, collect
-from indexer.read.directories import read_directories
+from indexer.read.directories import Reading, read_directories
 from indexer.report import BuildReport
-from indexer.write.publishing import replace_file
 from indexer.write.segment import title_key, weight
-from tse_common.arrays import key_of
+from tse_common.arrays import Lines
 from tse_common.cluster.address import ClusterIndex
-from tse_common.cluster.connection import ClusterError, Connection
-from tse_common.cluster.schema import DEFINITION, FORMAT_VERSION, MAX_FEEDS, Feed, check_format, read_feeds
+from tse_common.cluster.connection import Connection
+from tse_common.cluster.schema import FORMAT_VERSION, MAX_FEEDS, Feed
 from tse_common.errors import KeptOldError, TseError
-from tse_common.index.format import Recipe
-from tse_common.index.location import default_index
-from tse_common.pages import DamagedPageError, page_numbers, read_page
+from tse_common.index.format import Skip
+from tse_common.index.recipe import Recipe, Selection
+from tse_common.pages import page_numbers
+from tse_common.readers import PUBLIC, Access
 from tse_common.terminal import command_line
 from tse_common.text.stems import stemming_language
+from tse_common.text.words import RULES_VERSION
 
-GRACE_SECONDS = 1  # Replaced records stay so long, for the searches that began before the build went live.
-_CACHE = ".cache"  # The suffix of a folder beside the page directory.
+TOO_LARGE = "too large for OpenSearch"
 
 
 class _Stored(NamedTuple):
@@ -43,159 +47,182 @@ class _Stored(NamedTuple):
     guarded: Guarded | None  # None for a copy.
 
 
-def remembered_recipe(pages: Path, index: ClusterIndex) -> Recipe:
-    """The options with which these pages were last sent."""
-    with closing(Connection(index, TIMEOUT_SECONDS)) as connection:
-        exists = _check_name(connection)
-        return Recipe.from_json(_live_feed(connection, pages).recipe) if exists else Recipe()
+@dataclass(frozen=True)
+class _Directory:
+    """A page directory that has been read."""
+
+    pages: Path
+    live: Feed
+    reading: Reading
+    collection: Collection
 
 
 def feed_cluster(
-    pages: Path, index: ClusterIndex, recipe: Recipe, *, prune: bool = False, full: bool = False
+    pages: Path | Mapping[Path, Selection],
+    index: ClusterIndex,
+    recipe: Recipe,
+    *,
+    prune: bool = False,
+    full: bool = False,
+    hold: float | None = None,
 ) -> BuildReport:
-    """Raises KeptOldError if the index would lose many of the directory's documents, unless `prune`."""
+    """As `build_index`. A directory that was last sent with these, and is not among them now, is removed."""
+    selections = {pages: recipe.selection} if isinstance(pages, Path) else pages
     if recipe.meaning:
         raise TseError("Search by meaning needs a local index. Leave it out, or name a folder as the index.")
-    page_numbers(pages)  # Refuses what is not a page directory.
-    name = _name_behind_alias(index)
-    with (
-        TemporaryDirectory(prefix="tse-") as scratch,
-        closing(Pool(Path(scratch))) as pool,
-        closing(Connection(index, TIMEOUT_SECONDS)) as connection,
-    ):
-        if not _check_name(connection):
-            _create(connection, name)
-        live = _live_feed(connection, pages)
-        cache = Path(scratch) if full else default_index(pages, _CACHE)
-        reading = read_directories({pages: recipe.selection}, recipe, cache, pool)
-        collection = collect(reading)
-        delete_records(connection, name, live.replaced)  # What a killed build left.
-        stored = _stored_records(connection, name, live)
-        is_asked = (
-            prune
-            or reading.pruned_at[0] > live.pruned_at
-            or Recipe.from_json(live.recipe).selection != recipe.selection
-        )
-        if not is_asked:
-            _check_losses(stored, live, collection, command_line("index", pages, index, "--prune"))
+    for folder in selections:
+        page_numbers(folder)  # Refuses what is not a page directory.
+    names = {feed_name(folder): folder for folder in selections}
+    if len(names) < len(selections):
+        raise TseError("Two page directories have the same name and first page. Rename one.")
 
-        version = f"{code_version()} {live.build if full else ''}"
-        records = list(records_of(collection, live.name, recipe.curation.boosts, version))
-        new = [record for record in records if record.key not in stored]
-        shares = batches(new, [weight(record.entry) for record in new], BATCH_BYTES)
-        jobs = [partial(send_records, index, name, live.build + 1, share) for share in shares]
-        list(pool.run("Sending documents", jobs))
+    with closing(Connection(index, TIMEOUT_SECONDS)) as connection:
+        target = FeedIndex(connection)
+        feeds = target.feeds()
+        others = [feed for name, feed in feeds.items() if name not in names]
+        dropped = [feed for feed in others if not names.keys().isdisjoint(feed.siblings)]
+        if len(names) + len(others) - len(dropped) > MAX_FEEDS:
+            raise TseError(f"{index} would have more than {MAX_FEEDS} page directories, which is the limit.")
+        directories = [
+            _read(folder, selections[folder], feeds.get(name, Feed(name)), recipe, prune, full)
+            for name, folder in names.items()
+        ]
+        access = _common_access(index, directories, [feed for feed in others if feed not in dropped])
+        target.prepare()
+        target.remove(dropped)
 
-        unwanted = stored.keys() - {record.key for record in records}
-        delete_records(connection, name, [key for key in unwanted if stored[key].build > live.build])
-        feed = replace(
-            _described(live, records, recipe),
-            build=live.build + 1,
-            replaced=sorted(key for key in unwanted if stored[key].build <= live.build),
-            pruned_at=reading.pruned_at[0],
-            checked_at=float(collection.checked_at.max(initial=0)),
+        reports = []
+        held = []
+        for each in directories:
+            siblings = {
+                name: os.path.relpath(folder.resolve(), each.pages.resolve())
+                for name, folder in names.items()
+                if folder != each.pages
+            }
+            plan = replace(each.live, recipe=asdict(recipe), access=access, siblings=siblings)
+            try:
+                reports.append(_feed(target, each, plan, prune, full, hold))
+            except KeptOldError as error:
+                held.append(str(error))
+    if held:
+        raise KeptOldError(" ".join(held))
+    return BuildReport.joined(reports)
+
+
+@contextmanager
+def _pool() -> Iterator[Pool]:
+    with TemporaryDirectory(prefix="tse-") as scratch, closing(Pool(Path(scratch))) as pool:
+        yield pool
+
+
+def _read(
+    pages: Path, selection: Selection, live: Feed, recipe: Recipe, prune: bool, full: bool
+) -> _Directory:
+    root = cache_of(pages)
+    if full:
+        shutil.rmtree(root, ignore_errors=True)
+    root.mkdir(exist_ok=True)
+    remember_feed_name(pages, live.name)
+    with _pool() as pool:
+        reading = read_directories({pages: selection}, recipe, root, pool, erase=prune)
+    if reading.erases:
+        cache.note_erasure(root, reading.began_at)
+    if reading.has_private:
+        cache.close_to_others(root)
+    return _Directory(pages, live, reading, collect(reading))
+
+
+def _common_access(index: ClusterIndex, directories: Sequence[_Directory], others: Sequence[Feed]) -> Access:
+    """The one access of all the pages. Raises TseError if they have several."""
+    examples = {feed.access: f"those of {feed.name.partition(' ')[0]}" for feed in others if feed.documents}
+    for each in directories:
+        table = each.collection.addresses
+        urls = [entry.url for entry in each.collection.entries] + Lines(table.copy_urls).as_list()
+        for url, code in zip(urls, table.access_codes.tolist(), strict=True):
+            examples.setdefault(table.accesses[code], url)
+    if len(examples) > 1:
+        one, other, *_ = examples.values()
+        raise TseError(
+            f"An index on OpenSearch has one list of readers for all its pages, but {one} and {other} have "
+            f"different readers, so {index} was left as it was. Give them the same, or use a local index."
         )
-        _name_file(pages).parent.mkdir(exist_ok=True)
-        replace_file(_name_file(pages), feed.name.encode())
-        _publish(connection, name, feed)
-    tracks = sum(bool(entry.track) for entry in collection.entries)
-    written = sum(not record.facts["is_copy"] for record in new)
-    return BuildReport(
-        feed.documents - tracks, tracks, collection.skipped, reading.warnings, reading.pages_read, written
+    return next(iter(examples), PUBLIC)
+
+
+def _feed(
+    target: FeedIndex, directory: _Directory, plan: Feed, prune: bool, full: bool, hold: float | None
+) -> BuildReport:
+    connection, live, reading, collection = (
+        target.connection,
+        directory.live,
+        directory.reading,
+        directory.collection,
     )
+    (selection,), (pruned_at,) = reading.selections, reading.pruned_at
+    delete_records(connection, target.name, live.replaced)  # What a killed build left.
+    stored = _stored_records(target, live)
+    if not (prune or pruned_at > live.pruned_at or selection_of(live).content != selection.content):
+        guarded = [each.guarded for each in stored.values() if each.guarded and each.build <= live.build]
+        confirm = command_line("index", directory.pages, connection.index, "--prune")
+        if losses := describe_losses(guarded, collection, lambda example: confirm):
+            if plan.access != live.access:  # New readers do not wait.
+                target.publish(replace(live, access=plan.access, replaced=[]))
+            raise KeptOldError(losses[0])
+
+    version = f"{cache.code_version()} {live.build if full else ''}"
+    records = {
+        each.key: each
+        for each in records_of(collection, live.name, plan.recipe["curation"]["boosts"], version)
+    }
+    new = [record for key, record in records.items() if key not in stored]
+    shares = batches(new, [weight(record.entry) for record in new], BATCH_BYTES)
+    jobs = [partial(send_records, connection.index, target.name, live.build + 1, share) for share in shares]
+    with _pool() as pool:
+        too_large = [records.pop(key) for keys in pool.run("Sending documents", jobs) for key in keys]
+
+    unwanted = stored.keys() - records.keys()
+    delete_records(connection, target.name, [key for key in unwanted if stored[key].build > live.build])
+    feed = replace(
+        _described(plan, list(records.values())),
+        build=live.build + 1,
+        replaced=sorted(key for key in unwanted if stored[key].build <= live.build),
+        pruned_at=pruned_at,
+        checked_at=float(collection.checked_at.max(initial=0)),
+        fields=list(collection.columns.fields),
+        selection=asdict(selection),
+    )
+    target.publish(feed)
+
+    reading.warnings += [f"Skipped {record.facts['url']}: it is {TOO_LARGE}." for record in too_large]
+    skipped = collection.skipped | {record.facts["page"]: Skip(TOO_LARGE) for record in too_large}
+    tracks = collection.counts()[1]
+    counts = feed.documents - tracks, tracks, feed.documents if feed.access != PUBLIC else 0
+    written = sum(not record.facts["is_copy"] for record in new if record.key in records)
+    return BuildReport.of(reading, counts, skipped, written)
 
 
-def _name_behind_alias(index: ClusterIndex) -> str:
-    return f"{index.name}.tse{FORMAT_VERSION}"
-
-
-def _check_name(connection: Connection) -> bool:
-    """Whether the index exists. Raises TseError if its name is taken by something that is not ours."""
-    try:
-        check_format(connection, connection.index.name)
-    except ClusterError as error:
-        if error.status != HTTPStatus.NOT_FOUND:
-            raise
-        return False
-    return True
-
-
-def _create(connection: Connection, name: str) -> None:
-    try:
-        connection.request("PUT", f"/{name}", DEFINITION)
-    except ClusterError as error:
-        if error.kind != "resource_already_exists_exception":  # Another first build made it.
-            raise
-        check_format(connection, name)
-
-
-def _feed_name(pages: Path) -> str:
-    """The name that the directory was last sent under. At first, its own name and its first page's URL."""
-    with suppress(OSError):
-        return _name_file(pages).read_text(encoding="utf-8")
-    with suppress(DamagedPageError):
-        return f"{pages.resolve().name} {read_page(pages, 1).url}"
-    return pages.resolve().name
-
-
-def _name_file(pages: Path) -> Path:
-    return default_index(pages, _CACHE) / "feed"
-
-
-def _live_feed(connection: Connection, pages: Path) -> Feed:
-    own = _feed_name(pages)
-    feeds = {feed.name: feed for feed in read_feeds(connection, _name_behind_alias(connection.index))}
-    if own not in feeds and len(feeds) >= MAX_FEEDS:
-        raise TseError(f"{connection.index} has {MAX_FEEDS} page directories, which is the limit.")
-    return feeds.get(own, Feed(own))
-
-
-def _stored_records(connection: Connection, name: str, feed: Feed) -> dict[str, _Stored]:
-    _refresh(connection, name)
+def _stored_records(target: FeedIndex, feed: Feed) -> dict[str, _Stored]:
+    target.refresh()
     body = {
         "query": {"term": {"feed": feed.name}},
         "sort": ["key"],
         "_source": ["build", "url", "own_title", "page", "is_copy"],
     }
     stored = {}
-    for hit in connection.scan(name, body):
+    for hit in target.connection.scan(target.name, body):
         source = hit["_source"]
         guarded = Guarded(source["url"], title_key(source["own_title"]), source["page"])
         stored[hit["_id"]] = _Stored(source["build"], None if source["is_copy"] else guarded)
     return stored
 
 
-def _check_losses(stored: dict[str, _Stored], live: Feed, collection: Collection, confirm: str) -> None:
-    guarded = [each.guarded for each in stored.values() if each.guarded and each.build <= live.build]
-    if losses := describe_losses(guarded, collection, lambda example: confirm):
-        raise KeptOldError(losses[0])
-
-
-def _described(feed: Feed, records: Sequence[Record], recipe: Recipe) -> Feed:
+def _described(feed: Feed, records: Sequence[Record]) -> Feed:
     stemmers = Counter(stemming_language(record.facts["labels"].get("lang", "")) for record in records)
     return replace(
         feed,
         documents=sum(not record.facts["is_copy"] for record in records),
         has_twins=len({record.facts["family"] for record in records}) < len(records),
         languages=[language for language, _ in stemmers.most_common()],
-        recipe=asdict(recipe),
+        format=FORMAT_VERSION,
+        word_rules=RULES_VERSION,
     )
-
-
-def _publish(connection: Connection, name: str, feed: Feed) -> None:
-    """Makes a build live by one write, then deletes the records that it replaces."""
-    path = f"/{name}/_doc/feed-{key_of(feed.name)}"
-    _refresh(connection, name)
-    connection.request("PUT", path, asdict(feed), refresh="true")
-    connection.request("PUT", f"/{name}/_alias/{connection.index.name}")
-    if feed.replaced:
-        time.sleep(GRACE_SECONDS)
-        delete_records(connection, name, feed.replaced)
-        _refresh(connection, name)
-        connection.request("PUT", path, asdict(replace(feed, replaced=[])), refresh="true")
-
-
-def _refresh(connection: Connection, name: str) -> None:
-    """Makes all that was sent searchable."""
-    if connection.request("POST", f"/{name}/_refresh")["_shards"]["failed"]:
-        raise ClusterError(f"A part of {connection.index} is down. See that all its nodes are up.")

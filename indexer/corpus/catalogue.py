@@ -13,8 +13,8 @@ from indexer.corpus.columns import field_columns, page_rows, track_row
 from indexer.corpus.dates import listed_days, page_dates
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
+from indexer.corpus.error_pages import find_error_pages
 from indexer.corpus.link_graph import Graph, LinkBatch, longest_texts
-from indexer.corpus.missing import find_missing
 from indexer.corpus.redirects import LinkTargets, Redirects
 from indexer.corpus.repeats import find_roles
 from indexer.corpus.summary import PageTable, Summary
@@ -66,7 +66,7 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     pages = PageTable(corpus.summaries)
     link_targets = LinkTargets(pages, corpus.redirects)
     moved = link_targets.moved()
-    missing = find_missing(pages.urls, pages.traits)
+    missing = find_error_pages(pages)
     kept = ~missing
     kept[list(moved)] = False
     canonicals = _canonicals(pages, link_targets, kept)

@@ -1,14 +1,9 @@
-"""Soft 404s: pages that say that there is no such page, but that were served as a success."""
+"""How surely a page's own words say that there is no such page."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from enum import IntEnum
 
-import numpy as np
-
 from indexer.extract.document import Document
-from tse_common.arrays import Array
 from tse_common.index.titles import title_parts
 
 _LONGEST_NOTICE = 400  # Characters. A longer text may be an article about the error.
@@ -72,20 +67,3 @@ def sign_of_missing(url: str, document: Document) -> Missing:
         is_sure = length <= _LONGEST_NOTICE and not _NAMES_THE_ERROR.search(url)
         return Missing.SURELY if is_sure else Missing.PERHAPS
     return Missing.PERHAPS if _SENTENCE.search(text) else Missing.NO
-
-
-def find_missing(urls: Sequence[str], traits: Array) -> Array:
-    """For each page, whether it is a soft 404.
-
-    One that only perhaps says so is one if its site gives the same title and text under another file name.
-    """
-    missing = np.asarray(traits["missing"] == Missing.SURELY)
-    alike = defaultdict(list)
-    for page in np.flatnonzero(traits["missing"]).tolist():
-        sketch = traits["sketch"][page]
-        # The notice may quote the URL, so only the number of its sentences is compared.
-        alike[urls[page].split("/")[2], sketch["title"], np.count_nonzero(sketch["sample"])].append(page)
-    for pages in alike.values():
-        names = {urls[page].removesuffix("index.html").rstrip("/").rpartition("/")[2] for page in pages}
-        missing[pages] |= len(names) > 1
-    return missing

@@ -1,6 +1,7 @@
 """Reads the pages of some page directories, or takes them from the cache if they have not changed."""
 
 import secrets
+import time
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -20,8 +21,8 @@ from indexer.read.page_files import PageFile, ReaderPatterns, list_page_files
 from indexer.read.survey import Survey
 from tse_common.index.format import Skip
 from tse_common.index.recipe import Recipe, Selection
-from tse_common.pages import CrawlRecord, read_crawl_record
-from tse_common.readers import Access
+from tse_common.pages import CrawlRecord, close_to_others, read_crawl_record
+from tse_common.readers import PUBLIC, Access
 
 BATCH_BYTES = 4 * 2**20
 PAGE_OVERHEAD = 4096  # What an empty page counts for in a batch, in bytes.
@@ -50,8 +51,11 @@ class Reading:
 
     selections: list[Selection]  # One for each directory.
     patterns: ReaderPatterns
+    began_at: float = field(default_factory=time.time)
+    erases: bool = False  # Whether this is an erasing build.
     records: list[CrawlRecord] = field(default_factory=list)  # One for each directory, without its facts.
     accesses: dict[int, Access] = field(default_factory=dict)
+    restricted: set[int] = field(default_factory=set)  # The files that are closed to others among open ones.
     checked_at: dict[int, float] = field(default_factory=dict)
     summaries: dict[int, Summary] = field(default_factory=dict)
     documents: dict[int, CachedDocument] = field(default_factory=dict)
@@ -67,6 +71,10 @@ class Reading:
     def pruned_at(self) -> list[float]:
         return [record.pruned_at for record in self.records]
 
+    @property
+    def has_private(self) -> bool:
+        return any(access != PUBLIC for access in self.accesses.values())
+
     def add(self, page: CachedPage) -> None:
         outcome = page.outcome
         if outcome.summary and page.document:
@@ -81,16 +89,24 @@ class Reading:
 
 
 def read_directories(
-    directories: Mapping[Path, Selection], recipe: Recipe, cache_root: Path, pool: Pool
+    directories: Mapping[Path, Selection],
+    recipe: Recipe,
+    cache_root: Path,
+    pool: Pool,
+    *,
+    erase: bool = False,
 ) -> Reading:
     folder = cache.open_cache(cache_root, "pages")
     reading = Reading(list(directories.values()), ReaderPatterns(recipe.readers))
     sources = _list_all(directories, reading)
+    reading.erases = erase or cache.is_erasure_due(cache_root, max(reading.pruned_at))
+    if reading.has_private:
+        cache.close_to_others(cache_root)
     survey = Survey(sources, reading.selections, recipe, pool)
     rule_keys = survey.keys(folder / _TEMPLATES)
     sources = [source._replace(stamp=source.stamp ^ rule_keys[source.site]) for source in sources]
 
-    pages = _reusable(folder, sources, reading.links)
+    pages = _reusable(folder, sources, reading)
     cache.remove_others(folder, {_TEMPLATES, *(batch.name for batch in reading.links.pages)})
     unread = [source for source in sources if source.number not in pages]
     for batch in _read_all(folder, unread, survey, reading.selections, pool):
@@ -118,15 +134,20 @@ def _list_all(directories: Mapping[Path, Selection], reading: Reading) -> list[P
     for directory, (folder, selection) in enumerate(directories.items()):
         record = read_crawl_record(folder)
         readers = record.readers if selection.readers is None else selection.readers
-        sources += list_page_files(folder, directory, record, readers, reading.patterns)
+        own = list(list_page_files(folder, directory, record, readers, reading.patterns))
+        if any(source.site.access != PUBLIC for source in own):
+            with suppress(OSError):  # It may be another user's, or on a read-only disk.
+                close_to_others(folder)
+        sources += own
         reading.records.append(replace(record, facts={}))
     reading.checked_at = {source.number: source.checked_at for source in sources}
     reading.accesses = {source.number: source.site.access for source in sources}
+    reading.restricted = {source.number for source in sources if source.facts.restricted}
     return sources
 
 
-def _reusable(folder: Path, sources: Sequence[PageFile], links: LinkStream) -> dict[int, CachedPage]:
-    """The cached pages that are up to date and in a batch worth keeping. Adds those batches to `links`."""
+def _reusable(folder: Path, sources: Sequence[PageFile], reading: Reading) -> dict[int, CachedPage]:
+    """The cached pages that are up to date and in a batch worth keeping. Adds their links to the reading."""
     stamps = {source.number: source.stamp for source in sources}
     found: dict[Path, list[CachedPage]] = {}
     live_sizes = []
@@ -142,13 +163,13 @@ def _reusable(folder: Path, sources: Sequence[PageFile], links: LinkStream) -> d
             written_sizes.append(sum(map(_weight, pages)))
 
     kept = cache.worth_keeping(
-        live_sizes, written_sizes, usual_batch(sum(map(_weight, sources)), BATCH_BYTES)
+        live_sizes, written_sizes, usual_batch(sum(map(_weight, sources)), BATCH_BYTES), erase=reading.erases
     )
     reusable: dict[int, CachedPage] = {}
     for (batch, live), is_kept in zip(found.items(), kept, strict=True):
         if is_kept:
             reusable |= {page.number: page for page in live}
-            links.pages[batch] = [page.number for page in live]
+            reading.links.pages[batch] = [page.number for page in live]
     return reusable
 
 

@@ -41,6 +41,12 @@ class LiveBuild(NamedTuple):
         sound = {name for name, crc in manifest.checksums.items() if reuse and checksum(index / name) == crc}
         return cls(generation, manifest, manifest.sizes.keys() - sound)
 
+    def is_current(self, plan: Manifest, *, erase: bool) -> bool:
+        """Whether it is what the plan would build."""
+        written = sum(segment.documents for segment in self.manifest.segments)
+        has_deleted = written > self.manifest.pages + self.manifest.tracks
+        return self.manifest.inputs == plan.inputs and not self.unusable and not (erase and has_deleted)
+
     def sound_segments(self) -> list[str]:
         damaged = set(map(_segment_of, self.unusable))
         return [segment.name for segment in self.manifest.segments if segment.name not in damaged]
@@ -54,11 +60,15 @@ def write_generation(
     live: LiveBuild | None,
     root: Path,
     pool: Pool,
+    *,
+    erase: bool,
 ) -> int:
     """Completes the manifest `plan`, and returns how many documents it wrote. `root` holds the cache."""
     inventories = cache.open_cache(root, "segments")
     reusable = live.sound_segments() if live else []
-    segments, written = update_segments(collection.entries, reusable, staged.folder, inventories, pool)
+    segments, written = update_segments(
+        collection.entries, reusable, staged.folder, inventories, pool, erase=erase
+    )
     tables = _new_tables_path(staged)
     merged = merge_segments(
         collection, vectors, segments, inventories, cache.open_cache(root, "stems"), tables, pool

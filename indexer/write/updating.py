@@ -29,11 +29,19 @@ class Segment(NamedTuple):
 
 
 def update_segments(
-    entries: Sequence[Indexable], old_names: Iterable[str], folder: Path, inventories: Path, pool: Pool
+    entries: Sequence[Indexable],
+    old_names: Iterable[str],
+    folder: Path,
+    inventories: Path,
+    pool: Pool,
+    *,
+    erase: bool,
 ) -> tuple[list[Segment], int]:
     """Gives the segments that hold the entries, and how many entries it wrote. New ones go into `folder`."""
     weights = np.array(list(map(weight, entries)), np.int64)
-    segments = _kept_segments(entries, old_names, inventories, usual_batch(int(weights.sum()), SEGMENT_BYTES))
+    segments = _kept_segments(
+        entries, old_names, inventories, usual_batch(int(weights.sum()), SEGMENT_BYTES), erase
+    )
     missing = np.ones(len(entries), bool)
     for segment in segments:
         missing[segment.numbers[segment.numbers != DELETED]] = False
@@ -50,7 +58,7 @@ def update_segments(
 
 
 def _kept_segments(
-    entries: Sequence[Indexable], names: Iterable[str], inventories: Path, usual: float
+    entries: Sequence[Indexable], names: Iterable[str], inventories: Path, usual: float, erase: bool
 ) -> list[Segment]:
     numbers_by_key: dict[int, int] | None = None
     segments = []
@@ -66,5 +74,5 @@ def _kept_segments(
             segments.append(Segment(name, numbers))
             live_sizes.append(int(inventory.weights[numbers != DELETED].sum()))
             written_sizes.append(int(inventory.weights.sum()))
-    kept = cache.worth_keeping(live_sizes, written_sizes, usual)
+    kept = cache.worth_keeping(live_sizes, written_sizes, usual, erase=erase)
     return [segment for segment, is_kept in zip(segments, kept, strict=True) if is_kept]

@@ -15,8 +15,16 @@ _NODE = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?")
 @dataclass(frozen=True)
 class ClusterIndex:
     scheme: str
-    nodes: tuple[str, ...]  # Each a host and port. Any of them may be asked.
+    nodes: tuple[str, ...]  # Each a host, with or without a port. Any of them may be asked.
     name: str
+
+    @property
+    def node_urls(self) -> list[str]:
+        """Each with its port, since OpenSearch's client would take 9200 in place of the scheme's own."""
+        port = ":443" if self.scheme == "https" else ":80"
+        return [
+            f"{self.scheme}://{node}{'' if re.search(r':[0-9]+$', node) else port}" for node in self.nodes
+        ]
 
     def __str__(self) -> str:
         return f"{self.scheme}://{','.join(self.nodes)}/{self.name}"

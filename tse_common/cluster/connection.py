@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from tse_common.cluster.address import PASSWORD_VARIABLE, ClusterIndex
@@ -36,13 +37,19 @@ class Connection:
         logging.getLogger("opensearch").disabled = True  # It would print what we put into words.
         self.index = index
         self._errors = opensearchpy.exceptions
-        password = os.environ.get(PASSWORD_VARIABLE)
-        key = os.environ.get(KEY_VARIABLE)
+        key, password = os.environ.get(KEY_VARIABLE), os.environ.get(PASSWORD_VARIABLE)
+        user = os.environ.get(USER_VARIABLE) or "admin"
+        self._has_login = bool(key or password)
+        authorities = os.environ.get(AUTHORITIES_VARIABLE) or None
+        if authorities and not Path(authorities).is_file():
+            raise TseError(
+                f"{AUTHORITIES_VARIABLE} names {authorities}, which is not a file. Name a PEM file."
+            )
         self._transport = opensearchpy.OpenSearch(
-            [f"{index.scheme}://{node}" for node in index.nodes],
-            http_auth=(os.environ.get(USER_VARIABLE, "admin"), password) if password else None,
+            index.node_urls,
+            http_auth=(user, password) if password and not key else None,
             headers={"Authorization": f"ApiKey {key}"} if key else None,
-            ca_certs=os.environ.get(AUTHORITIES_VARIABLE),
+            ca_certs=authorities,
             timeout=timeout,
             max_retries=len(index.nodes) - 1,
             retry_on_timeout=True,
@@ -94,10 +101,13 @@ class Connection:
             message = f"There is no index at {self.index}. Build one with: tse index PAGES {self.index}"
         elif kind == "cluster_block_exception":
             message = f"{self.index} is blocked, as when a disk is full: {reason} Mend that, and try again."
+        elif status == 403 and self._has_login:
+            message = f"OpenSearch at {self.index} does not allow this login that request: {reason}."
         elif status in (401, 403):
             message = (
-                f"OpenSearch at {self.index} refuses the login. "
-                f"Set {USER_VARIABLE} and {PASSWORD_VARIABLE}, or {KEY_VARIABLE}."
+                f"OpenSearch at {self.index} refuses the login ({reason}). "
+                f"{'Check' if self._has_login else 'Set'} {USER_VARIABLE} and {PASSWORD_VARIABLE}, "
+                f"or {KEY_VARIABLE}."
             )
         elif status == 429:
             message = f"OpenSearch at {self.index} is overloaded ({reason}). Try again later."
@@ -117,5 +127,12 @@ class Connection:
             return ClusterError(f"OpenSearch at {self.index} took too long to answer. Try again later.")
         if isinstance(error, self._errors.ConnectionError):
             return ClusterError(f"Cannot reach OpenSearch at {self.index}. Start it, or mend the URL.", "N/A")
-        details = error.info.get("error") if isinstance(error.info, dict) else None
-        return self.refusal(error.status_code, details if isinstance(details, dict) else {})
+        # A proxy, or the security plugin, may give its reason as plain text.
+        details = (
+            error.info.get("error") or error.info.get("message")
+            if isinstance(error.info, dict)
+            else error.error
+        )
+        if not isinstance(details, dict):
+            details = {"reason": "" if "<" in str(details) else str(details or "").strip()}
+        return self.refusal(error.status_code, details)

@@ -12,16 +12,16 @@ from tse_common.cluster.connection import ClusterError, Connection, Json
 from tse_common.cluster.terms import BESIDE
 from tse_common.errors import TseError
 from tse_common.index.fields import SINGLE_FIELDS
+from tse_common.readers import PUBLIC, Access
 from tse_common.text.words import RULES_VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FEEDS = 200
 MAX_RESULTS = 10_000  # How far hits can be paged.
 TEXT_FIELDS = ("title", "body", "lead", "headings", "names", "links", "artist", "album")
-_VERSIONS = {"tse_format": FORMAT_VERSION, "word_rules": RULES_VERSION}
 _KEYWORD = {"type": "keyword", "ignore_above": 8000}  # Lucene refuses a much longer term.
 
-DEFINITION = {
+DEFINITION: Json = {
     "settings": {
         "max_result_window": MAX_RESULTS,
         "similarity": {"default": {"type": "BM25", "b": 0.5}},
@@ -38,15 +38,16 @@ DEFINITION = {
         },
     },
     "mappings": {
-        "_meta": _VERSIONS,
+        "_meta": {"tse_format": FORMAT_VERSION, "word_rules": RULES_VERSION},  # Older releases check these.
         "dynamic": False,  # Other fields are stored, and not searched.
-        "_source": {"excludes": [*TEXT_FIELDS, "words", "filters", "url_text", "titles"]},
+        "_source": {"excludes": [*TEXT_FIELDS, "words", "filters", "values", "url_text", "titles"]},
         "properties": {
             **{name: {"type": "text"} for name in TEXT_FIELDS},
             "labels": {"properties": dict.fromkeys(SINGLE_FIELDS, _KEYWORD)},
             **dict.fromkeys(("name", "feed", "key", "url", "origin", "document", "family"), _KEYWORD),
             "words": _KEYWORD,  # The different words of the title and text, for spelling and completion.
             "filters": _KEYWORD,  # Each filter that accepts it, as in "lang pt".
+            "values": _KEYWORD,  # Each value of each field, as in "tag Postgres".
             "url_text": _KEYWORD,
             "titles": _KEYWORD,
             "build": {"type": "long"},
@@ -54,6 +55,7 @@ DEFINITION = {
             "pagerank": {"type": "float"},
             "role": {"type": "byte"},
             "version_rank": {"type": "integer"},
+            "track_number": {"type": "integer"},
             "is_copy": {"type": "boolean"},
             "boost": {"type": "float"},  # The owner's factor.
         },
@@ -74,11 +76,29 @@ class Feed:
     recipe: dict[str, Any] = field(default_factory=dict)
     pruned_at: float = 0
     checked_at: float = 0
+    # A feed of format 1 has none of the rest.
+    format: int = 1
+    word_rules: int = 2
+    access: Access = PUBLIC  # Of all its records. A reader must have that of every feed.
+    fields: list[str] = field(default_factory=lambda: list(SINGLE_FIELDS))
+    selection: dict[str, Any] = field(default_factory=dict)
+    # The other feeds of the same build, each with the path of its page directory from this one's.
+    siblings: dict[str, str] = field(default_factory=dict)
 
 
 def read_feeds(connection: Connection, name: str) -> list[Feed]:
-    body = {"query": {"exists": {"field": "name"}}, "size": MAX_FEEDS, "sort": ["name"]}
-    return [Feed(**hit["_source"]) for hit in connection.search(name, body)["hits"]["hits"]]
+    """It needs only the right to search. Raises TseError if the index is not one that this TSE can use."""
+    by_name = {"name": {"unmapped_type": "keyword"}}
+    body = {"query": {"exists": {"field": "name"}}, "size": MAX_FEEDS, "sort": [by_name]}
+    try:
+        sources = [hit["_source"] for hit in connection.search(name, body)["hits"]["hits"]]
+        for source in sources:
+            check_versions(connection, source.get("format", 1), source.get("word_rules", 2))
+        return [
+            Feed(**source | {"access": tuple(map(tuple, source.get("access", ())))}) for source in sources
+        ]
+    except (AttributeError, LookupError, TypeError):
+        raise foreign_index(connection) from None
 
 
 def live_records(feeds: Sequence[Feed]) -> Json:
@@ -92,14 +112,15 @@ def live_records(feeds: Sequence[Feed]) -> Json:
 
 
 def check_format(connection: Connection, name: str) -> None:
-    """Raises TseError unless an index or alias is one that this TSE can use."""
-    try:
-        (index,) = connection.request("GET", f"/{name}/_mapping").values()
-        versions = index["mappings"]["_meta"]
-        known = {key: versions[key] for key in _VERSIONS} == _VERSIONS
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise ClusterError(
-            f"{connection.index} is not a TSE index, and is left as it is. Name another."
-        ) from None
-    if not known:
+    """Raises TseError unless an alias names an index that this TSE has built and can search."""
+    if not read_feeds(connection, name):
+        raise foreign_index(connection)
+
+
+def check_versions(connection: Connection, format_version: int, word_rules: int) -> None:
+    if format_version > FORMAT_VERSION or word_rules > RULES_VERSION:
         raise TseError(f"{connection.index} was built by a newer TSE. Upgrade TSE to use it.")
+
+
+def foreign_index(connection: Connection) -> ClusterError:
+    return ClusterError(f"{connection.index} is not a TSE index, and is left as it is. Name another.")

@@ -75,6 +75,24 @@ def test_a_long_or_vague_notice_stays_out_if_several_urls_give_it():
     assert catalogue_of({"a": pages["a"]}).addresses == ["a"]
 
 
+@pytest.mark.parametrize("base", ["", "boats/manual/"])
+@pytest.mark.parametrize("name", ["404.html", "404/", "de/404.html"])
+def test_a_sites_error_file_stays_out_under_any_base_path(base, name):
+    pages = {base: page("Home", "Hello"), base + name: page("Lost at sea", "Try the compass.")}
+    assert catalogue_of(pages).documents == [base]
+
+
+def test_a_list_of_status_codes_keeps_its_404():
+    pages = {f"status/{code}": page(str(code), f"What {code} means. {STORY}") for code in (301, 404)}
+    assert catalogue_of(pages).documents == list(pages)
+
+
+@pytest.mark.parametrize(("link", "target"), [("/guide", "guide.html"), ("/guide.html", "guide")])
+def test_a_link_counts_with_or_without_html(link, target):
+    pages = {target: page("Guide"), "": page("Home", links=[(link, "start here")])}
+    assert catalogue_of(pages).catalogue.link_texts[0] == ["start here"]
+
+
 def test_pages_about_missing_pages_stay_in():
     pages = {
         "status/404": page("404 Not Found", "The server has nothing at this address."),

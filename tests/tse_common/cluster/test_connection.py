@@ -1,6 +1,7 @@
 """Reaching OpenSearch: its URL, the login, and what is said when it cannot be reached."""
 
 import base64
+import json
 import ssl
 import subprocess
 from pathlib import Path
@@ -15,10 +16,19 @@ from tse_common.errors import TseError
 
 pytest.importorskip("opensearchpy")
 
-PATH = "/docs/_mapping"
-OURS = Answer(
-    '{"docs": {"mappings": {"_meta": {"tse_format": 1, "word_rules": 2}}}}', type="application/json"
-)
+PATH = "/docs/_search?allow_partial_search_results=false"
+
+
+def reply(body, status=200):
+    return Answer(json.dumps(body), status=status, type="application/json")
+
+
+def feeds(**feed):
+    hits = [{"_source": {"name": "pages"} | feed}]
+    return reply({"timed_out": False, "_shards": {"total": 1, "successful": 1}, "hits": {"hits": hits}})
+
+
+OURS = feeds()
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +73,35 @@ def test_the_login_comes_from_the_environment(monkeypatch, variable, header):
         check(site.url)
 
 
+def test_the_key_wins_over_a_password_and_empty_variables_are_unset(monkeypatch):
+    for name, value in {"PASSWORD": "old", "KEY": "secret", "CA": "", "USER": ""}.items():
+        monkeypatch.setenv(f"TSE_OPENSEARCH_{name}", value)
+    sent = []
+    with Website({PATH: lambda asked: sent.extend(asked.headers.get_all("Authorization")) or OURS}) as site:
+        check(site.url)
+    assert sent == ["ApiKey secret"]
+
+
+def test_a_login_that_lacks_a_right_is_told_the_servers_reason(monkeypatch):
+    monkeypatch.setenv("TSE_OPENSEARCH_PASSWORD", "secret")
+    cause = {"type": "security_exception", "reason": "no permissions for [indices:data/read/search]"}
+    with (
+        Website({PATH: reply({"error": {"root_cause": [cause]}}, 403)}) as site,
+        pytest.raises(TseError) as refusal,
+    ):
+        check(site.url)
+    assert cause["reason"] in str(refusal.value) and "TSE_OPENSEARCH" not in str(refusal.value)
+
+
+def test_a_node_without_a_port_has_its_schemes():
+    assert locate_index("https://a,b:9200,[::1]/docs").node_urls == [
+        "https://a:443",
+        "https://b:9200",
+        "https://[::1]:443",
+    ]
+    assert locate_index("http://a/docs").node_urls == ["http://a:80"]
+
+
 def test_a_passing_failure_is_tried_again():
     with Website({PATH: in_turn(Answer(status=429), OURS)}) as site:
         check(site.url)
@@ -74,7 +113,9 @@ def test_a_passing_failure_is_tried_again():
     [
         (Answer(status=503), "is down"),
         (Answer("<p>Welcome"), "not a TSE index|not answer as OpenSearch"),
-        (Answer(OURS.body.replace(": 1", ": 99"), type=OURS.type), "newer TSE"),
+        (feeds(format=99, more=1), "newer TSE"),
+        (feeds(price=3), "not a TSE index"),
+        (Answer("Token expired", status=401, type="text/plain"), r"refuses the login \(Token expired\)"),
     ],
 )
 def test_a_lasting_failure_is_named(answer, cause):
@@ -99,5 +140,9 @@ def test_a_certificate_is_checked_against_the_named_authority(tmp_path, monkeypa
     with Website({PATH: OURS}, tls) as site:
         with pytest.raises(TseError, match="TSE_OPENSEARCH_CA"):
             check(site.url)
+        for name, cause in (("", "No TLS connection"), (str(tmp_path / "absent"), "not a file")):
+            monkeypatch.setenv("TSE_OPENSEARCH_CA", name)
+            with pytest.raises(TseError, match=cause):
+                check(site.url)
         monkeypatch.setenv("TSE_OPENSEARCH_CA", str(tmp_path / "ca"))
         check(site.url)
