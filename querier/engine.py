@@ -1,28 +1,34 @@
 """The way from a query to its answer, and what it needs from a local index or from one on OpenSearch."""
 
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from querier.filters.conditions import Condition, FilterError, parse_filter
+from querier.filters.links import served_as, targets
 from querier.query.alternatives import Synonyms
 from querier.query.fillers import language_of_sentence
 from querier.query.options import Options
-from querier.query.parser import QueryError
-from querier.query.query_words import are_all_fillers
+from querier.query.parser import And, Not, QueryError
+from querier.query.query_words import Word, are_all_fillers
 from querier.query.rewrite import Rewrite, loosened, rewrite, suggest
 from querier.query.vocabulary import Vocabulary
 from querier.results.answer import Answer, Findings, Hit, PageText
-from querier.results.completions import split_last_word
+from querier.results.full_text import StoredPage, exported, page_text
+from querier.storage.addresses import Address
+from querier.storage.addresses import SourceFile as SourceFile
 from tse_common.readers import Reader
+from tse_common.text.words import is_unspaced
 
 FEW_HITS = 3  # Under `all`, plain words with fewer hits than this also get the closest pages.
 NEAR_PAGES = 5
 COMPLETIONS = 10
+
+_LAST_WORD = re.compile(r"(?<![\w.:-])\w(?:[\w.]|::)*\Z|(?<!\w)\w+\Z")
 
 
 class Origin(NamedTuple):
@@ -30,11 +36,13 @@ class Origin(NamedTuple):
     checked_at: float  # When a crawl last found one of them, in Unix time.
 
 
-class SourceFile(NamedTuple):
-    """An imported file that has no address on the web."""
+class Indexed(NamedTuple):
+    """What an engine knows of a URL without reading its text."""
 
-    root: Path  # The folder that was imported.
-    path: str  # Within it.
+    address: Address
+    checked_at: float
+    is_public: bool
+    file: SourceFile | None = None
 
 
 class Search(Protocol):
@@ -46,22 +54,32 @@ class Search(Protocol):
     @property
     def synonyms(self) -> Synonyms: ...
 
-    def find(
-        self, typed: str, rewrite: Rewrite, options: Options, conditions: Sequence[Condition], places: range
-    ) -> Findings:
-        """Matches and ranks, and gives the hits at these places of the ranking."""
+    @property
+    def field_names(self) -> Collection[str]: ...
 
-    def closest(
-        self, literal: Rewrite, loose: Rewrite, options: Options, conditions: Sequence[Condition], limit: int
-    ) -> list[Hit]:
-        """The best hits of `loose` that are no hits of `literal`. Each lists every word that it lacks."""
+    def find(
+        self,
+        typed: str,
+        rewrite: Rewrite,
+        options: Options,
+        conditions: Sequence[Condition],
+        ranks: range,
+        wanted: Sequence[Word],
+    ) -> Findings:
+        """Gives the hits at these ranks, each of which says which of the `wanted` words it lacks.
+
+        `typed` is the line to look up among the pins. If it is empty, neither pins nor meaning add hits.
+        """
 
     def complete_word(self, earlier: Rewrite, start: str, limit: int) -> list[str]:
         """The words that begin with `start`, the commonest first, on the pages that match `earlier`."""
 
 
 class Engine(ABC):
-    """An open index. `querier.opening` gives one."""
+    """One reader's view of an open index. `querier.opening` gives the owner's.
+
+    A `link` is a URL in any spelling, with or without a fragment.
+    """
 
     def search(self, line: str, limit: int = 10, offset: int = 0, options: Options | None = None) -> Answer:
         """Raises QueryError for a wrong filter, or for a query past a limit or its budget of work."""
@@ -83,25 +101,52 @@ class Engine(ABC):
                 earlier = rewrite(whole_items, Options(match="best"), search.vocabulary, search.synonyms)
                 if are_all_fillers(earlier.words, search.vocabulary.languages):
                     earlier = replace(earlier, words=[])
-                return [before + word for word in search.complete_word(earlier, start, limit)]
+                found = search.complete_word(earlier, start, limit)
         except (QueryError, FilterError):
             return []
+        return [before + _continued(start, word) for word in found]
 
-    def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "Engine":
-        """An engine that sees only what the reader may read, less the `hidden` URLs. Do not close it."""
-        return self
-
-    def is_public(self, url: str) -> bool:
-        """Whether this engine has the URL, and everyone may read it."""
-        return self.checked_at(url) is not None
-
-    def has_private_pages(self) -> bool:
-        """Whether the whole index has a page that not everyone may read."""
-        return False
-
-    def file_of(self, url: str) -> SourceFile | None:
-        """The file on this machine that an indexed URL stands for, if it has no address on the web."""
+    def page(self, link: str) -> PageText | None:
+        """The text of a page, or of the section that the fragment names. None if there is no such."""
+        for url, fragment in targets(link):
+            if page := self._stored_page(url):
+                return page_text(page, fragment)
         return None
+
+    def documents(self) -> Iterator[dict[str, Any]]:
+        """Every document, with its text."""
+        return map(exported, self._stored_pages())
+
+    def url_of(self, link: str) -> str | None:
+        """The URL of the page that a link opens, as a hit has it."""
+        found = self._linked(link)
+        return found.address.url if found else None
+
+    def checked_at(self, link: str) -> float | None:
+        """When a crawl last found the page, in Unix time, or None if it is not in the index."""
+        found = self._linked(link)
+        return found.checked_at if found else None
+
+    def is_public(self, link: str) -> bool:
+        """Whether this engine has the page, and everyone may read it."""
+        found = self._linked(link)
+        return bool(found and found.is_public)
+
+    def file_of(self, link: str) -> SourceFile | None:
+        """The file on this machine that a page was imported from, if it has no address on the web."""
+        found = self._linked(link)
+        return found.file if found else None
+
+    def facets_of(self, link: str) -> dict[str, str]:
+        """The language and version of a page, as far as they are known. It need not be indexed."""
+        found = next(filter(None, map(self._linked, served_as(link))), None)
+        if found:
+            known = {"lang": found.address.language, "version": found.address.version}
+        else:
+            versions = self.facets()["version"]
+            folders = link.partition("?")[0].split("/")[3:]
+            known = {"version": next((folder for folder in folders if folder in versions), "")}
+        return {name: value for name, value in known.items() if value}
 
     def notices(self) -> list[str]:
         """Sentences about the index that a front end shows once."""
@@ -112,15 +157,15 @@ class Engine(ABC):
         return False
 
     @abstractmethod
+    def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "Engine":
+        """An engine of the same open index that has only what the reader may read, less the `hidden` URLs."""
+
+    @abstractmethod
+    def has_private_pages(self) -> bool:
+        """Whether the whole index has a page that not everyone may read."""
+
+    @abstractmethod
     def __len__(self) -> int: ...
-
-    @abstractmethod
-    def page(self, url: str) -> PageText | None:
-        """The text of a page, or of the section that the URL's fragment names. None if there is no such."""
-
-    @abstractmethod
-    def documents(self) -> Iterator[dict[str, Any]]:
-        """Every document, with its text."""
 
     @abstractmethod
     def artists(self) -> dict[str, int]:
@@ -132,55 +177,75 @@ class Engine(ABC):
 
     @abstractmethod
     def facets(self) -> dict[str, dict[str, int]]:
-        """How many pages of the whole index have each language, site, version and type."""
-
-    @abstractmethod
-    def facets_of(self, url: str) -> dict[str, str]:
-        """The language and version of a URL, as far as they are known."""
+        """How many pages have each of the commonest values of each facet."""
 
     @abstractmethod
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
-        """The titles of the pages with the highest PageRank, as examples of what to search for."""
-
-    @abstractmethod
-    def checked_at(self, url: str) -> float | None:
-        """When a crawl last found the URL, in Unix time, or None if it is not in the index."""
+        """Places to start: the titles with the highest PageRank, in the first language that has any."""
 
     @abstractmethod
     def is_stale(self) -> bool:
-        """Whether a new build has gone live since this engine was opened."""
+        """Whether a new build has gone live since the index was opened."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Closes the index, for every reader."""
 
     @abstractmethod
     def _searching(self) -> AbstractContextManager[Search]: ...
 
+    @abstractmethod
+    def _indexed(self, url: str) -> Indexed | None: ...
 
-def _answer(search: Search, line: str, places: range, options: Options) -> Answer:
+    @abstractmethod
+    def _stored_page(self, url: str) -> StoredPage | None: ...
+
+    @abstractmethod
+    def _stored_pages(self) -> Iterator[StoredPage]: ...
+
+    def _linked(self, link: str) -> Indexed | None:
+        return next(filter(None, (self._indexed(url) for url, _ in targets(link))), None)
+
+
+def split_last_word(line: str) -> tuple[str, str]:
+    """What stands before the word at the end of the line, and that word. It is empty if there is none."""
+    last = _LAST_WORD.search(line, max(len(line) - 200, 0))
+    return (line[: last.start()], last[0]) if last else (line, "")
+
+
+def _continued(start: str, word: str) -> str:
+    """What was typed keeps its own letter case."""
+    return start + word[len(start) :] if word[: len(start)].lower() == start.lower() else word
+
+
+def _answer(search: Search, line: str, ranks: range, options: Options) -> Answer:
     started = time.perf_counter()
-    conditions = [parse_filter(each) for each in options.filters]
-    rewritten = rewrite(line, options, search.vocabulary, search.synonyms)
-    if options.match == "best":
-        options = _with_query_language(options, rewritten, search.vocabulary)
-    found = search.find(line, rewritten, options, conditions, places)
+    vocabulary = search.vocabulary
+    is_best = options.match == "best"
+    conditions = [parse_filter(each, search.field_names) for each in options.filters]
+    rewritten = rewrite(line, options, vocabulary, search.synonyms)
+    if is_best:
+        options = _with_query_language(options, rewritten, vocabulary)
+    optional = [word for word in rewritten.words if word.optional]
+    found = search.find(line, rewritten, options, conditions, ranks, optional)
     near = []
-    if options.match == "all" and found.total < FEW_HITS and not places.start:
-        near = _closest_pages(search, rewritten, options, conditions, min(len(places), NEAR_PAGES))
-    suggestion = None if found.total or rewritten.corrections else suggest(rewritten, search.vocabulary)
+    if found.total < {"all": FEW_HITS, "best": 1, "any": 0}[options.match] and not ranks.start:
+        near = _closest_pages(search, rewritten, options, conditions, min(len(ranks), NEAR_PAGES))
+    suggestion = None if found.total or rewritten.corrections else suggest(rewritten, vocabulary)
     return Answer(
         query=line,
         total=found.total,
-        took_ms=round(1000 * (time.perf_counter() - started), 2),
         suggestion=suggestion,
         hits=found.hits,
         near=near,
         match=options.match,
         corrected=rewritten.line if rewritten.corrections else None,
         excluded=list(rewritten.excluded),
+        unknown=_unknown_words(rewritten, vocabulary) if is_best else [],
         facets=found.facets,
         dated=found.dated,
         rewrite=rewritten.explain() if options.explain else [],
+        took_ms=round(1000 * (time.perf_counter() - started), 2),
     )
 
 
@@ -192,13 +257,22 @@ def _with_query_language(options: Options, rewritten: Rewrite, vocabulary: Vocab
     return replace(options, query_language=language, languages=[language, *options.languages])
 
 
+def _unknown_words(rewritten: Rewrite, vocabulary: Vocabulary) -> list[str]:
+    """The content words that no page has. The n-grams of a script without spaces are not words."""
+    spaced = (word for word in rewritten.content_words if not is_unspaced(word.label))
+    return list(dict.fromkeys(word.label for word in spaced if not vocabulary.count(word.query)))
+
+
 def _closest_pages(
     search: Search, literal: Rewrite, options: Options, conditions: Sequence[Condition], limit: int
 ) -> list[Hit]:
-    """The pages that `best` would add to the hits of `all`."""
-    loose = loosened(literal, search.vocabulary)
-    if loose is None:
+    """The best pages that have only some of the required words. Each lists every word that it lacks."""
+    loose = loosened(literal, search.vocabulary) if limit else None
+    if loose is None or literal.required is None:
         return []
-    return search.closest(
-        literal, loose, replace(options, rank="relevance", sort="relevance"), conditions, limit
+    required = And(tuple(filter(None, (loose.required, Not(literal.required)))))
+    options = replace(options, rank="relevance", sort="relevance", facets=False)
+    wanted = (
+        loose.words if options.match == "best" else [replace(word, filler=False) for word in literal.words]
     )
+    return search.find("", replace(loose, required=required), options, conditions, range(limit), wanted).hits

@@ -1,197 +1,246 @@
 """The engine for an index in a folder."""
 
 import threading
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from querier.engine import Engine, Origin, Search
-from querier.filters.addresses import Addresses
+from querier.engine import Engine, Indexed, Origin, Search
 from querier.filters.conditions import Condition
-from querier.filters.facets import count_facets
-from querier.filters.ordering import starting_points
-from querier.meaning.similarity import Meaning
-from querier.query.alternatives import Synonyms
-from querier.query.matching import Matcher
+from querier.filters.families import one_per_document, one_per_family, others
+from querier.meaning.similarity import Meaning, load_model
 from querier.query.options import Options
-from querier.query.parser import QueryError
+from querier.query.query_words import Word, lacking
 from querier.query.rewrite import Rewrite
-from querier.query.site_words import SiteWords
-from querier.ranking.curated import Curated, find_link
-from querier.ranking.hit_list import HitFinder
-from querier.ranking.scores import best
-from querier.results.answer import Findings, Hit, PageText
-from querier.results.completions import complete_word
-from querier.results.full_text import exported, page_text
-from querier.results.hits import make_hits
+from querier.ranking.adjusting import Curated
+from querier.ranking.hit_list import HitFinder, HitList
+from querier.ranking.ordering import first_hits, lists_an_album, starting_points
+from querier.results.answer import Findings, Hit
+from querier.results.full_text import StoredPage
+from querier.results.hits import Match, make_hit, quotable_sections, variant_of
+from querier.results.snippets import Snippets
+from querier.retrieval.facets import count_facets
+from querier.retrieval.lookup import ENOUGH_OCCURRENCES
+from querier.retrieval.matching import Matcher
+from querier.retrieval.site_words import SiteWords
 from querier.storage.index import Index
-from querier.storage.postings import OverBudgetError
+from querier.storage.lexicon import READABLE_FIELDS
+from querier.storage.view import View
 from tse_common.arrays import Array
 from tse_common.errors import TseError
-from tse_common.index.format import FORMAT_VERSION
+from tse_common.readers import OWNER, Reader
+
+MOST_VIEWS = 32  # That are kept ready. Readers who may read the same pages share one.
+
+
+class _OpenIndex:
+    """What the engines of one index's readers share."""
+
+    def __init__(self, folder: Path) -> None:
+        self.index = Index.open(folder)
+        self.turn = threading.RLock()
+        self.engines: OrderedDict[object, LocalEngine] = OrderedDict()
+        self.notices = []
+        if self.index.manifest.is_old:
+            self.notices.append(
+                "This index is from an older TSE. A rebuild brings fields, outlines and more."
+            )
+        try:
+            self.model = load_model(self.index)
+        except TseError as error:
+            self.model = None
+            self.notices.append(f"Searching by words alone. {error}")
 
 
 class LocalEngine(Engine):
-    """Threads may share it: they take turns."""
+    """Threads may share it, and the engines of other readers: they take turns."""
 
-    def __init__(self, folder: Path) -> None:
-        self._index = Index.open(Path(folder))
-        self._addresses = Addresses(self._index)
-        curation = self._index.manifest.recipe.curation
-        self._synonyms = Synonyms(curation.synonyms, self._index.manifest.languages)
-        self._curated = Curated(curation, self._addresses)
-        self._turn = threading.Lock()
-        self._notices = []
-        if self._index.version < FORMAT_VERSION:
-            self._notices.append(
-                "This index is from an older TSE. A rebuild brings filters, dates and better titles."
-            )
-        try:
-            self._meaning = Meaning.of(self._index)
-        except TseError as error:
-            self._meaning = None
-            self._notices.append(f"Searching by words alone. {error}")
+    def __init__(
+        self, source: Path | _OpenIndex, reader: Reader = OWNER, hidden: Collection[str] = ()
+    ) -> None:
+        self._open = source if isinstance(source, _OpenIndex) else _OpenIndex(Path(source))
+        self._turn = self._open.turn
+        self.view = View(self._open.index, reader, hidden)
+        self._addresses = self.view.addresses
+        self._curated = Curated(self.view)
+        self._meaning = Meaning(self.view, self._open.model) if self._open.model else None
+
+    def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "LocalEngine":
+        engines = self._open.engines
+        key = (self._open.index.addresses.readable_by(reader), reader.is_owner, frozenset(hidden))
+        with self._turn:
+            if key not in engines:
+                engines[key] = LocalEngine(self._open, reader, hidden)
+                if len(engines) > MOST_VIEWS:
+                    engines.popitem(last=False)
+            engines.move_to_end(key)
+            return engines[key]
+
+    def has_private_pages(self) -> bool:
+        return self._open.index.manifest.private > 0
 
     def __len__(self) -> int:
-        return self._index.size
-
-    def page(self, url: str) -> PageText | None:
-        address, fragment = find_link(self._addresses, url)
-        if address is None:
-            return None
-        with self._turn:
-            document = int(self._addresses.documents[address])
-            return page_text(
-                self._index,
-                document,
-                self._index.segments.stored_fields(document),
-                self._addresses.url(address),
-                fragment,
-            )
-
-    def documents(self) -> Iterator[dict[str, Any]]:
-        for number in range(self._index.size):
-            with self._turn:
-                stored = self._index.segments.stored_fields(number)
-                stemmer = self._index.manifest.languages[self._index.languages[number]]
-                document = exported(self._index, number, stored, self._addresses.describe(number), stemmer)
-            yield document
+        return len(self.view)
 
     def notices(self) -> list[str]:
-        return self._notices
+        return self._open.notices
 
     def artists(self) -> dict[str, int]:
-        with self._turn:
-            return self._addresses.counts("artist") if self._index.manifest.artists else {}
+        return self._addresses.counts("artist")
 
     def origins(self) -> dict[str, Origin]:
-        names = ["/".join(url.split("/", 3)[:3]) for url in self._index.urls]
-        newest: dict[str, float] = {}
-        for name, checked_at in zip(names, self._index.documents["checked_at"].tolist(), strict=True):
-            newest[name] = max(checked_at, newest.get(name, 0))
-        return {name: Origin(pages, newest[name]) for name, pages in Counter(names).most_common()}
+        return dict(self._origins)
 
     def facets(self) -> dict[str, dict[str, int]]:
-        return count_facets(self._addresses, _all_but(self._addresses, ()), [], by_family=True)
-
-    def facets_of(self, url: str) -> dict[str, str]:
-        address = find_link(self._addresses, url).address
-        if address is None:
-            version = self._addresses.version_in(url)
-            return {"version": version} if version else {}
-        described = self._addresses.describe(address)
-        return {
-            name: value
-            for name, value in (("lang", described.language), ("version", described.version))
-            if value
-        }
+        return {name: dict(counts) for name, counts in self._facets.items()}
 
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
-        offered = np.flatnonzero(starting_points(self._addresses))
         with self._turn:
-            documents = offered[best(self._index.pagerank[offered], count)].tolist()
-            stored = [self._index.segments.stored_fields(document) for document in documents]
+            stored = list(map(self.view.stored, starting_points(self._addresses, languages, count).tolist()))
         return list(
             dict.fromkeys(filter(None, (each.get("display_title") or each["title"] for each in stored)))
         )
 
-    def checked_at(self, url: str) -> float | None:
-        address = self._addresses.find(url)
-        if address is None:
-            return None
-        return float(self._index.documents["checked_at"][self._addresses.documents[address]])
-
     def is_stale(self) -> bool:
-        return self._index.is_stale()
+        return self._open.index.is_stale()
 
     def is_overwritten(self) -> bool:
-        return self._index.is_overwritten()
+        return self._open.index.files.is_overwritten()
 
     def close(self) -> None:
         with self._turn:
-            self._index.segments.close()
+            self._open.engines.clear()
+            self._open.index.close()
 
     @contextmanager
     def _searching(self) -> Iterator[Search]:
         """One query's turn at the index, with its own budget of work."""
         with self._turn:
             try:
-                yield _LocalSearch(
-                    Matcher(self._index, self._addresses), self._synonyms, self._curated, self._meaning
-                )
-            except OverBudgetError:
-                raise QueryError(
-                    "The query needs too much work. Use fewer words, phrases or filters."
-                ) from None
+                yield _LocalSearch(self.view, self._curated, self._meaning)
             finally:
-                self._index.segments.release_memory()
+                self._open.index.files.release_memory()
+
+    def _indexed(self, url: str) -> Indexed | None:
+        addresses = self._addresses
+        if (address := addresses.find(url)) is None:
+            return None
+        checked_at = float(self.view.checked_at(addresses.documents[address]))
+        return Indexed(
+            addresses.describe(address), checked_at, addresses.is_public(address), addresses.file_at(address)
+        )
+
+    def _stored_page(self, url: str) -> StoredPage | None:
+        address = self._addresses.find(url)
+        return None if address is None else self._page_at(address)
+
+    def _stored_pages(self) -> Iterator[StoredPage]:
+        return map(self._page_at, self._one_address_each.tolist())
+
+    def _page_at(self, address: int) -> StoredPage:
+        view, document = self.view, int(self._addresses.documents[address])
+        with self._turn:
+            described = self._addresses.describe(address)
+            return StoredPage(
+                described, view.stored(document), view.sections(document), view.stemmer(document)
+            )
+
+    @cached_property
+    def _one_address_each(self) -> Array:
+        return one_per_document(self._addresses, self._addresses.all)
+
+    @cached_property
+    def _origins(self) -> dict[str, Origin]:
+        urls = map(self._addresses.urls.__getitem__, self._one_address_each.tolist())
+        names = ["/".join(url.split("/", 3)[:3]) for url in urls]
+        newest: dict[str, float] = {}
+        for name, checked_at in zip(names, self.view.checked_at(self.view.documents).tolist(), strict=True):
+            newest[name] = max(checked_at, newest.get(name, 0))
+        return {name: Origin(pages, newest[name]) for name, pages in Counter(names).most_common()}
+
+    @cached_property
+    def _facets(self) -> dict[str, dict[str, int]]:
+        addresses = self._addresses
+        return count_facets(addresses, addresses.all, [], lambda _, passed: one_per_family(addresses, passed))
 
 
 class _LocalSearch:
     """A `Search` that reads through one matcher."""
 
-    def __init__(
-        self, matcher: Matcher, synonyms: Synonyms, curated: Curated, meaning: Meaning | None
-    ) -> None:
-        self.vocabulary = SiteWords(matcher)
-        self.synonyms = synonyms
-        self._matcher = matcher
+    def __init__(self, view: View, curated: Curated, meaning: Meaning | None) -> None:
+        self._view = view
+        self._matcher = Matcher(view)
         self._curated = curated
         self._meaning = meaning
+        self.vocabulary = SiteWords(self._matcher)
+        self.synonyms = curated.synonyms
+        self.field_names = view.addresses.field_names
+        self.complete_word = self.vocabulary.completions
 
     def find(
-        self, typed: str, rewrite: Rewrite, options: Options, conditions: Sequence[Condition], places: range
+        self,
+        typed: str,
+        rewrite: Rewrite,
+        options: Options,
+        conditions: Sequence[Condition],
+        ranks: range,
+        wanted: Sequence[Word],
     ) -> Findings:
-        is_best = options.match == "best"
-        visible = _all_but(self._matcher.addresses, options.hidden)
-        finder = HitFinder(self._matcher, rewrite, options, visible, self._meaning if is_best else None)
-        hit_list = finder.find(conditions, self._curated if is_best else None, typed)
-        chosen = finder.order(hit_list, places.stop)[places.start :]
-        wanted = [word for word in rewrite.words if word.optional]
-        hits = make_hits(self._matcher, rewrite, options, hit_list, chosen, wanted)
-        return Findings(hits, len(hit_list), finder.facets(hit_list, conditions) if options.facets else None)
+        addresses = self._view.addresses
+        curated, meaning = (self._curated, self._meaning) if options.match == "best" else (None, None)
+        finder = HitFinder(self._matcher, rewrite, options, curated, meaning if typed else None, typed)
+        hit_list = finder.find(conditions)
+        shown, is_album = hit_list.addresses, lists_an_album(rewrite, conditions)
+        chosen = first_hits(addresses, shown, hit_list.ranking.scores, options, is_album, ranks.stop)[
+            ranks.start :
+        ]
+        return Findings(
+            self._hits(rewrite, options, hit_list, chosen, wanted) if len(chosen) else [],
+            len(hit_list),
+            finder.facets(conditions) if options.facets else None,
+            addresses.has_dates and bool(addresses.columns.dates[shown].any()),
+        )
 
-    def closest(
-        self, literal: Rewrite, loose: Rewrite, options: Options, conditions: Sequence[Condition], limit: int
+    def _hits(
+        self, rewrite: Rewrite, options: Options, hit_list: HitList, chosen: Array, wanted: Sequence[Word]
     ) -> list[Hit]:
-        assert literal.required
-        rest = _all_but(self._matcher.addresses, options.hidden) & ~self._matcher.matches(literal.required)
-        finder = HitFinder(self._matcher, loose, options, rest)
-        hit_list = finder.find(conditions, with_tail=True)
-        every_word = [replace(word, filler=False) for word in literal.words]
-        return make_hits(self._matcher, loose, options, hit_list, finder.order(hit_list, limit), every_word)
-
-    def complete_word(self, earlier: Rewrite, start: str, limit: int) -> list[str]:
-        return complete_word(self._matcher, earlier, start, limit)
-
-
-def _all_but(addresses: Addresses, urls: Collection[str]) -> Array:
-    """A mask over addresses."""
-    visible = np.ones(addresses.size, bool)
-    visible[[address for address in map(addresses.find, urls) if address is not None]] = False
-    return visible
+        """`chosen` are indexes into the hit list."""
+        view, matcher, ranking = self._view, self._matcher, hit_list.ranking
+        is_best = options.match == "best"
+        documents = ranking.documents[chosen]
+        find = partial(
+            matcher.find, fields=READABLE_FIELDS, documents=np.sort(documents), most=ENOUGH_OCCURRENCES
+        )
+        snippets = Snippets(view, rewrite.words, cache(find))
+        holding = {word: matcher.has(word.query, documents).tolist() for word in wanted}
+        hits = []
+        for rank, index in enumerate(chosen.tolist()):
+            document, address = documents.item(rank), hit_list.addresses.item(index)
+            held = {word for word, flags in holding.items() if flags[rank]}
+            stored = view.stored(document)
+            sections = quotable_sections(view.places.sections(document), stored)
+            match = Match(
+                document,
+                stored,
+                view.addresses.describe(address),
+                snippets.best_sections(document, sections, ranking.sections.item(index)),
+                None if any(not word.filler for word in held) else hit_list.passages.get(document),
+                hit_list.pins.get(address),
+            )
+            variants = map(view.addresses.describe, others(view.addresses, address) if is_best else ())
+            hits.append(
+                make_hit(
+                    snippets,
+                    match,
+                    is_best,
+                    score=ranking.scores.item(index),
+                    lacks=lacking(wanted, held),
+                    others=list(map(variant_of, variants)),
+                    explain=ranking.explain(index) if options.explain else {},
+                )
+            )
+        return hits

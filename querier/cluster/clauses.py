@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from querier.filters.conditions import Condition, condition, grouped
-from querier.query.matching import fields_of, patterns
+from querier.filters.conditions import Condition, grouped
 from querier.query.parser import And, Filter, Not, Or, Query, Text
-from querier.storage.postings import Reach, Term
+from querier.retrieval.matching import fields_of, patterns
+from querier.storage.postings import Expansion, Term
 from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import BESIDE, exact_term, form_terms
-from tse_common.index.addresses import day_number, filter_key
+from tse_common.index.addresses import day_number
+from tse_common.index.fields import filter_key
 from tse_common.text.words import is_unspaced
 
 MAX_EXPANSIONS = 200  # Words that the unfinished end of a phrase may stand for.
@@ -30,7 +31,7 @@ def matching(query: Query, languages: Sequence[str]) -> Json:
             fields = [field.whoosh_name for field in fields_of(query)]
             return any_of(in_a_row(field, row, languages) for field in fields for row in rows_of(query))
         case Filter(name, value):
-            return passing(Condition(name, value) if name in ("site", "url") else condition(name, value))
+            return passing(Condition.of(name, value))
         case Not(part):
             return {"bool": {"must_not": matching(part, languages)}}
         case And(parts):
@@ -43,18 +44,18 @@ def rows_of(text: Text) -> list[list[Term]]:
     """The ways in which a text can occur, each as terms at successive positions."""
     run = text.tokens[0]
     if len(text.tokens) == 1 and is_unspaced(run):
-        return [[Term(run[start : start + 2], Reach.EXACT) for start in range(max(len(run) - 1, 1))]]
+        return [[Term(run[start : start + 2], Expansion.EXACT) for start in range(max(len(run) - 1, 1))]]
     return [[term for _, term in pattern.terms] for pattern in patterns(text)]
 
 
 def terms_for(term: Term, languages: Sequence[str]) -> list[str]:
-    return form_terms(term.word, languages) if term.reach is Reach.FORMS else [exact_term(term.word)]
+    return form_terms(term.word, languages) if term.expansion is Expansion.FORMS else [exact_term(term.word)]
 
 
 def in_a_row(field: str, row: Sequence[Term], languages: Sequence[str], boost: float = 1) -> Json:
     """Matches, and scores, the terms of a row where they follow one another."""
     analysed = " ".join(BESIDE.join(terms_for(term, languages)) for term in row)
-    if row[-1].reach is not Reach.PREFIX:
+    if row[-1].expansion is not Expansion.PREFIX:
         return {"match_phrase" if len(row) > 1 else "match": {field: {"query": analysed, "boost": boost}}}
     if len(row) == 1:
         return {"prefix": {field: {"value": analysed, "boost": boost}}}
@@ -73,23 +74,23 @@ def passing(wanted: Condition) -> Json:
         case "after" | "before":
             return {"range": {"date": {"gte" if name == "after" else "lt": day_number(value)}}}
         case "url":
-            return {"wildcard": {"url_text": f"*{_literal(value.lower())}*"}}
+            return {"wildcard": {"url_text": f"*{escaped(value.lower())}*"}}
         case "site":
             host, _, path = value.rpartition("://")[2].partition("/")
-            under = {"regexp": {"url_text": f"[^/]*//[^/]*/{_literal(path.lower())}.*"}}
-            return all_of([_labelled(name, host), *([under] if path else [])])
-    return _labelled(name, value)
+            under = {"regexp": {"url_text": f"[^/]*//[^/]*/{escaped(path.lower())}.*"}}
+            return all_of([_with_value(name, host), *([under] if path else [])])
+    return _with_value(name, value)
 
 
 def term_pattern(word: str) -> str:
     """A word as part of a regular expression, as Lucene writes them."""
-    return _literal(exact_term(word))
+    return escaped(exact_term(word))
 
 
-def _labelled(name: str, value: str) -> Json:
+def _with_value(name: str, value: str) -> Json:
     return {"term": {"filters": f"{name} {filter_key(name, value)}"}}
 
 
-def _literal(text: str) -> str:
+def escaped(text: str) -> str:
     """Escapes text for a wildcard or a regular expression."""
     return re.sub(r"[^\w]", r"\\\g<0>", text)

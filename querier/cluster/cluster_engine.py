@@ -1,58 +1,77 @@
 """The engine for an index on OpenSearch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import lru_cache
 
+from querier.cluster.clauses import passing
 from querier.cluster.cluster_words import ClusterWords
+from querier.cluster.facets import count_facets
 from querier.cluster.live_records import ADDRESS_FIELDS, LiveRecords, address_of
-from querier.cluster.record_text import DOCUMENT, RecordText
-from querier.cluster.searching import ClusterSearch, facet_counts, label_values
-from querier.engine import Engine, Origin, Search
-from querier.filters.conditions import FACETS
-from querier.results.answer import PageText
-from querier.results.full_text import exported, page_text
+from querier.cluster.record_text import stored_page
+from querier.cluster.searching import ClusterSearch
+from querier.engine import Engine, Indexed, Origin, Search
+from querier.filters.conditions import Condition
+from querier.results.full_text import StoredPage
 from tse_common.cluster.address import ClusterIndex
 from tse_common.cluster.connection import Connection, Json
-from tse_common.cluster.schema import MAX_RESULTS, check_format, read_feeds
+from tse_common.cluster.schema import MAX_RESULTS, Feed, check_format, read_feeds
 from tse_common.index.addresses import Role
-from tse_common.urls import resolve, without_anchor
+from tse_common.readers import ANONYMOUS, OWNER, Reader
 
 TIMEOUT_SECONDS = 10
+_MOST_VIEWS = 8  # That are kept, each with what it has learnt of the site's words.
+
+
+class _OpenIndex:
+    """What the engines of one index's readers share."""
+
+    def __init__(self, index: ClusterIndex) -> None:
+        self.connection = Connection(index, TIMEOUT_SECONDS)
+        check_format(self.connection, index.name)
+        self.first_feeds = self.feeds = read_feeds(self.connection, index.name)
+        self._views = lru_cache(_MOST_VIEWS)(self._view)
+
+    def search_for(self, reader: Reader, hidden: frozenset[str]) -> tuple[LiveRecords, ClusterWords]:
+        """From the builds that are live now. A reader has all of an index, or none of it."""
+        feeds = read_feeds(self.connection, self.connection.index.name)
+        if feeds != self.feeds:
+            self.feeds = feeds
+            self._views.cache_clear()
+        return self._views(_admits(feeds, reader), hidden)
+
+    def _view(self, is_admitted: bool, hidden: frozenset[str]) -> tuple[LiveRecords, ClusterWords]:
+        records = LiveRecords(self.connection, self.feeds if is_admitted else [], hidden)
+        return records, ClusterWords(records)
 
 
 class ClusterEngine(Engine):
     """Each call answers from the builds that are live when it begins."""
 
-    def __init__(self, index: ClusterIndex) -> None:
-        self._connection = Connection(index, TIMEOUT_SECONDS)
-        check_format(self._connection, index.name)
-        self._first_feeds = read_feeds(self._connection, index.name)
-        self._latest = LiveRecords(self._connection, self._first_feeds)
-        self._vocabulary = ClusterWords(self._latest)
+    def __init__(
+        self, source: ClusterIndex | _OpenIndex, reader: Reader = OWNER, hidden: Collection[str] = ()
+    ) -> None:
+        self._open = source if isinstance(source, _OpenIndex) else _OpenIndex(source)
+        self._reader = reader
+        self._hidden = frozenset(hidden)
+
+    def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "ClusterEngine":
+        return ClusterEngine(self._open, reader, hidden)
+
+    def has_private_pages(self) -> bool:
+        return not _admits(self._open.feeds, ANONYMOUS)
 
     def __len__(self) -> int:
         return self._records().size
 
-    def page(self, url: str) -> PageText | None:
-        record = self._find(url)
-        if not record:
-            return None
-        text = RecordText(record)
-        return page_text(
-            text, DOCUMENT, text.stored, record["url"], url.removeprefix(without_anchor(url))[1:]
-        )
-
-    def documents(self) -> Iterator[dict[str, Any]]:
-        for record in self._records().originals():
-            text = RecordText(record)
-            yield exported(text, DOCUMENT, text.stored, address_of(record), record["stemmer"])
-
     def artists(self) -> dict[str, int]:
-        return self._count_labels({"artist": MAX_RESULTS})["artist"]
+        reply = self._records().search(
+            aggs={"artists": {"terms": {"field": "labels.artist", "size": MAX_RESULTS}}}
+        )
+        return {each["key"]: each["doc_count"] for each in reply["aggregations"]["artists"]["buckets"]}
 
     def facets(self) -> dict[str, dict[str, int]]:
-        return self._count_labels(dict.fromkeys(FACETS, MAX_RESULTS))
+        return count_facets(self._records(), [], [], "family")
 
     def origins(self) -> dict[str, Origin]:
         records = self._records()
@@ -61,69 +80,60 @@ class ClusterEngine(Engine):
             "terms": {"field": "origin", "size": MAX_RESULTS},
             "aggs": {"feeds": {"terms": {"field": "feed"}}},
         }
-        buckets = records.search([{"term": {"is_copy": False}}], aggs={"origins": origins})["aggregations"][
-            "origins"
-        ]
+        reply = records.search([{"term": {"is_copy": False}}], aggs={"origins": origins})
         return {
             each["key"]: Origin(
                 each["doc_count"], max(checked_at[feed["key"]] for feed in each["feeds"]["buckets"])
             )
-            for each in buckets["buckets"]
+            for each in reply["aggregations"]["origins"]["buckets"]
         }
 
-    def facets_of(self, url: str) -> dict[str, str]:
-        record = self._find(url, ADDRESS_FIELDS)
-        labels = record["labels"] if record else {}
-        return {name: labels[name] for name in ("lang", "version") if name in labels}
-
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
+        records = self._records()
         offered = [{"term": {"role": int(Role.ORIGINAL)}}, {"term": {"version_rank": 0}}]
+        primary = dict.fromkeys(tag.replace("_", "-").partition("-")[0] for tag in languages)
         fields = ["own_title", "display_title"]
-        reply = self._records().search(
-            offered, size=count, sort=[{"pagerank": "desc"}, "url"], _source=fields
+        for language in [*([passing(Condition("lang", tag))] for tag in primary), []]:
+            reply = records.search(
+                offered + language, size=count, sort=[{"pagerank": "desc"}, "url"], _source=fields
+            )
+            if found := [hit["_source"] for hit in reply["hits"]["hits"]]:
+                break
+        return list(
+            dict.fromkeys(filter(None, (each["display_title"] or each["own_title"] for each in found)))
         )
-        titles = (
-            hit["_source"]["display_title"] or hit["_source"]["own_title"] for hit in reply["hits"]["hits"]
-        )
-        return list(dict.fromkeys(filter(None, titles)))
-
-    def checked_at(self, url: str) -> float | None:
-        record = self._find(url, ["feed", "credits"])
-        if not record:
-            return None
-        feeds = {feed.name: feed for feed in self._latest.feeds}
-        return 0 if record.get("credits") else feeds[record["feed"]].checked_at
 
     def is_stale(self) -> bool:
-        return self._latest.feeds != self._first_feeds
+        return self._open.feeds != self._open.first_feeds
 
     def close(self) -> None:
-        self._connection.close()
+        self._open.connection.close()
 
     @contextmanager
     def _searching(self) -> Iterator[Search]:
-        yield ClusterSearch(self._records(), self._vocabulary)
+        yield ClusterSearch(*self._open.search_for(self._reader, self._hidden))
+
+    def _indexed(self, url: str) -> Indexed | None:
+        records = self._records()
+        for record in records.fetch([_at(url)], 1, [*ADDRESS_FIELDS, "feed", "credits"]):
+            checked_at = next(feed.checked_at for feed in records.feeds if feed.name == record["feed"])
+            is_public = _admits(records.feeds, ANONYMOUS)
+            return Indexed(address_of(record), 0 if record.get("credits") else checked_at, is_public)
+        return None
+
+    def _stored_page(self, url: str) -> StoredPage | None:
+        return next(map(stored_page, self._records().fetch([_at(url)], 1)), None)
+
+    def _stored_pages(self) -> Iterator[StoredPage]:
+        return map(stored_page, self._records().originals())
 
     def _records(self) -> LiveRecords:
-        feeds = read_feeds(self._connection, self._connection.index.name)
-        if feeds != self._latest.feeds:
-            self._latest = LiveRecords(self._connection, feeds)
-            self._vocabulary = ClusterWords(self._latest)
-        return self._latest
+        return self._open.search_for(self._reader, self._hidden)[0]
 
-    def _find(self, link: str, fields: list[str] | bool = True) -> Json | None:
-        url = without_anchor(link)
-        found = self._records().fetch([{"terms": {"url": [url, resolve(url, "") or url]}}], 1, fields)
-        return found[0] if found else None
 
-    def _count_labels(self, most_values: dict[str, int]) -> dict[str, dict[str, int]]:
-        records = self._records()
-        aggregations = {
-            name: {
-                "filter": {"match_all": {}},
-                "aggs": {"values": label_values(records, name, "family", most)},
-            }
-            for name, most in most_values.items()
-        }
-        reply = records.search(aggs=aggregations)["aggregations"]
-        return {name: facet_counts(reply[name]) for name in most_values}
+def _admits(feeds: Sequence[Feed], reader: Reader) -> bool:
+    return all(reader.may_read(getattr(feed, "access", ())) for feed in feeds)
+
+
+def _at(url: str) -> Json:
+    return {"term": {"url": url}}

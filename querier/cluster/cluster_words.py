@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from querier.cluster.clauses import matching, passing, term_pattern
 from querier.cluster.live_records import LiveRecords
-from querier.filters.conditions import DATE_FILTERS, FilterError, condition
-from querier.query.parser import Dialect, Query, Text
+from querier.filters.conditions import DATE_FILTERS, query_filter
+from querier.query.parser import Query, Text
 from querier.query.vocabulary import SiteWord
-from querier.storage.lexicon import is_within_edits
+from querier.storage.terms import within_edits
 from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import exact_term
 
@@ -24,7 +24,6 @@ class ClusterWords:
     def __init__(self, records: LiveRecords) -> None:
         self._records = records
         self.languages: Sequence[str] = records.languages
-        self.dialect = Dialect(is_filter=self.is_filter)
         self.has = lru_cache(_REMEMBERED)(self._has)
         self.count = lru_cache(_REMEMBERED)(self._count)
 
@@ -45,10 +44,12 @@ class ClusterWords:
             }
             options |= {"size": 30, "suggest_mode": "always", "accuracy": 0.3, "max_term_freq": 1000}
             reply = self._records.search(suggest={"similar": {"text": term, "term": options}})
-            suggested = (each for entry in reply["suggest"]["similar"] for each in entry["options"])
-            found = [SiteWord(each["text"], each["freq"]) for each in suggested]
-        near = (each for each in found if is_within_edits(term, each.spelling, edits, unfinished))
-        return [each for each in near if each.spelling != term]
+            # The suggester ignores filters, so its words are counted again in the records that may be seen.
+            suggested = [each["text"] for entry in reply["suggest"]["similar"] for each in entry["options"]]
+            found = self._counted(suggested) if suggested else []
+        return [
+            found[index] for index in within_edits(term, [each.spelling for each in found], edits, unfinished)
+        ]
 
     def containing(self, part: str, limit: int) -> list[SiteWord]:
         return self.commonest([], f"[^-_.:']*{term_pattern(part)}[^-_.:']*", limit)
@@ -58,24 +59,28 @@ class ClusterWords:
         words = {"terms": {"field": "words", "include": pattern, "size": limit}}
         sample = {"sampler": {"shard_size": _SAMPLED}, "aggs": {"words": words}}
         reply = self._records.search([*filters, {"regexp": {"words": pattern}}], aggs={"sample": sample})
-        return [
-            SiteWord(each["key"], each["doc_count"])
-            for each in reply["aggregations"]["sample"]["words"]["buckets"]
-        ]
+        return _site_words(reply["aggregations"]["sample"])
 
     def _has(self, word: str) -> bool:
         return self._exists({"term": {"words": exact_term(word)}})
 
     def _count(self, query: Query) -> int:
-        filters = [matching(query, self.languages), {"term": {"is_copy": False}}]
-        return int(self._records.search(filters, track_total_hits=True)["hits"]["total"]["value"])
+        return self._records.count([matching(query, self.languages)])
 
     def is_filter(self, name: str, value: str) -> bool:
-        try:
-            wanted = condition(name, value)
-        except FilterError:
+        wanted = query_filter(name, value, self._records.field_names)
+        if wanted is None:
             return False
-        return self._exists({"exists": {"field": "date"}} if name in DATE_FILTERS else passing(wanted))
+        return self._exists({"exists": {"field": "date"}} if wanted.name in DATE_FILTERS else passing(wanted))
+
+    def _counted(self, terms: list[str]) -> list[SiteWord]:
+        words = {"terms": {"field": "words", "include": terms, "size": len(terms)}}
+        reply = self._records.search([{"terms": {"words": terms}}], aggs={"words": words})
+        return _site_words(reply["aggregations"])
 
     def _exists(self, clause: Json) -> bool:
         return bool(self._records.search([clause], track_total_hits=1)["hits"]["total"]["value"])
+
+
+def _site_words(aggregations: Json) -> list[SiteWord]:
+    return [SiteWord(each["key"], each["doc_count"]) for each in aggregations["words"]["buckets"]]

@@ -1,25 +1,30 @@
-"""The live records of an index on OpenSearch, as they were at one moment."""
+"""One reader's view of an index on OpenSearch: the live records that they may see, at one moment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from querier.cluster.clauses import all_of
-from querier.filters.addresses import Address
 from querier.query.alternatives import Synonyms
 from querier.query.parser import QueryError
-from querier.ranking.curated import pins_by_key
+from querier.ranking.adjusting import pins_by_key
+from querier.storage.addresses import Address
 from tse_common.cluster.connection import ClusterError, Connection, Json
 from tse_common.cluster.schema import Feed, live_records
 from tse_common.index.addresses import iso_day
-from tse_common.index.curation import Curation
+from tse_common.index.fields import SINGLE_FIELDS
+from tse_common.index.recipe import Curation
 
-ADDRESS_FIELDS = ["url", "page", "labels", "date", "family", "version_rank"]
+ADDRESS_FIELDS = ["url", "page", "labels", "fields", "date", "family", "version_rank"]
 _EXACT_UP_TO = 40_000  # OpenSearch estimates a larger count of different values.
 
 
 class LiveRecords:
-    def __init__(self, connection: Connection, feeds: Sequence[Feed]) -> None:
+    def __init__(self, connection: Connection, feeds: Sequence[Feed], hidden: Collection[str]) -> None:
         self.feeds = feeds
-        self.size = sum(feed.documents for feed in feeds)
+        self._hidden = hidden
+        self.field_names = list(
+            dict.fromkeys([*SINGLE_FIELDS, *(name for feed in feeds for name in getattr(feed, "fields", ()))])
+        )
         largest_first = sorted(feeds, key=lambda feed: -feed.documents)
         self.languages = list(dict.fromkeys(each for feed in largest_first for each in feed.languages))
         # Two page directories may hold the same URL.
@@ -28,7 +33,17 @@ class LiveRecords:
         self.synonyms = Synonyms([group for each in curations for group in each.synonyms], self.languages)
         self.pins = {query: urls for each in curations for query, urls in pins_by_key(each).items()}
         self._connection = connection
-        self._live = live_records(feeds)
+        self._live = {"bool": {"filter": live_records(feeds), "must_not": {"terms": {"url": list(hidden)}}}}
+
+    @cached_property
+    def size(self) -> int:
+        """In documents."""
+        return self.count([]) if self._hidden else sum(feed.documents for feed in self.feeds)
+
+    def count(self, filters: Sequence[Json]) -> int:
+        """How many documents pass the filters."""
+        reply = self.search([*filters, {"term": {"is_copy": False}}], track_total_hits=True)
+        return int(reply["hits"]["total"]["value"])
 
     def search(self, filters: Sequence[Json] = (), scoring: Json | None = None, **body: object) -> Json:
         """Searches the live records that pass the filters. It gives no hits unless `size` asks for some."""
@@ -64,4 +79,7 @@ def count_of(bucket: Json) -> int:
 
 def address_of(record: Json) -> Address:
     language, version, kind = (record["labels"].get(name, "") for name in ("lang", "version", "type"))
-    return Address(record["url"], record["page"], language, version, kind, iso_day(record["date"] or 0))
+    fields = {name: values for name, values in record.get("fields", {}).items() if name not in SINGLE_FIELDS}
+    return Address(
+        record["url"], record["page"], language, version, kind, iso_day(record["date"] or 0), fields
+    )

@@ -6,14 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from querier.cluster.clauses import terms_for
-from querier.query.matching import Pattern, patterns
+from querier.cluster.live_records import address_of
 from querier.query.query_words import Word
+from querier.results.full_text import StoredPage
+from querier.retrieval.matching import Pattern, patterns
 from querier.storage.places import Places
-from querier.storage.postings import Reach, Term
-from tse_common.arrays import Array, among, bounds
+from querier.storage.postings import Expansion, Term
+from querier.storage.sets import intersection
+from tse_common.arrays import Array, bounds
 from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import chunk_of
-from tse_common.index.format import Field
+from tse_common.index.format import SECTION, Field
+from tse_common.index.sections import Section
 from tse_common.text.words import WORD_START
 
 DOCUMENT = 0
@@ -21,44 +25,50 @@ _CHUNK = re.compile(r"\S+")
 _SPACE = re.compile(r"\s+")
 
 
-class RecordText:
-    def __init__(self, record: Json) -> None:
-        self._language = record["stemmer"]
-        anchors, headings, texts, quotable = (
-            zip(*record["sections"], strict=True) if record["sections"] else [()] * 4
-        )
-        self.stored = {
-            "url": record["url"],
-            "title": record["own_title"],
-            "doc": record["page"],
-            "display_title": record["display_title"],
-            "fragments": anchors,
-            "quotable": sum(quotable),
-            **dict(zip(("artist", "album"), record["credits"] or (), strict=False)),
-        }
-        self._sections = [
-            f"{heading}\n{text}".strip() + "\n" for heading, text in zip(headings, texts, strict=True)
-        ]
-        self._terms: list[tuple[str, ...]] = []  # [place]
-        spans = {Field.BODY: self._sections, Field.TITLE: [record["own_title"]], Field.HEADINGS: headings}
-        lengths = [self._add_span(span) for field in Field for span in spans.get(field, ())]
-        self.places = Places(bounds([len(spans.get(field, ())) for field in Field]), bounds(lengths))
+def stored_page(record: Json) -> StoredPage:
+    sections = [Section(*row) for row in record["sections"]]
+    stored = {
+        "title": record["own_title"],
+        "display_title": record["display_title"],
+        "fragments": [section.anchor for section in sections],
+        "quotable": sum(section.quotable for section in sections),
+        "keywords": record.get("keywords"),
+        **dict(zip(("artist", "album"), record["credits"] or (), strict=False)),
+    }
+    return StoredPage(address_of(record), stored, sections, record["stemmer"])
 
-    def words(self, start: int, stop: int, lines: bool = False) -> list[str]:
-        """The words at these places of the body, each with what stands between it and the next."""
-        if start >= stop:
+
+class RecordText:
+    def __init__(self, page: StoredPage) -> None:
+        self._language = page.stemmer
+        self._sections = [section.span.lstrip() for section in page.sections]
+        self._terms: list[tuple[str, ...]] = []  # [place]
+        spans = {
+            Field.BODY: self._sections,
+            Field.TITLE: [page.stored["title"]],
+            Field.HEADINGS: [section.heading for section in page.sections],
+        }
+        lengths = [self._add_span(span) for field in Field for span in spans.get(field, ())]
+        self.places = Places(
+            bounds([len(spans.get(field, ())) for field in Field]),
+            bounds(lengths),
+            np.array([(section.level, 0) for section in page.sections], SECTION),
+        )
+
+    def words(self, document: int, places: range) -> list[str]:
+        """The words at these places of the body, each with what follows it."""
+        if not places:
             return []
-        first, last = self.places.spans_at(np.array([start, stop - 1])).tolist()
-        text = "".join(self._sections[first : last + 1])
-        text = text.replace(WORD_START, " ") if lines else _SPACE.sub(" ", text)
+        first, last = self.places.span_at(places[0]), self.places.span_at(places[-1])
+        text = _SPACE.sub(" ", "".join(self._sections[first : last + 1]))
         marked = _CHUNK.sub(lambda chunk: chunk_of(chunk[0], self._language).marked, text)
-        return marked.split(WORD_START)[1 + start - self.places.of_span(first).start :][: stop - start]
+        return marked.split(WORD_START)[1 + places.start - self.places.of_span(first).start :][: len(places)]
 
     def find(self, pattern: Pattern) -> Array:
         """The places in the body and the title where a pattern starts."""
         starts = np.arange(self.places.of_slot(Field.TITLE, DOCUMENT).stop)
         for distance, term in pattern.terms:
-            starts = among(starts, self._places_of(term) - distance)
+            starts = intersection(starts, self._places_of(term) - distance)
         return starts
 
     def has(self, word: Word) -> bool:
@@ -84,7 +94,7 @@ class RecordText:
     def _places_of(self, term: Term) -> Array:
         wanted = set(terms_for(term, [self._language]))
         holding = {terms for terms in set(self._terms) if not wanted.isdisjoint(terms)}
-        if term.reach is Reach.PREFIX:
+        if term.expansion is Expansion.PREFIX:
             start = tuple(wanted)
             holding = {terms for terms in set(self._terms) if any(each.startswith(start) for each in terms)}
         return np.flatnonzero(list(map(holding.__contains__, self._terms)))

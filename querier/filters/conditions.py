@@ -1,16 +1,16 @@
 """Filters as people write them, `NAME=VALUE`, checked and normalised. Nothing here needs an index."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from tse_common.errors import TseError
+from tse_common.index.fields import BUILT_IN_FIELDS
 
-FACETS = ("lang", "site", "version", "type")
+STANDARD_FACETS = ("lang", "site", "version", "type")  # An answer has these even where they have no value.
 DATE_FILTERS = ("after", "before")
-FILTERS = (*FACETS, *DATE_FILTERS, "url", "artist", "album")
 
 _DAY = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
@@ -20,26 +20,44 @@ class FilterError(TseError):
 
 
 class Condition(NamedTuple):
-    name: str  # One of FILTERS.
+    name: str  # Of a field, or `url`, `after` or `before`.
     value: str  # Of `after` and `before`, an ISO day.
 
+    @classmethod
+    def of(cls, name: str, value: str) -> "Condition":
+        """Raises FilterError for a date that is none."""
+        return cls(name, _first_day(name, value) if name in DATE_FILTERS else value)
 
-def parse_filter(text: str) -> Condition:
-    name, equals, value = text.partition("=")
+
+def parse_filter(text: str, fields: Collection[str]) -> Condition:
+    """`fields` are the names of the index's fields. Raises FilterError."""
+    name, equals, value = map(str.strip, text.partition("="))
+    name = name.lower()
     if not equals:
         raise FilterError(f"The filter {text!r} has no '='. Write NAME=VALUE, as in lang=de.")
-    return condition(name, value)
-
-
-def condition(name: str, value: str) -> Condition:
-    """Checks a filter's name and value, or raises FilterError."""
-    name = name.strip().lower()
-    value = value.strip()
-    if name not in FILTERS:
-        raise FilterError(f"There is no filter {name!r}. The filters are {', '.join(FILTERS)}.")
+    # An index that is too old to have languages has no dates either.
+    names = [*fields, "url", *(DATE_FILTERS if "lang" in fields else ())]
+    if name not in names and name in BUILT_IN_FIELDS + DATE_FILTERS:
+        raise FilterError(f"This index is too old for the filter {name}. Build it again from its pages.")
+    if name not in names:
+        raise FilterError(f"There is no filter {name!r}. The filters are {', '.join(names)}.")
     if not value:
         raise FilterError(f"The filter {name} has no value. Write it after the '='.")
-    return Condition(name, _first_day(name, value) if name in DATE_FILTERS else value)
+    return Condition.of(name, value)
+
+
+def query_filter(name: str, value: str, fields: Collection[str]) -> Condition | None:
+    """The filter that `name:value` in a query may stand for. None if it can only be plain text."""
+    with suppress(FilterError):
+        return parse_filter(f"{name}={value}", fields) if name != "url" and "=" not in name else None
+    return None
+
+
+def facet_names(fields: Iterable[str]) -> list[str]:
+    """Artists and albums have pages of their own, and are no facets."""
+    return list(
+        dict.fromkeys([*STANDARD_FACETS, *(name for name in fields if name not in ("artist", "album"))])
+    )
 
 
 def grouped(conditions: Iterable[Condition]) -> list[list[Condition]]:

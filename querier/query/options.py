@@ -1,6 +1,6 @@
 """The options of a search, declared once for the command, the API, the page and Python."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
@@ -40,7 +40,6 @@ class Options:
     ] = False
     languages: Sequence[str] = ()  # The reader's language tags, the most wanted first.
     query_language: str = field(default="", repr=False)  # That of a sentence. The engine sets it.
-    hidden: Collection[str] = ()
 
     def __post_init__(self) -> None:
         for option in OPTIONS:

@@ -1,84 +1,85 @@
-"""A document's whole text, for reading and for export."""
+"""A page's whole text, for reading and for export."""
 
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from querier.filters.addresses import Address
 from querier.results.answer import PageText, SectionLink
-from querier.storage.places import Places
-from tse_common.index.format import Field
+from querier.storage.addresses import Address
+from tse_common.index.sections import Section
+from tse_common.markup import to_markdown
 from tse_common.urls import section_url
 
-HEADING_WORDS = 24
-_EXPORTED_FIELDS = ("url", "title", "doc", "artist", "album")
+
+class StoredPage(NamedTuple):
+    """All that either engine holds of a page."""
+
+    address: Address
+    stored: dict[str, Any]  # Whoosh's stored fields.
+    sections: Sequence[Section]
+    stemmer: str
 
 
-class IndexedText(Protocol):
-    """The text of some documents, as an engine holds it."""
-
-    @property
-    def places(self) -> Places: ...
-
-    def words(self, start: int, stop: int, lines: bool = False) -> list[str]:
-        """The words at these places of one document, each with what stands between it and the next."""
-
-
-def page_text(
-    index: IndexedText, document: int, stored: dict[str, Any], url: str, fragment: str
-) -> PageText | None:
-    """The text of the sections that the fragment leads to, or of all. None if no section has the fragment."""
-    anchors = dict(zip(quotable_sections(index, document, stored), stored["fragments"], strict=False))
-    if fragment:
-        anchors = {
-            section: anchor for section, anchor in anchors.items() if unquote(anchor) == unquote(fragment)
-        }
-        if not anchors:
-            return None
+def page_text(page: StoredPage, fragment: str) -> PageText | None:
+    """The whole page, or the section that the fragment leads to with its children. None if there is none."""
+    url = page.address.url
+    sections: Sequence[Section] = [section for section in page.sections if section.quotable]
+    if fragment and not (sections := _subtree(sections, unquote(fragment))):
+        return None
+    blocks = (to_markdown(each.heading, each.level, each.text, each.markup, url) for each in sections)
     return PageText(
         url=link_to(url, fragment),
-        title=stored.get("display_title") or stored["title"],
-        text="\n\n".join(filter(None, (_section_text(index, section) for section in anchors))),
-        markdown="\n\n".join(filter(None, (_section_text(index, section) for section in anchors))),
+        title=page.stored.get("display_title") or page.stored["title"],
+        text="\n\n".join(filter(None, (section.span.strip() for section in sections))),
+        markdown="\n\n".join(filter(None, blocks)),
         outline=[
-            SectionLink(link_to(url, anchor), heading_of(index, section), 0)
-            for section, anchor in anchors.items()
+            SectionLink(link_to(url, each.anchor), each.heading, each.level)
+            for each in sections
+            if each.heading
         ],
     )
 
 
-def exported(
-    index: IndexedText, document: int, stored: dict[str, Any], address: Address, stemmer: str
-) -> dict[str, Any]:
-    """All that the index holds of a document."""
-    sections = zip(index.places.sections(document), stored["fragments"], strict=True)
-    return {name: stored[name] for name in _EXPORTED_FIELDS if name in stored} | {
+def exported(page: StoredPage) -> dict[str, Any]:
+    address, stored, sections, stemmer = page
+    if stored.get("keywords"):  # The last section only makes its fields and its file's name searchable.
+        sections = sections[:-1]
+    return {
+        "url": address.url,
+        "title": stored["title"],
+        "doc": address.page,
+        **{name: stored[name] for name in ("artist", "album") if name in stored},
         "language": address.language or stored.get("language") or stemmer,
         "type": address.type or None,
         "date": address.date or None,
-        "text": _text(index, index.places.of_slot(Field.BODY, document)),
+        "fields": address.fields,
+        "text": " ".join(word for section in sections for word in section.span.split()),
         "sections": [
-            {"link": link_to(stored["url"], anchor), "heading": heading_of(index, section)}
-            for section, anchor in sections
+            {"link": link_to(address.url, each.anchor), "heading": each.heading} for each in sections
         ],
     }
 
 
-def quotable_sections(index: IndexedText, document: int, stored: dict[str, Any]) -> range:
-    """The sections that the page allows in snippets. The others come last."""
-    return index.places.sections(document)[: stored.get("quotable")]
-
-
-def heading_of(index: IndexedText, section: int) -> str:
-    return _text(index, index.places.of_heading(section)[:HEADING_WORDS])
-
-
 def link_to(url: str, fragment: str) -> str:
-    return section_url(url, quote(fragment, safe="/?:@!$&'()*+,;=%"))
+    return section_url(url, quote(fragment, safe="/?:@!$&'()*+,;=%")) if fragment else url
 
 
-def _section_text(index: IndexedText, section: int) -> str:
-    return _text(index, index.places.of_span(section), lines=True)
+def _subtree(sections: Sequence[Section], fragment: str) -> Sequence[Section]:
+    """The section that has this id, and its children.
 
+    A section with no id of its own repeats the anchor above it. A hit in it links there, so it comes too.
+    """
+    anchors = [unquote(section.anchor) for section in sections]
+    holders = [number for number, section in enumerate(sections) if fragment in section.ids]
+    if fragment not in anchors and not holders:
+        return []
+    first = anchors.index(fragment) if fragment in anchors else holders[0]
+    level = sections[first].level
 
-def _text(index: IndexedText, places: range, lines: bool = False) -> str:
-    return "".join(index.words(places.start, places.stop, lines)).strip()
+    def is_inside(number: int) -> bool:
+        own = sections[number].level
+        is_child = own > level if own else number < len(sections) - 1  # A last one is the page's description.
+        return anchors[number] == fragment or (level > 0 and is_child)
+
+    end = next((number for number in range(first + 1, len(sections)) if not is_inside(number)), None)
+    return sections[first:end]

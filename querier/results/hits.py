@@ -1,104 +1,71 @@
-"""Selected documents as a user sees them."""
+"""Makes hits: a document's titles, link, trail and snippets, for either engine."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
-from querier.filters.addresses import Address
-from querier.filters.families import others
-from querier.query.matching import Matcher
-from querier.query.options import Options
-from querier.query.query_words import Word, lacking
-from querier.query.rewrite import Rewrite
 from querier.ranking.blending import Passage
-from querier.ranking.hit_list import HitList
-from querier.results.answer import Hit, Marks, Variant
+from querier.results.answer import Hit, Marks, SectionHit, Variant
 from querier.results.excerpts import Excerpt
-from querier.results.full_text import IndexedText, heading_of, link_to, quotable_sections
+from querier.results.full_text import link_to
 from querier.results.snippets import Snippets
-from querier.storage.postings import ENOUGH_OCCURRENCES
-from tse_common.arrays import Array
-from tse_common.index.format import Field
+from querier.storage.addresses import Address
+
+FURTHER_SECTIONS = 3
 
 
-class _Opening(NamedTuple):
-    section: int | None  # None for the top of the page.
-    snippet: Excerpt
+class Match(NamedTuple):
+    """What an engine has found of one hit."""
+
+    document: int
+    stored: dict[str, Any]  # Whoosh's stored fields.
+    address: Address
+    sections: Sequence[int]  # Those that match well, the best first. With none, the hit opens at the top.
+    passage: Passage | None = None  # Where it is nearest in meaning, if it has none of the words.
+    pin: str | None = None  # The fragment that its pin names, if it is pinned.
 
 
-def make_hits(
-    matcher: Matcher,
-    rewrite: Rewrite,
-    options: Options,
-    hit_list: HitList,
-    chosen: Array,
-    wanted: Sequence[Word],
-) -> list[Hit]:
-    """`chosen` are places in the hit list. Each hit says which of the `wanted` words it lacks."""
-    if not len(chosen):
-        return []
-    index = matcher.index
-    ranking = hit_list.ranking
-    mask = index.mask(ranking.documents[chosen])
-    find = partial(matcher.find, fields=[Field.BODY, Field.TITLE], documents=mask, most=ENOUGH_OCCURRENCES)
-    snippets = Snippets(index, rewrite.words, find)
-    holding = {word: matcher.documents(word.query) for word in wanted}
-    variants = others(matcher.addresses, hit_list.addresses[chosen]) if options.match == "best" else []
-    hits = []
-    for number, place in enumerate(chosen.tolist()):
-        document = int(ranking.documents[place])
-        address = int(hit_list.addresses[place])
-        held = {word for word in wanted if holding[word][document]}
-        passage = None if any(not word.filler for word in held) else hit_list.passages.get(document)
-        stored = index.segments.stored_fields(document)
-        shown = matcher.addresses.describe(address)
-        hit = present(index, snippets, document, stored, shown, int(ranking.sections[place]), passage)
-        hits.append(
-            replace(
-                hit,
-                link=link_to(hit.url, hit_list.pins[address]) if address in hit_list.pins else hit.link,
-                score=float(ranking.scores[place]),
-                lacks=lacking(wanted, held),
-                others=list(map(variant_of, variants[number] if variants else ())),
-                pinned=address in hit_list.pins,
-                explain=ranking.explain(place) if options.explain else {},
-            )
-        )
-    return hits
+def quotable_sections(sections: range, stored: dict[str, Any]) -> range:
+    """The sections that the page allows in snippets. The others come last."""
+    return sections[: stored.get("quotable")]
 
 
-def present(
-    index: IndexedText,
-    snippets: Snippets,
-    document: int,
-    stored: dict[str, Any],
-    address: Address,
-    best_section: int,
-    passage: Passage | None = None,
-) -> Hit:
-    """Makes a hit's titles, link and snippet, for either engine. What the ranking says is left to add."""
-    title = stored["title"]
-    display_title = stored.get("display_title") or title
-    sections = quotable_sections(index, document, stored)
-    opening = _opening(snippets, document, sections, best_section, passage)
-    fragment = "" if opening.section is None else stored["fragments"][sections.index(opening.section)]
-    heading = "" if opening.section is None else heading_of(index, opening.section)
+def make_hit(snippets: Snippets, match: Match, is_best: bool, **ranked: Any) -> Hit:
+    """`ranked` are the fields of the hit that its ranking gives, such as its score."""
+    document, stored, address, best, passage, pin = match
+    page = _Page(snippets, match)
+    title, display_title, sections = page.title, page.display_title, page.sections
+    offset = 0
+    if passage and passage.section < len(sections):
+        best, offset = [sections[passage.section]], passage.offset
+    if best:
+        link, heading, trail = page.locate(best[0])
+        snippet = snippets.snippet(document, sections, best[0], offset)
+    else:
+        link, heading, trail = address.url, "", []
+        snippet = snippets.opening(document, sections) if sections else Excerpt("", [])
+    if pin is not None:
+        link, heading, trail = link_to(address.url, pin), *page.at_anchor(pin)
+
+    further: list[SectionHit] = []
+    for section in best[1:] if is_best else ():
+        located = page.locate(section)
+        if located[0] not in (link, *(each.link for each in further)):  # A section with no id shares a link.
+            further.append(SectionHit(*located, *snippets.snippet(document, sections, section)))
+
     title_marks = snippets.title_marks(document, title)
     if display_title in title:
         display_marks = _marks_within(title_marks, title.index(display_title), len(display_title))
     else:
-        display_marks = snippets.heading_marks(sections, display_title)
+        display_marks = snippets.heading_marks(document, sections, display_title)
     return Hit(
         doc=address.page,
         url=address.url,
-        link=link_to(address.url, fragment),
+        link=link,
         title=title or address.url,
-        score=0,
-        snippet=opening.snippet.text,
+        snippet=snippet.text,
         title_marks=title_marks,
-        snippet_marks=opening.snippet.marks,
-        heading="" if heading.casefold() in f"{title}\n{display_title}".casefold() else heading,
+        snippet_marks=snippet.marks,
+        heading=heading,
         display_title=display_title,
         display_title_marks=display_marks,
         language=address.language or None,
@@ -106,7 +73,13 @@ def present(
         date=address.date or None,
         artist=stored.get("artist"),
         album=stored.get("album"),
+        path=address.path or None,
+        trail=trail,
+        fields=address.fields,
+        sections=further[:FURTHER_SECTIONS],
+        pinned=pin is not None,
         by_meaning=passage is not None,
+        **ranked,
     )
 
 
@@ -114,19 +87,56 @@ def variant_of(address: Address) -> Variant:
     return Variant(address.url, address.language or None, address.version or None)
 
 
-def _opening(
-    snippets: Snippets, document: int, sections: range, best: int, passage: Passage | None
-) -> _Opening:
-    """A hit opens at the passage that meaning found, at the top if the query names it, or at `best`."""
-    if not sections:
-        return _Opening(None, Excerpt("", []))
-    if passage and passage.section < len(sections):
-        section = sections[passage.section]
-        return _Opening(section, snippets.snippet(sections, section, passage.offset))
-    if snippets.title_has_all(document):
-        return _Opening(None, snippets.snippet(sections, snippets.first_with_text(sections)))
-    section = snippets.section(sections, best)
-    return _Opening(section, snippets.snippet(sections, section))
+class _Page:
+    """The headings of one hit's page."""
+
+    def __init__(self, snippets: Snippets, match: Match) -> None:
+        self._snippets = snippets
+        self._places = snippets.places
+        self._match = match
+        self.title: str = match.stored["title"]
+        self.display_title: str = match.stored.get("display_title") or self.title
+        self.sections = quotable_sections(self._places.sections(match.document), match.stored)
+
+    def locate(self, section: int) -> tuple[str, str, list[str]]:
+        """A section's link, its heading unless that only repeats the title, and its trail."""
+        anchor = self._match.stored["fragments"][section - self.sections.start]
+        heading = self._snippets.heading(self._match.document, section)
+        return (
+            link_to(self._match.address.url, anchor),
+            "" if self._is_in_title(heading) else heading,
+            self._trail(section, heading),
+        )
+
+    def at_anchor(self, fragment: str) -> tuple[str, list[str]]:
+        """The heading and the trail of the first section with an anchor."""
+        anchors = self._match.stored["fragments"][: len(self.sections)]
+        if not fragment or fragment not in anchors:
+            return "", []
+        return self.locate(self.sections[anchors.index(fragment)])[1:]
+
+    def _trail(self, section: int, heading: str) -> list[str]:
+        path = [section]
+        while (parent := self._places.parents.item(path[0])) >= 0:
+            path.insert(0, parent)
+        if self._is_only_main_heading(path[0]):
+            path.pop(0)
+        document = self._match.document
+        trail = [heading if each == section else self._snippets.heading(document, each) for each in path]
+        if path and self._is_first_heading(path[0]) and self._is_in_title(trail[0]):
+            trail.pop(0)
+        return list(filter(None, trail))
+
+    def _is_only_main_heading(self, section: int) -> bool:
+        """Whether it is the page's one `h1`, and so its title, even if `<title>` has other words."""
+        levels = self._places.levels[self.sections.start : self.sections.stop].tobytes()
+        return levels[section - self.sections.start] == 1 and levels.count(1) == 1
+
+    def _is_first_heading(self, section: int) -> bool:
+        return not any(map(self._places.of_heading, range(self.sections.start, section)))
+
+    def _is_in_title(self, heading: str) -> bool:
+        return heading.casefold() in f"{self.title}\n{self.display_title}".casefold()
 
 
 def _marks_within(marks: Marks, start: int, length: int) -> Marks:

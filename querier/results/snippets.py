@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from querier.query.matching import Pattern, patterns
 from querier.query.parser import Text
 from querier.query.query_words import Word
 from querier.results.answer import Marks
@@ -19,26 +19,38 @@ from querier.results.excerpts import (
     shortened,
     window,
 )
-from querier.results.full_text import IndexedText
+from querier.retrieval.matching import Pattern, patterns
+from querier.storage.places import Places
 from tse_common.arrays import Array
 from tse_common.index.format import Field
 from tse_common.text.symbols import is_symbol
 from tse_common.text.words import WORD_START, analyse, is_unspaced
 
+HEADING_WORDS = 24
 _VERBATIM_WORDS = range(4, 17)  # A query this long may have been copied from a page.
 _SECTIONS_WITH_TITLE = 3  # A heading that serves as the page's title is among the first few.
+
+
+class IndexedText(Protocol):
+    """The text of some documents, as an engine holds it."""
+
+    @property
+    def places(self) -> Places: ...
+
+    def words(self, document: int, places: range) -> list[str]:
+        """The words at these places of a body, each with what follows it."""
 
 
 class Snippets:
     """Knows where the query's words and phrases stand in some documents."""
 
-    def __init__(self, index: IndexedText, asked: Sequence[Word], find: Callable[[Pattern], Array]) -> None:
+    def __init__(self, text: IndexedText, asked: Sequence[Word], find: Callable[[Pattern], Array]) -> None:
         """`find` gives the places where a pattern starts, in the bodies and titles of those documents.
 
         `asked` is all of the query's words. Its fillers are not marked.
         """
-        self._index = index
-        self._places = index.places
+        self._text = text
+        self.places = text.places
         distinct = list({word.query: word for word in asked if not word.filler}.values())
         self._symbols = [word.label if is_symbol(word.label) else "" for word in distinct]
         found = [np.zeros((3, 0), np.int64)]
@@ -53,51 +65,54 @@ class Snippets:
 
     def title_has_all(self, document: int) -> bool:
         """Whether the page's title has every word, so that the query names the page and not a part of it."""
-        title = self._places.of_slot(Field.TITLE, document)
-        if self._verbatim_in(self._places.of_slot(Field.BODY, document)) and not self._verbatim_in(title):
+        title = self.places.of_slot(Field.TITLE, document)
+        if self._verbatim_in(self.places.of_slot(Field.BODY, document)) and not self._verbatim_in(title):
             return False
         matches = self._within(title)
         return len(set(self._words[matches].tolist())) == len(self._symbols)
 
     def title_marks(self, document: int, title: str) -> Marks:
-        return self._marks_in(title, self._places.of_slot(Field.TITLE, document))
+        return self._marks_in(title, self.places.of_slot(Field.TITLE, document))
 
-    def heading_marks(self, sections: range, text: str) -> Marks:
+    def heading(self, document: int, section: int) -> str:
+        return "".join(self._text.words(document, self.places.of_heading(section)[:HEADING_WORDS])).strip()
+
+    def heading_marks(self, document: int, sections: range, text: str) -> Marks:
         """The marks for a text that is the heading of one of the first sections, if it is."""
-        for places in map(self._places.of_heading, sections[:_SECTIONS_WITH_TITLE]):
-            if "".join(self._index.words(places.start, places.stop)).strip() == text:
+        for places in map(self.places.of_heading, sections[:_SECTIONS_WITH_TITLE]):
+            if "".join(self._text.words(document, places)).strip() == text:
                 return self._marks_in(text, places)
         return []
 
-    def first_with_text(self, sections: range) -> int:
-        """The first section that has more than a heading and a line of links, or else the very first."""
+    def opening(self, document: int, sections: range) -> Excerpt:
+        """From the first section that has more than a heading and a line of links, or else the very first."""
         for section in sections[:_SECTIONS_WITH_TITLE]:
-            if (
-                len(self._places.of_span(section)) - len(self._places.of_heading(section))
-                > WORDS_BEFORE_MATCH
-            ):
-                return section
-        return sections[0]
+            if len(self.places.of_span(section)) - len(self.places.of_heading(section)) > WORDS_BEFORE_MATCH:
+                return self.snippet(document, sections, section)
+        return self.snippet(document, sections, sections[0])
+
+    def best_sections(self, document: int, sections: range, best: int) -> list[int]:
+        return [] if not sections or self.title_has_all(document) else [self.section(sections, best)]
 
     def section(self, sections: range, best: int) -> int:
         """The section to link to: one with the query verbatim, or the best one, or any that shows a match."""
         verbatim = [
-            int(self._places.spans_at(np.array(at)))
-            for at in self._verbatim_in(self._places.of_spans(sections))
+            int(self.places.spans_at(np.array(at)))
+            for at in self._verbatim_in(self.places.of_spans(sections))
         ]
         if verbatim:
             return best if best in verbatim else verbatim[0]
-        if best in sections and len(self._starts[self._within(self._places.of_span(best))]):
+        if best in sections and len(self._starts[self._within(self.places.of_span(best))]):
             return best
-        starts = self._starts[self._within(self._places.of_spans(sections))]
+        starts = self._starts[self._within(self.places.of_spans(sections))]
         if len(starts):
-            return int(self._places.spans_at(starts[0]))
+            return int(self.places.spans_at(starts[0]))
         return best if best in sections else sections[0]
 
-    def snippet(self, sections: range, section: int, offset: int = 0) -> Excerpt:
+    def snippet(self, document: int, sections: range, section: int, offset: int = 0) -> Excerpt:
         """From one of a page's sections. Where it has no match, from its word number `offset`."""
-        places = self._places.of_span(section)
-        text = places[len(self._places.of_heading(section)) :]
+        places = self.places.of_span(section)
+        text = places[len(self.places.of_heading(section)) :]
         focus = self._focus(places, max(text.start, places.start + offset))
         # The heading is shown beside the snippet, so it is repeated only if the match needs it.
         if focus in text:
@@ -105,11 +120,11 @@ class Snippets:
         elif focus not in places:
             focus = places.start
         if len(text) <= WORDS_BEFORE_MATCH // 2:  # So short a section is shown with what follows it.
-            places = range(places.start, self._places.of_spans(sections).stop)
+            places = range(places.start, self.places.of_spans(sections).stop)
 
         offset = focus - places.start
         nearby = places[max(offset - 2 * WORDS_BEFORE_MATCH, 0) : offset + 2 * SNIPPET_WORDS]
-        words = self._index.words(nearby.start, nearby.stop)
+        words = self._text.words(document, nearby)
         if text.start in nearby[1:]:
             last_of_heading = nearby.index(text.start) - 1
             words[last_of_heading] = ending_heading(words[last_of_heading])

@@ -1,54 +1,62 @@
-"""An open index: one generation's files, mapped so that a rebuild does not disturb them."""
+"""An open index: one generation's files, mapped so that a rebuild does not disturb them.
 
-import re
+It has every reader's pages. Only `View` and its parts read them.
+"""
+
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
-from querier.storage.lexicon import Lexicon
 from querier.storage.mapping import MappedFiles, allow_open_files
 from querier.storage.places import Places
+from querier.storage.terms import Terms
 from querier.storage.text import TextReader
+from querier.storage.urls import Urls
 from querier.storage.whoosh_reader import SegmentReader
-from tse_common.arrays import Array, Lines
+from tse_common.arrays import Lines
 from tse_common.errors import TseError
-from tse_common.index.format import MARKER, TEXT_SUFFIX, DamagedIndexError, Field, Generation
+from tse_common.index.addresses import AddressTable
+from tse_common.index.format import DIRECTORY_STRIDE, MARKER, DamagedIndexError, Generation
+from tse_common.index.refusal import REFUSAL_FILE, refused_build
+from tse_common.index.stored import StoredReader
 from tse_common.index.tables import read_tables
 from tse_common.pages import MARKER as PAGES_MARKER
+from tse_common.pages import LocalFolder
 from tse_common.terminal import command_line
-
-_LINE_END = re.compile(r"\n[\n ]*")
 
 
 class Index:
     def __init__(self, generation: Generation) -> None:
         self.generation = generation
+        folder = generation.folder
+        self._stamps = _stamps(generation)
         self.manifest = generation.read_manifest()
-        self._built = generation.contents.stat().st_mtime_ns
         for name, size in self.manifest.sizes.items():
-            path = generation.folder / name
-            if not path.exists() or path.stat().st_size != size:
-                raise DamagedIndexError(generation.folder, f"{name} is missing or has the wrong size")
-        self.version = self.manifest.format
-        self.word_rules = self.manifest.word_rules
+            if not (folder / name).exists() or (folder / name).stat().st_size != size:
+                raise DamagedIndexError(folder, f"{name} is missing or has the wrong size")
         allow_open_files(len(self.manifest.sizes))
-        self._files = MappedFiles()
-        self.tables = read_tables(generation, self.manifest, self._files.map)
+        self.files = MappedFiles()
+        tables = self.tables = read_tables(generation, self.manifest, self.files.map)
         try:
-            self.segments, self._text = self._open_segments()
+            self.segments = SegmentReader(folder, self.manifest.segments, tables, self.files)
+            self.stored = StoredReader(folder, self.manifest.segments, tables, self.files.map)
         except (PermissionError, MemoryError):
             raise
         except Exception as error:  # Damaged bytes can raise anything.
-            raise DamagedIndexError(generation.folder, "its segments cannot be read") from error
-        self.columns = self.tables.columns
-        self.lexicon = Lexicon(self.tables, self.manifest.languages)
-        self.places = Places(self.tables.first_spans, self.tables.span_places)
-        self.documents = self.tables.documents
-        self.size = len(self.documents)
-        self.languages = self.documents["language"].copy()
-        self.pagerank = self.documents["pagerank"].astype(float)
-        self.title_keys = self.documents["title_keys"].T.copy()
+            raise DamagedIndexError(folder, "its segments cannot be read") from error
+        self.text = TextReader(
+            folder, [self.files.map(folder / name) for name in self.manifest.texts], tables
+        )
+        self.terms = Terms(tables, self.manifest.languages)
+        self.places = Places(tables.first_spans, tables.span_places, tables.sections)
+        self.addresses = AddressTable.from_arrays(tables.columns)
+        self.urls = Urls(Lines(tables.urls), Lines(self.addresses.copy_urls), {})  # As they are stored.
+        self.size = len(tables.documents)
+        # Copies of columns, which are many times quicker to read than their tables.
+        self.languages = tables.documents["language"].copy()
+        self.title_keys = tables.documents["title_keys"].T.copy()
+        self.first_blocks = tables.words["first_block"]
+        refusal = refused_build(folder)
+        self.withdrawn = refusal.withdrawn if refusal else ()  # URLs that must not wait for the next build.
 
     @classmethod
     def open(cls, folder: Path) -> "Index":
@@ -66,58 +74,45 @@ class Index:
             f"There is no TSE index at {folder}. Build one: {command_line('index', 'PAGES', folder)}"
         )
 
-    def _open_segments(self) -> tuple[SegmentReader, TextReader]:
-        folder = self.generation.folder
-        segments = self.manifest.segments
-        texts = [folder / (segment.name + TEXT_SUFFIX) for segment in segments]
-        if self.version == 1:
-            from querier.storage.old_contents import list_segments
-
-            segments = list_segments(self.generation)
-            texts = [self.generation.manifest.with_suffix(TEXT_SUFFIX)]
-        return (
-            SegmentReader(folder, segments, self.tables, self._files),
-            TextReader(folder, list(map(self._files.map, texts)), self.tables),
-        )
-
     def is_stale(self) -> bool:
-        """Whether another build is live now, or is being copied over this one."""
+        """Whether another build is live now, or is being copied over this one, or has been refused."""
         live = Generation.live(self.generation.folder)
+        is_replaced = live is not None and (live != self.generation or _stamps(live) != self._stamps)
+        return is_replaced or self.files.is_overwritten()
+
+    def close(self) -> None:
+        self.segments.close()
+        self.stored.close()
+        self.files.close()
+
+    def page_number(self, address: int) -> int:
+        """The number of an address's page file."""
+        copy = address - self.size
+        pages = self.tables.documents["page"] if copy < 0 else self.addresses.copy_pages
+        return int(pages[address if copy < 0 else copy]) % DIRECTORY_STRIDE
+
+    @cached_property
+    def owners_urls(self) -> Urls:
+        """An imported file with no public address has its URL on this machine."""
+        return self.urls.aliased({each.url: _on_disk(each) for each in self.addresses.folders})
+
+    @cached_property
+    def visitors_urls(self) -> Urls:
+        """Such a file has its folder's name and its path within it, even if an older TSE imported it."""
+        folders = (each for each in self.addresses.folders if each.url.startswith("file:///"))
+        return self.urls.aliased({each.url: f"file:///{each.url.split('/')[-2]}/" for each in folders})
+
+
+def _on_disk(folder: LocalFolder) -> str:
+    return Path(folder.path).as_uri().removesuffix("/") + "/"
+
+
+def _stamps(generation: Generation) -> list[int | None]:
+    """When the generation went live, and when a later build was last refused."""
+    stamps: list[int | None] = []
+    for path in (generation.contents, generation.folder / REFUSAL_FILE):
         try:
-            is_replaced = live is not None and live.contents.stat().st_mtime_ns != self._built
+            stamps.append(path.stat().st_mtime_ns)
         except FileNotFoundError:
-            return True
-        return is_replaced or live not in (None, self.generation) or self.is_overwritten()
-
-    def is_overwritten(self) -> bool:
-        """Whether a mapped file has been changed in place, so that it is not safe to search."""
-        return self._files.is_overwritten()
-
-    @cached_property
-    def urls(self) -> list[str]:
-        return Lines(self.tables.urls).as_list()
-
-    @cached_property
-    def languages_by_use(self) -> list[str]:
-        """The stemmers, the one with the most documents first."""
-        counts = np.bincount(self.languages, minlength=len(self.manifest.languages))
-        return [self.manifest.languages[number] for number in np.argsort(-counts, kind="stable").tolist()]
-
-    def mask(self, documents: Array | list[int]) -> Array:
-        """For each document, whether it is one of these."""
-        mask = np.zeros(self.size, bool)
-        mask[documents] = True
-        return mask
-
-    def words(self, start: int, stop: int, lines: bool = False) -> list[str]:
-        """The words of one document at these places, each with what stands between it and the next.
-
-        With `lines`, line ends and indentation are kept. Otherwise they become one space.
-        """
-        if start >= stop:
-            return []
-        document = int(self.places.documents_at(np.asarray(start)))
-        words = self._text.words(
-            document, start - self.places.of_slot(Field.BODY, document).start, stop - start
-        )
-        return words if lines else [_LINE_END.sub(" ", word) if "\n" in word else word for word in words]
+            stamps.append(None)
+    return stamps

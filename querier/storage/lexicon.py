@@ -1,125 +1,51 @@
-"""The site's words: which stand for a word of a query, begin with some letters, or are spelt alike."""
-
-import re
-from bisect import bisect_left
-from collections.abc import Sequence
-from functools import cached_property
+"""The words of one view: those that the title or text of one of its documents has."""
 
 import numpy as np
 
-from tse_common.arrays import Array, Lines, letter_sets
-from tse_common.index.format import Tables
-from tse_common.text.stems import stem_keys
-from tse_common.text.symbols import is_symbol
-from tse_common.text.words import ACCENTED, fold
+from querier.storage.postings import PostingsReader
+from querier.storage.terms import Terms
+from tse_common.arrays import Array
+from tse_common.index.format import Field
 
-_LAST_CHARACTER = "\U0010ffff"
-_MOST_COMPARED = 400  # Words whose distance from a misspelling is worked out.
-
-
-def is_within_edits(term: str, other: str, edits: int, unfinished: bool) -> bool:
-    """Whether so many edits turn a term into another or, if it is unfinished, into the other's start."""
-    from rapidfuzz.distance import OSA  # Few queries have a typo, so the others do not wait for it.
-
-    starts = [other[: len(term) + more] for more in (-1, 0, 1)] if unfinished else [other]
-    return any(OSA.distance(term, start) <= edits for start in starts)
+READABLE_FIELDS = (Field.BODY, Field.TITLE)  # Where a plain word is looked for.
 
 
 class Lexicon:
-    def __init__(self, tables: Tables, languages: Sequence[str]) -> None:
-        self._tables = tables
-        self._languages = languages
-        self._terms = Lines(tables.vocabulary)
-        self._spellings = Lines(tables.spellings)
-        self._documents = tables.words["documents"]
+    def __init__(self, terms: Terms, postings: PostingsReader, readable: frozenset[int]) -> None:
+        self._terms = terms
+        self._postings = postings
+        self._readable = readable
+        self._counted = np.zeros(len(terms), np.int32)  # [term] -> 1 + its frequency, or 0 until it is known
 
-    def number(self, word: str) -> int | None:
-        term = fold(word)
-        number = bisect_left(self._terms, term)
-        return number if number < len(self._terms) and self._terms[number] == term else None
+    def has(self, word: str) -> bool:
+        number = self._terms.number(word)
+        return number is not None and bool(self.frequencies(np.array([number]))[0])
 
-    def other_forms(self, word: str) -> list[tuple[int, int]]:
-        """The terms that share a stem with the word, each with the language in which it does."""
-        keys, terms = self._tables.stem_keys, self._tables.stem_terms
-        return [
-            (term, number)
-            for number, language in enumerate(self._languages)
-            for key in stem_keys(word, language)
-            for term in terms[keys.searchsorted(key) : keys.searchsorted(key, "right")].tolist()
-        ]
+    def similar(self, word: str, edits: int, unfinished: bool, limit: int) -> list[tuple[str, int]]:
+        """The other words within so many edits. For an unfinished word, those whose start is."""
+        return self._commonest(self._terms.similar(word, edits, unfinished), limit)
 
-    def starting_with(self, prefix: str) -> Array:
-        term = fold(prefix)
-        return np.arange(bisect_left(self._terms, term), bisect_left(self._terms, term + _LAST_CHARACTER))
-
-    def words_starting_with(self, prefix: str) -> Array:
-        """The terms that find all that `starting_with` does: `java.util` adds no place to `java`."""
-        numbers = self.starting_with(prefix)
-        if not prefix.isalnum() or not len(numbers):
-            return numbers
-        return numbers[~self._is_compound[numbers[0] : numbers[-1] + 1]]
-
-    def containing(self, part: str) -> Array:
-        """The single words that have these letters in a row."""
-        found = re.finditer(re.escape(fold(part).encode()), self._tables.vocabulary.data)
-        ends = np.flatnonzero(self._tables.vocabulary == ord("\n"))
-        numbers = np.unique(ends.searchsorted([match.start() for match in found]))
-        return numbers[~self._is_compound[numbers]]
-
-    def commonest(self, numbers: Array, limit: int) -> list[int]:
-        """Terms that only links and fragments have are left out, since no query finds them."""
-        numbers = numbers[self._documents[numbers] > 0]
-        return list(numbers[np.argsort(-self._documents[numbers], kind="stable")[:limit]].tolist())
-
-    def similar(self, word: str, edits: int, unfinished: bool = False) -> list[int]:
-        """The other terms within so many edits of the word. If it is unfinished, those whose start is."""
-        term = fold(word)
-        found = []
-        for number in self.commonest(self._roughly_similar(term, edits, unfinished), _MOST_COMPARED):
-            other = self._terms[number]
-            is_other_word = other != term and not other.startswith(ACCENTED) and not is_symbol(other)
-            if is_other_word and is_within_edits(term, other, edits, unfinished):
-                found.append(number)
-        return found
+    def containing(self, part: str, limit: int) -> list[tuple[str, int]]:
+        return self._commonest(self._terms.containing(part), limit)
 
     def spelling(self, number: int) -> str:
-        """How the site writes a term."""
-        return self._spellings[number] or self._terms[number]
+        """How the view's pages write a term."""
+        return self._terms.tables.spelling(number, self._readable) or self._terms[number]
 
-    def documents(self, number: int) -> int:
-        return int(self._documents[number])
+    def frequencies(self, numbers: Array) -> Array:
+        """For each term of a set, how many bodies and how many titles have it, together."""
+        if self._postings.is_complete:
+            return np.asarray(self._terms.tables.words["documents"][numbers])
+        if len(new := numbers[self._counted[numbers] == 0]):
+            postings = self._postings.of_numbers(new)
+            found = new.searchsorted(postings.terms[postings.rows(READABLE_FIELDS)])
+            self._counted[new] = 1 + np.bincount(found, minlength=len(new))
+        return np.asarray(self._counted[numbers] - 1)
 
-    def _roughly_similar(self, term: str, edits: int, unfinished: bool) -> Array:
-        """The terms that their lengths and sets of letters do not rule out."""
-        letters = letter_sets([term])[0]
-        if unfinished:  # Only the first letter can narrow these down, so it is taken to be right.
-            numbers = self.starting_with(term[0])
-        else:
-            numbers = np.flatnonzero(self._lengths - np.uint8(max(len(term) - edits, 0)) <= 2 * edits)
-        theirs = self._letters[numbers]
-        longer = self._lengths[numbers].astype(np.int16) - len(term)
-        dropped = np.bitwise_count(letters & ~theirs)
-        if unfinished:
-            return np.extract((dropped <= edits) & (longer >= -edits), numbers)
-        added = np.bitwise_count(theirs & ~letters)
-        least_edits = np.maximum(added + np.maximum(-longer, 0), dropped + np.maximum(longer, 0))
-        return np.extract(least_edits <= edits, numbers)
-
-    @cached_property
-    def _is_compound(self) -> Array:
-        """[term] -> whether it is several words, such as an identifier."""
-        packed = self._tables.vocabulary
-        is_joiner = np.zeros(256, bool)
-        is_joiner[list(b"-_.:'")] = True
-        compound = np.zeros(len(self._terms), bool)
-        compound[np.flatnonzero(packed == ord("\n")).searchsorted(np.flatnonzero(is_joiner[packed]))] = True
-        return compound
-
-    @cached_property
-    def _lengths(self) -> Array:
-        """A copy of the column, which is many times quicker to scan than the table."""
-        return self._tables.words["length"].copy()
-
-    @cached_property
-    def _letters(self) -> Array:
-        return self._tables.words["letters"].copy()
+    def _commonest(self, numbers: Array, limit: int) -> list[tuple[str, int]]:
+        """Each term's spelling and frequency, the commonest first."""
+        frequencies = self.frequencies(numbers)
+        order = np.argsort(-frequencies, kind="stable")[: min(limit, np.count_nonzero(frequencies))]
+        return list(
+            zip(map(self.spelling, numbers[order].tolist()), frequencies[order].tolist(), strict=True)
+        )

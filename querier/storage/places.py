@@ -5,6 +5,8 @@ document. A word's number is its *place*. A *span* is a run of places, such as a
 text of one link. A *slot* is one field of one document, and holds whole spans.
 """
 
+from bisect import bisect_right
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -14,42 +16,60 @@ from tse_common.index.format import Field
 
 
 class Places:
-    def __init__(self, first_spans: Array, span_starts: Array) -> None:
-        """Takes each slot's first span and each span's first place. Both have one more that ends the last."""
+    def __init__(self, first_spans: Array, span_starts: Array, sections: Array) -> None:
+        """Takes each slot's first span, each span's first place, and each section's SECTION.
+
+        The first two have one more item, which ends the last.
+        """
         self._first_spans = first_spans
         self._span_starts = span_starts
         self._slot_starts = span_starts[first_spans]
+        # A memoryview gives plain numbers, which is several times quicker for one at a time.
+        self._spans, self._starts, self._slots = first_spans.data, span_starts.data, self._slot_starts.data
         self._size = (len(first_spans) - 1) // len(Field)
+        self._documents = np.arange(self._size)  # Those that the means are taken over.
         # Each section has a span in the field of headings, this many spans further on.
         self._heading_distance = int(first_spans[Field.HEADINGS * self._size])
+        self.levels = sections["level"]  # [section]
+        self.code = sections["code"]  # [section] -> the percentage of its text that is code
+        self._tree = _Tree(self.levels, first_spans[: self._size + 1])
+
+    def within(self, documents: Array) -> "Places":
+        """The same places, with lengths relative to the means of these documents."""
+        places = copy(self)
+        places._documents = documents
+        return places
 
     def of_slot(self, field: Field, document: int) -> range:
         slot = field * self._size + document
-        return range(*self._slot_starts[slot : slot + 2].tolist())
+        return range(self._slots[slot], self._slots[slot + 1])
 
     def of_span(self, span: int) -> range:
-        return range(*self._span_starts[span : span + 2].tolist())
+        return range(self._starts[span], self._starts[span + 1])
 
     def of_spans(self, spans: range) -> range:
-        return range(int(self._span_starts[spans.start]), int(self._span_starts[spans.stop]))
+        return range(self._starts[spans.start], self._starts[spans.stop])
 
     def of_heading(self, section: int) -> range:
         """The places in the body with which a section starts."""
-        start = self.of_span(section).start
-        return range(start, start + len(self.of_span(section + self._heading_distance)))
+        start, heading = self._starts[section], section + self._heading_distance
+        return range(start, start + self._starts[heading + 1] - self._starts[heading])
+
+    def span_at(self, place: int) -> int:
+        return bisect_right(self._starts, place) - 1
 
     def sections(self, document: int) -> range:
-        return range(*self._first_spans[document : document + 2].tolist())
+        return range(self._spans[document], self._spans[document + 1])
 
     def first_sections(self, documents: Array) -> Array:
         """Each document's first section, or -1 where it has none."""
         firsts = self._first_spans[documents]
         return np.where(firsts < self._first_spans[documents + 1], firsts, -1)
 
-    @cached_property
+    @property
     def parents(self) -> Array:
         """[section] -> the section that it is a part of, or -1."""
-        return np.full(self._first_spans[self._size], -1)
+        return self._tree.parents
 
     def sections_under(self, headings: Array) -> Array:
         return headings - self._heading_distance
@@ -88,16 +108,40 @@ class Places:
 
     def relative_lengths(self, field: Field, documents: Array) -> Array:
         """The length of each document's field, as a multiple of the mean."""
-        starts = self._slot_starts[field * self._size :]
-        lengths = starts[1:].take(documents) - starts.take(documents)
-        return np.asarray(lengths * (self._size / max(self._words_in(field), 1)))
+        return np.asarray(self._lengths(field, documents) * (len(self._documents) / self._total_words[field]))
 
     @cached_property
     def mean_section_length(self) -> float:
-        return max(self._words_in(Field.BODY), 1) / max(int(self._first_spans[self._size]), 1)
+        sections = self._first_spans[self._documents + 1] - self._first_spans[self._documents]
+        return self._total_words[Field.BODY] / max(int(sections.sum()), 1)
 
-    def _words_in(self, field: Field) -> int:
-        return int(self._slot_starts[(field + 1) * self._size] - self._slot_starts[field * self._size])
+    @cached_property
+    def _total_words(self) -> list[int]:
+        """[field], and at least 1."""
+        return [max(int(self._lengths(field, self._documents).sum()), 1) for field in Field]
+
+    def _lengths(self, field: Field, documents: Array) -> Array:
+        starts = self._slot_starts[field * self._size :]
+        return np.asarray(starts[1:].take(documents) - starts.take(documents))
 
     def _slots_at(self, places: Array) -> Array:
         return np.asarray(self._slot_starts.searchsorted(places, "right") - 1)
+
+
+class _Tree:
+    """A section's parent is the last section of its document with a lower level. Level 0 is left out."""
+
+    def __init__(self, levels: Array, first_sections: Array) -> None:
+        self._levels = levels
+        self._first_sections = first_sections
+
+    @cached_property
+    def parents(self) -> Array:
+        levels = self._levels.copy()
+        numbers = np.arange(len(levels), dtype=np.int32)
+        parents = np.full(len(levels), -1, np.int32)
+        for level in np.flatnonzero(np.bincount(levels)).tolist():
+            last_above = np.maximum.accumulate(np.where((levels > 0) & (levels < level), numbers, -1))
+            np.copyto(parents, last_above, where=levels == level)
+        parents[parents < self._first_sections[:-1].repeat(np.diff(self._first_sections))] = -1
+        return parents

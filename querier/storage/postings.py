@@ -1,32 +1,26 @@
-"""Where the words of one query occur."""
+"""Where the terms of an index occur in the documents of one view."""
 
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from querier.storage.index import Index
-from querier.storage.whoosh_reader import Blocks
-from tse_common.arrays import Array, ranges
-from tse_common.index.format import Field
+from tse_common.arrays import Array, ranges, run_starts
+from tse_common.index.format import DELETED, Field
 
 OTHER_FORM = 0.6  # What "runs" counts for in a search for "run".
-ENOUGH_OCCURRENCES = 10_000  # Of one word on one page, for ranking it and finding its snippet.
-
-# A query's work is counted in numbers read from the index. Its budget grows with the index.
-BASE_BUDGET = 10_000_000
-BUDGET_PER_DOCUMENT = 500
-_WORK_PER_STEP = 2_000  # What a step costs however little it reads.
-_WORK_PER_SEEK = 10  # What it costs to find a block, or a posting's positions, in its file.
+# A few common words take most of the time of reading, so the latest terms' postings are kept decoded.
+MOST_CACHED_POSTINGS = 1_000_000
+_OVERHEAD = 50  # Of keeping a term, in postings.
+_WORK_PER_BLOCK = 20  # Of finding it in its file, against 1 for reading a number.
 
 
-class OverBudgetError(Exception):
-    """A query needs more work than its budget allows."""
-
-
-class Reach(Enum):
+class Expansion(Enum):
     """Which terms of the index a word stands for."""
 
     EXACT = "exact"
@@ -37,98 +31,147 @@ class Reach(Enum):
 
 class Term(NamedTuple):
     word: str
-    reach: Reach
+    expansion: Expansion
 
 
 @dataclass(frozen=True)
-class TermPostings:
-    """A term's postings in all fields. A document is there once for each field and form that it has."""
+class Postings:
+    """Each array has a row for each posting: one term in one field of one document. They go by segment."""
 
-    blocks: Blocks
-    terms: Array  # Their numbers in the vocabulary.
+    documents: Array
     fields: Array
-    weights: Array  # 1 for the very word, OTHER_FORM, or 0 for a form only in another language.
+    terms: Array  # Numbers in the lexicon.
+    counts: Array
+    weights: Array  # 1 for the very word, or OTHER_FORM.
+    segments: Array
+    offsets: Array  # Of the first position, in the segment's file.
 
-    def chosen(self, fields: Sequence[Field], documents: Array | None = None) -> Array:
-        """The numbers of the postings in these fields and, if there is a mask, in its documents."""
-        wanted = np.zeros(len(Field), bool)
-        wanted[list(fields)] = True
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def holders(self, fields: tuple[Field, ...]) -> Array:
+        """The set of documents with a posting in these fields."""
+        if fields not in self._holders:
+            order, documents = self._by_document
+            found = documents[_FIELD_MASKS[fields].take(self.fields.take(order))]
+            self._holders[fields] = found[run_starts(found)]
+        return self._holders[fields]
+
+    def rows(self, fields: tuple[Field, ...], documents: Array | None = None) -> Array:
+        """The postings in these fields, of a set of documents or of all."""
         if documents is None:
-            return np.flatnonzero(wanted.take(self.fields) & (self.weights > 0))
-        found = np.flatnonzero(documents.take(self.blocks.documents))
-        return np.asarray(found[wanted.take(self.fields[found]) & (self.weights[found] > 0)])
+            return np.flatnonzero(_FIELD_MASKS[fields].take(self.fields))
+        rows = np.sort(self.of_documents(documents)[0])
+        return np.asarray(rows[_FIELD_MASKS[fields].take(self.fields.take(rows))])
+
+    def of_documents(self, documents: Array) -> tuple[Array, Array]:
+        """The postings of a set of documents, and the index in that set of each one's document."""
+        order, own = self._by_document
+        if len(documents) > len(own):
+            indexes = documents.searchsorted(own)
+            found = documents.take(indexes, mode="clip") == own
+            return order[found], indexes[found]
+        starts = own.searchsorted(documents)
+        sizes = own.searchsorted(documents, "right") - starts
+        return order.take(ranges(starts, sizes)), np.arange(len(documents)).repeat(sizes)
+
+    @cached_property
+    def _by_document(self) -> tuple[Array, Array]:
+        """The rows in order of document, and their documents."""
+        order = self.documents.argsort(kind="stable")  # Quick, as they are a few sorted runs.
+        return order, self.documents.take(order)
+
+    @cached_property
+    def _holders(self) -> dict[tuple[Field, ...], Array]:
+        return {}
 
 
-class Occurrences(NamedTuple):
-    places: Array  # Sorted.
-    weights: Array
+class _FieldMasks(dict[tuple[Field, ...], Array]):
+    def __missing__(self, fields: tuple[Field, ...]) -> Array:
+        return self.setdefault(fields, np.isin(np.arange(len(Field)), fields))
 
 
-class Lookup:
-    """Reads the index for one query: each term once, and no more in all than the query's budget."""
+_FIELD_MASKS = _FieldMasks()
 
-    def __init__(self, index: Index) -> None:
-        self.index = index
-        self._read: dict[Term, TermPostings] = {}
-        self._budget = BASE_BUDGET + BUDGET_PER_DOCUMENT * index.size
 
-    def spend(self, work: int) -> None:
-        """Takes a step's work from the budget. Call it before the step, so that a refusal is quick."""
-        self._budget -= work + _WORK_PER_STEP
-        if self._budget < 0:
-            raise OverBudgetError
+class PostingsReader:
+    def __init__(self, index: Index, documents: Array) -> None:
+        """Reads the postings of this set of documents alone."""
+        self._index = index
+        self.is_complete = len(documents) == index.size
+        numbers = index.tables.from_whoosh
+        self._from_whoosh = np.where(np.isin(numbers, documents), numbers, DELETED).astype(np.int64)
+        self._cached: OrderedDict[Term, tuple[Postings, int]] = OrderedDict()
+        self._cached_size = 0
 
-    def postings(self, term: Term) -> TermPostings:
-        if term not in self._read:
-            self._read[term] = self._postings(term)
-        return self._read[term]
+    def of_term(self, term: Term, spend: Callable[[int], None]) -> Postings:
+        """Tells `spend` the work before it is done. It is the same whether or not the term is cached."""
+        if term in self._cached:
+            self._cached.move_to_end(term)
+            postings, work = self._cached[term]
+            spend(work)
+            return postings
+        numbers, weights = self._expanded(term)
+        blocks, owners = self._blocks(numbers)
+        work = 2 * int(blocks["documents"].sum()) + _WORK_PER_BLOCK * len(blocks)
+        spend(work)
+        postings = self._read(blocks, owners, numbers, weights)
+        self._cached[term] = postings, work
+        self._cached_size += len(postings) + _OVERHEAD
+        while self._cached_size > MOST_CACHED_POSTINGS:
+            self._cached_size -= len(self._cached.popitem(last=False)[1][0]) + _OVERHEAD
+        return postings
 
-    def occurrences(
-        self, term: Term, fields: Sequence[Field], documents: Array, most: int | None = None
-    ) -> Occurrences:
-        """In the documents of the mask, and no more than `most` for each posting."""
-        postings = self.postings(term)
-        chosen, blocks = postings.chosen(fields, documents), postings.blocks
-        counts = blocks.counts[chosen] if most is None else np.minimum(blocks.counts[chosen], most)
-        self.spend(int(counts.sum()) + _WORK_PER_SEEK * len(chosen) + len(postings.fields) // 4)
-        positions = self.index.segments.positions(blocks.segments[chosen], blocks.offsets[chosen], counts)
-        places = self.index.places.from_positions(
-            positions, postings.fields[chosen], blocks.documents[chosen], counts
-        )
-        order = places.argsort(kind="stable")  # Quick, as they are a few sorted runs.
-        return Occurrences(places[order], postings.weights[chosen].repeat(counts)[order])
+    def of_numbers(self, numbers: Array) -> Postings:
+        """The postings of some terms of the lexicon, with no budget and no cache."""
+        return self._read(*self._blocks(numbers), numbers, None)
 
-    def _postings(self, term: Term) -> TermPostings:
-        numbers, weights = self._terms(term)
-        first_blocks = self.index.tables.words["first_block"]
-        block_counts = first_blocks[numbers + 1] - first_blocks[numbers]
-        rows = self.index.tables.blocks.take(ranges(first_blocks[numbers], block_counts))
-        by_segment = rows["segment"].argsort(kind="stable")  # So each file is read in one step.
-        rows = rows.take(by_segment)
-        sizes = rows["documents"]
-        self.spend(2 * int(sizes.sum()) + 2 * _WORK_PER_SEEK * len(rows))
-        blocks = self.index.segments.postings(rows)
-        which = np.arange(len(numbers)).repeat(block_counts).take(by_segment).repeat(sizes)
-        fields = rows["field"].astype(np.intp).repeat(sizes)
-        return TermPostings(
-            blocks,
-            numbers.take(which),
-            fields,
-            weights.take(which * weights.shape[1] + self.index.languages.take(blocks.documents)),
-        )
+    def places(self, postings: Postings, rows: Array, counts: Array) -> Array:
+        """The places of the first `counts` occurrences of these postings, end to end."""
+        index = self._index
+        positions = index.segments.positions(postings.segments[rows], postings.offsets[rows], counts)
+        return index.places.from_positions(positions, postings.fields[rows], postings.documents[rows], counts)
 
-    def _terms(self, term: Term) -> tuple[Array, Array]:
-        """The terms' numbers, and what each counts for in each language."""
-        lexicon, languages = self.index.lexicon, len(self.index.manifest.languages)
-        if term.reach in (Reach.PREFIX, Reach.COMPLETIONS):
-            find = lexicon.words_starting_with if term.reach is Reach.PREFIX else lexicon.starting_with
-            numbers = find(term.word)
-            return numbers, np.ones((len(numbers), languages))
+    def _blocks(self, numbers: Array) -> tuple[Array, Array]:
+        """The terms' blocks by segment, so that each file is read in one step, and each one's term."""
+        first_blocks = self._index.first_blocks
+        firsts = first_blocks[numbers]
+        sizes = first_blocks[numbers + 1] - firsts
+        blocks = self._index.tables.blocks.take(ranges(firsts, sizes))
+        order = blocks["segment"].argsort(kind="stable")
+        return blocks.take(order), np.arange(len(numbers)).repeat(sizes).take(order)
+
+    def _read(self, blocks: Array, owners: Array, numbers: Array, weights: Array | None) -> Postings:
+        """`weights` is what each term counts for in each language, or None for 1."""
+        whoosh_numbers, counts, offsets = self._index.segments.postings(blocks)
+        documents = self._from_whoosh.take(whoosh_numbers)
+        block = np.arange(len(blocks)).repeat(blocks["written"])
+        if weights is None:
+            own_weights = np.ones(len(block))
+        else:
+            own_weights = weights.take(
+                (owners * weights.shape[1]).take(block) + self._index.languages.take(documents)
+            )
+        kept = (documents != DELETED) & (own_weights > 0)
+        if not kept.all():
+            rows = np.flatnonzero(kept)
+            documents, counts, offsets = documents.take(rows), counts.take(rows), offsets.take(rows)
+            block, own_weights = block.take(rows), own_weights.take(rows)
+        fields = blocks["field"].astype(np.intp).take(block)
+        terms = numbers.take(owners).astype(np.int32).take(block)
+        return Postings(documents, fields, terms, counts, own_weights, blocks["segment"].take(block), offsets)
+
+    def _expanded(self, term: Term) -> tuple[Array, Array | None]:
+        """The terms' numbers, and their weights. A form counts only in the languages in which it is one."""
+        terms, languages = self._index.terms, len(self._index.manifest.languages)
+        if term.expansion is Expansion.PREFIX:
+            return terms.words_starting_with(term.word), None
+        if term.expansion is Expansion.COMPLETIONS:
+            return terms.starting_with(term.word), None
         weights: dict[int, list[float]] = {}
-        for number, language in lexicon.other_forms(term.word) if term.reach is Reach.FORMS else ():
+        for number, language in terms.other_forms(term.word) if term.expansion is Expansion.FORMS else ():
             weights.setdefault(number, [0] * languages)[language] = OTHER_FORM
-        if (own := lexicon.number(term.word)) is not None:
+        if (own := terms.number(term.word)) is not None:
             weights[own] = [1] * languages
-        return np.array(list(weights), np.int64), np.array(list(weights.values()), float).reshape(
-            len(weights), languages
-        )
+        numbers = np.array(list(weights), np.int64)
+        return numbers, None if weights.keys() <= {own} else np.array(list(weights.values()), float)

@@ -4,12 +4,10 @@
 word's documents, or its positions in chosen documents, are gathered from the mapped file.
 """
 
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +15,7 @@ from querier.storage.mapping import MappedFiles
 from tse_common.arrays import Array, bounds, run_starts
 from tse_common.index.blocks import NARROW, NEXT_TUPLE, POSITIONS_HEAD, POSITIONS_TAIL, WIDE, Width
 from tse_common.index.files import Mapped
-from tse_common.index.format import DELETED, DamagedIndexError, SegmentInfo, Tables
-from tse_common.index.plain import load_plain
-
-
-@dataclass(frozen=True)
-class Blocks:
-    """The postings of some blocks, end to end, less those of deleted documents."""
-
-    documents: Array
-    counts: Array
-    segments: Array
-    offsets: Array  # Of each posting's first position, in its segment's file.
+from tse_common.index.format import DamagedIndexError, SegmentInfo, Tables
 
 
 class _Numbers(NamedTuple):
@@ -51,8 +38,6 @@ class SegmentReader:
     ) -> None:
         self._folder = folder
         self._files = files
-        self._from_whoosh = tables.from_whoosh
-        self._to_whoosh = tables.to_whoosh
         self._first_documents = bounds([segment.documents for segment in segments])
         if self._first_documents[-1] != len(tables.from_whoosh):
             raise ValueError("the segments do not fit the tables")
@@ -60,30 +45,13 @@ class SegmentReader:
         self._number_bytes = np.array([width.number.itemsize for width in widths], np.int64)
         self._posting_files = [files.map(folder / f"{segment.name}.pst") for segment in segments]
         self._postings = list(map(_Numbers.over, self._posting_files, widths))
-        self._stored = [files.map(folder / f"{segment.name}._stored.col") for segment in segments]
-        self._stored_bounds = list(map(_value_bounds, self._stored, (each.documents for each in segments)))
 
     def close(self) -> None:
         self._posting_files.clear()
         self._postings.clear()
-        self._stored.clear()
-        self._files.close()
 
-    def release_memory(self) -> None:
-        self._files.release_memory()
-
-    def stored_fields(self, document: int) -> dict[str, Any]:
-        number = self._to_whoosh[document]
-        segment = self._first_documents.searchsorted(number, "right") - 1
-        own = number - self._first_documents[segment]
-        start, end = self._stored_bounds[segment][own : own + 2].tolist()
-        try:
-            return dict(load_plain(zlib.decompress(self._stored[segment][start:end])))
-        except Exception as error:  # Damaged bytes can raise anything.
-            raise DamagedIndexError(self._folder, "its stored fields cannot be read") from error
-
-    def postings(self, blocks: Array) -> Blocks:
-        """Each block gives as many postings as its `documents` says."""
+    def postings(self, blocks: Array) -> tuple[Array, Array, Array]:
+        """Of each written posting of some blocks: Whoosh's number, the count, and its positions' offset."""
         segments = blocks["segment"]
         sizes = blocks["written"].astype(np.int64)
         number_bytes = self._number_bytes[segments]
@@ -96,18 +64,11 @@ class SegmentReader:
         firsts = bounds(sizes)[:-1]
         totals = bounds(gaps)
         numbers = totals[1:] + (self._first_documents[segments] - totals[firsts]).repeat(sizes)
-        if len(numbers) and numbers.max() >= len(self._from_whoosh):
+        if len(numbers) and numbers.max() >= self._first_documents[-1]:
             raise self._damaged()
-        documents = self._from_whoosh.take(numbers)
         values = bounds(counts * number_bytes.repeat(sizes) + (POSITIONS_HEAD.itemsize + len(POSITIONS_TAIL)))
-        offsets = values[:-1] + (counts_at + tuple_bytes + POSITIONS_HEAD.itemsize - values[firsts]).repeat(
-            sizes
-        )
-        columns = [documents, counts, segments.repeat(sizes), offsets]
-        live = documents != DELETED
-        if np.count_nonzero(live) != blocks["documents"].sum():
-            raise self._damaged()
-        return Blocks(*(columns if live.all() else [column[live] for column in columns]))
+        starts = counts_at + tuple_bytes + POSITIONS_HEAD.itemsize - values[firsts]
+        return numbers, counts, values[:-1] + starts.repeat(sizes)
 
     def positions(self, segments: Array, offsets: Array, counts: Array) -> Array:
         """The positions of some postings, end to end."""
@@ -136,9 +97,3 @@ class SegmentReader:
 
     def _damaged(self) -> DamagedIndexError:
         return DamagedIndexError(self._folder, "its postings cannot be read")
-
-
-def _value_bounds(column: Mapped, documents: int) -> Array:
-    """Where each value of Whoosh's `VarBytesColumn` starts. Their lengths follow them, then a type code."""
-    lengths = np.dtype(f">{chr(column[-1])}")
-    return bounds(np.frombuffer(column[-1 - documents * lengths.itemsize : -1], lengths))

@@ -14,10 +14,9 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
-from querier.engine import Engine
+from querier.engine import Engine, split_last_word
 from querier.query.options import Match, Options, Sort
 from querier.query.parser import QueryError
-from querier.results.completions import split_last_word
 from querier.terminal.display import show
 from tse_common.terminal import counted, printable, say
 

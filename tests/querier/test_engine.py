@@ -5,9 +5,9 @@ import json
 import pytest
 
 from querier.local_engine import LocalEngine
-from querier.query.options import Options
 from tests.corpus import SITE, engine_for, indexed, names
 from tse_common.errors import TseError
+from tse_common.readers import OWNER
 
 PAGES = {
     "guide": "<title>Harbour guide</title><h1>Harbour guide</h1><p>Welcome aboard, sailor.</p>"
@@ -85,7 +85,7 @@ def test_the_closest_pages_say_what_they_lack(engine):
 def test_completion_and_hidden_urls(engine):
     assert engine.completions("Ca") == ["Café"]
     assert engine.completions("no") == ["no", "nothing"]
-    answer = engine.search("moon", options=Options(hidden={SITE + "moon", SITE + "absent"}))
+    answer = engine.for_reader(OWNER, {SITE + "moon", SITE + "absent"}).search("moon")
     assert (answer.total, names(answer.hits)) == (1, ["guide"])
 
 

@@ -5,7 +5,7 @@ import pytest
 from querier.filters.conditions import Condition, FilterError, parse_filter
 from querier.query.options import Options
 from tests.corpus import SITE, engine_for, finds, names
-from tse_common.index.addresses import Label, name_label
+from tse_common.index.fields import BUILT_IN_FIELDS
 
 WIKI = "http://wiki.docs.test:81/Caf%C3%A9/menu"
 
@@ -130,25 +130,14 @@ def test_a_print_version_follows_the_page_whose_title_it_shares(tmp_path):
 
 
 def test_the_version_of_a_url_that_is_not_indexed(engine):
-    versions = [engine._addresses.version_in(SITE + path) for path in ("en/v1/search?q=v2", "v1", "v9/a")]
+    versions = [
+        engine.facets_of(SITE + path).get("version", "") for path in ("en/v1/search?q=v2", "v1", "v9/a")
+    ]
     assert versions == ["v1", "v1", ""]
 
 
-def test_the_spellings_of_a_name_are_one_value():
-    label = name_label(Label.of(["BJORK", "Björk", "", "Björk", "!!!", "Queen", "Queen  Latifah"]))
-    assert [label.at(n) for n in range(7)] == [
-        "Björk",
-        "Björk",
-        "",
-        "Björk",
-        "!!!",
-        "Queen",
-        "Queen  Latifah",
-    ]
-
-
 def test_a_filter_is_read_as_people_type_it():
-    assert parse_filter(" After = 2024/6 ") == Condition("after", "2024-06-01")
+    assert parse_filter(" After = 2024/6 ", BUILT_IN_FIELDS) == Condition("after", "2024-06-01")
 
 
 @pytest.mark.parametrize(
@@ -162,4 +151,4 @@ def test_a_filter_is_read_as_people_type_it():
 )
 def test_a_wrong_filter_is_refused_with_its_cause(text, cause):
     with pytest.raises(FilterError, match=cause):
-        parse_filter(text)
+        parse_filter(text, BUILT_IN_FIELDS)

@@ -4,10 +4,10 @@ import pytest
 
 from querier.query.options import Options
 from querier.query.parser import QueryError
-from querier.storage import postings
+from querier.retrieval import lookup
 from tests.corpus import SITE, engine_for, finds, names
 from tse_common.errors import TseError
-from tse_common.index.curation import Curation
+from tse_common.index.recipe import Curation
 
 
 def dated(day, text):
@@ -89,7 +89,7 @@ def test_filters_facets_and_dates(engine):
 
 
 def test_a_query_past_its_budget_is_refused_and_the_next_is_answered(engine, monkeypatch):
-    monkeypatch.setattr(postings, "BASE_BUDGET", 200_000)
+    monkeypatch.setattr(lookup, "BASE_BUDGET", 200_000)
     with pytest.raises(QueryError, match="too much work"):
         engine.search(" or ".join(f"url:{n}" for n in range(120)))
     assert engine.search("hire").total == 1

@@ -14,11 +14,10 @@ import pytest
 from indexer.build import build_index
 from querier.local_engine import LocalEngine
 from querier.storage.index import Index
-from tests.corpus import PROJECT, indexed, write_page
+from tests.corpus import PROJECT, SITE, indexed, write_page
 from tse_common.errors import TseError
-from tse_common.index.files import checksum
-from tse_common.index.format import Field, Recipe
-from tse_common.index.text_blocks import compress
+from tse_common.index.files import checksum, compress
+from tse_common.index.recipe import Recipe
 
 PAGES = {
     "a": "<title>Tides</title><p>The moon pulls the sea.</p>",
@@ -26,7 +25,7 @@ PAGES = {
 }
 
 
-@pytest.fixture(params=[1, 2], ids=["version 1", "version 2"])
+@pytest.fixture(params=[1, 2], ids=["version 1", "today"])
 def folder(request, tmp_path):
     if request.param == 1:
         return shutil.copytree(PROJECT / "tests/released/552cb26/finished.index", tmp_path / "index")
@@ -97,7 +96,7 @@ def test_stored_fields_that_are_not_plain_data_are_refused(folder, sign):
     documents = Index.open(folder).size
     (path,) = folder.glob("*._stored.col")
     replace(path, value * documents + struct.pack(">H", len(value)) * documents + b"H")
-    with pytest.raises(TseError, match="stored fields cannot be read"):
+    with pytest.raises(TseError, match="cannot be read"):
         hits(folder)
 
 
@@ -112,7 +111,7 @@ def test_nothing_in_whooshs_table_of_contents_runs(folder, sign):
     assert hits(folder) == expected
     replace(path, whole[:segments] + sign)
     if list(folder.glob("*.npz")):
-        with pytest.raises(TseError, match="segments cannot be read"):
+        with pytest.raises(TseError, match="cannot be read"):
             hits(folder)
     else:
         assert hits(folder) == expected
@@ -141,9 +140,9 @@ def test_a_mapped_file_that_is_changed_in_place_is_noticed(folder):
         (path,) = folder.glob(pattern)
         whole = path.read_bytes()
         index = Index.open(folder)
-        assert not index.is_overwritten() and not index.is_stale()
+        assert not index.files.is_overwritten() and not index.is_stale()
         path.write_bytes(b"")
-        assert index.is_overwritten() and index.is_stale()
+        assert index.files.is_overwritten() and index.is_stale()
         path.write_bytes(whole)
 
 
@@ -167,11 +166,12 @@ def test_a_later_build_that_is_copied_in_beside_the_old_one_is_noticed(tmp_path)
 
 def test_the_text_keeps_its_lines_and_each_page_its_own_opening(tmp_path):
     pages = {"a": "<p>First</p><p>Second block.</p>", "b": "<pre>$ if ready:\n    go()</pre>"}
-    index = Index.open(indexed(tmp_path, pages))
-    bodies = [index.places.of_slot(Field.BODY, document) for document in range(2)]
-    texts = ["".join(index.words(body.start, body.stop, lines=True)) for body in bodies]
-    assert texts == ["First\nSecond block.\n", "$ if ready:\n    go()\n"]
-    assert "".join(index.words(bodies[1].start, bodies[1].stop)) == "$ if ready: go() "
+    engine = LocalEngine(indexed(tmp_path, pages))
+    assert [engine.page(SITE + name).text for name in pages] == [
+        "First\nSecond block.",
+        "$ if ready:\n    go()",
+    ]
+    assert engine.search("ready").hits[0].snippet == "$ if ready: go()"
 
 
 def test_postings_of_both_widths_answer_one_query(tmp_path):

@@ -1,0 +1,67 @@
+"""A view's answers to what rewriting asks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from querier.filters.conditions import DATE_FILTERS, query_filter
+from querier.query.parser import And, Query, Text
+from querier.query.rewrite import Rewrite
+from querier.query.vocabulary import SiteWord
+from querier.retrieval.matching import Matcher, patterns
+from querier.storage.postings import Expansion, Term
+from querier.storage.sets import contains
+from tse_common.index.format import Field
+
+MOST_SIMILAR = 400  # Words to offer for one misspelling. The commonest are kept.
+_COMPLETION_WEIGHTS = np.array(
+    [{Field.BODY: 1, Field.TITLE: 10, Field.HEADINGS: 2}.get(field, 0) for field in Field]
+)
+
+
+class SiteWords:
+    """A `Vocabulary` that reads through one query's matcher, and so within that query's budget."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._lexicon = matcher.view.lexicon
+
+    @property
+    def languages(self) -> Sequence[str]:
+        return self._matcher.view.languages
+
+    def is_filter(self, name: str, value: str) -> bool:
+        addresses = self._matcher.view.addresses
+        wanted = query_filter(name, value, addresses.field_names)
+        if wanted is None:
+            return False
+        return addresses.has_dates if wanted.name in DATE_FILTERS else bool(addresses.codes(*wanted))
+
+    def has(self, word: str) -> bool:
+        return self._lexicon.has(word)
+
+    def count(self, query: Query) -> int:
+        return len(self._matcher.holding(query))
+
+    def prominence(self, text: Text) -> int:
+        postings = self._matcher.lookup.postings(patterns(text)[0].terms[0][1])
+        return int(postings.counts @ np.where(postings.fields == Field.BODY, 1, 2))
+
+    def similar(self, word: str, edits: int, unfinished: bool) -> list[SiteWord]:
+        return [SiteWord(*each) for each in self._lexicon.similar(word, edits, unfinished, MOST_SIMILAR)]
+
+    def containing(self, part: str, limit: int) -> list[SiteWord]:
+        return [SiteWord(*each) for each in self._lexicon.containing(part, limit)]
+
+    def completions(self, earlier: Rewrite, start: str, limit: int) -> list[str]:
+        """The words that begin with `start`, by how many of the pages that match `earlier` have them."""
+        parts = [word.query for word in earlier.content_words]
+        parts += [earlier.required] if earlier.required else []
+        postings = self._matcher.lookup.postings(Term(start, Expansion.COMPLETIONS))
+        weights = _COMPLETION_WEIGHTS[postings.fields]
+        if parts:
+            weights = weights * contains(self._matcher.holding(And(tuple(parts))), postings.documents)
+        numbers, which = np.unique(postings.terms, return_inverse=True)
+        scores = np.bincount(which, weights, len(numbers))
+        likeliest = np.argsort(-scores, kind="stable")[: min(limit, np.count_nonzero(scores))]
+        return list(map(self._lexicon.spelling, numbers[likeliest].tolist()))

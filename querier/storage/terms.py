@@ -1,0 +1,124 @@
+"""The term dictionary of a whole index. It gives terms' numbers, of which a view's lexicon keeps its own."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tse_common.arrays import Array, Lines, letter_sets, ranges
+from tse_common.index.format import Tables
+from tse_common.text.stems import stem_keys
+from tse_common.text.symbols import is_symbol
+from tse_common.text.words import ACCENTED, fold
+
+_LAST_CHARACTER = "\U0010ffff"
+
+
+def within_edits(term: str, others: Sequence[str], edits: int, unfinished: bool) -> list[int]:
+    """The indexes of the other words within so many edits of a term. If it is unfinished, whose start is."""
+    from rapidfuzz import process  # Few queries have a typo, so the others do not wait for it.
+    from rapidfuzz.distance import OSA
+
+    found: set[int] = set()
+    for length in range(len(term) - 1, len(term) + 2) if unfinished else [None]:
+        starts = [other[:length] for other in others]
+        near = process.extract(term, starts, scorer=OSA.distance, score_cutoff=edits, limit=None)
+        found.update(index for _, _, index in near)
+    return [index for index in sorted(found) if others[index] != term]
+
+
+class Terms:
+    def __init__(self, tables: Tables, languages: Sequence[str]) -> None:
+        self.tables = tables
+        self._languages = languages
+        self._terms = Lines(tables.vocabulary)
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def __getitem__(self, number: int) -> str:
+        return self._terms[number]
+
+    def number(self, word: str) -> int | None:
+        term = fold(word)
+        number = bisect_left(self._terms, term)
+        return number if number < len(self._terms) and self._terms[number] == term else None
+
+    def other_forms(self, word: str) -> list[tuple[int, int]]:
+        """The terms that share a stem with the word, each with the language in which it does."""
+        keys, terms = self.tables.stem_keys, self.tables.stem_terms
+        return [
+            (term, number)
+            for number, language in enumerate(self._languages)
+            for key in stem_keys(word, language)
+            for term in terms[keys.searchsorted(key) : keys.searchsorted(key, "right")].tolist()
+        ]
+
+    def starting_with(self, prefix: str) -> Array:
+        term = fold(prefix)
+        return np.arange(bisect_left(self._terms, term), bisect_left(self._terms, term + _LAST_CHARACTER))
+
+    def words_starting_with(self, prefix: str) -> Array:
+        """The terms that find all that `starting_with` does: `java.util` adds no place to `java`."""
+        numbers = self.starting_with(prefix)
+        if not prefix.isalnum() or not len(numbers):
+            return numbers
+        return numbers[~self._is_compound[numbers[0] : numbers[-1] + 1]]
+
+    def containing(self, part: str) -> Array:
+        """The single words that have these letters in a row."""
+        found = re.finditer(re.escape(fold(part).encode()), self.tables.vocabulary.data)
+        numbers = np.unique(self._starts.searchsorted([match.start() for match in found], "right") - 1)
+        return numbers[~self._is_compound[numbers]]
+
+    def similar(self, word: str, edits: int, unfinished: bool) -> Array:
+        """The other terms within so many edits of the word. If it is unfinished, those whose start is."""
+        term = fold(word)
+        numbers = self._roughly_similar(term, edits, unfinished)
+        starts = self._starts[numbers]
+        others = Lines(self.tables.vocabulary[ranges(starts, self._starts[numbers + 1] - starts)]).as_list()
+        near = within_edits(term, others, edits, unfinished)
+        return numbers[[n for n in near if not others[n].startswith(ACCENTED) and not is_symbol(others[n])]]
+
+    def _roughly_similar(self, term: str, edits: int, unfinished: bool) -> Array:
+        """The terms that their lengths and sets of letters do not rule out."""
+        letters = letter_sets([term])[0]
+        if unfinished:  # Only the first letter can narrow these down, so it is taken to be right.
+            numbers = self.starting_with(term[0])
+        else:
+            numbers = np.flatnonzero(self._lengths - np.uint8(max(len(term) - edits, 0)) <= 2 * edits)
+        theirs = self._letters[numbers]
+        longer = self._lengths[numbers].astype(np.int16) - len(term)
+        dropped = np.bitwise_count(letters & ~theirs)
+        if unfinished:
+            return np.extract((dropped <= edits) & (longer >= -edits), numbers)
+        added = np.bitwise_count(theirs & ~letters)
+        least_edits = np.maximum(added + np.maximum(-longer, 0), dropped + np.maximum(longer, 0))
+        return np.extract(least_edits <= edits, numbers)
+
+    @cached_property
+    def _starts(self) -> Array:
+        """[term] -> its first byte in the vocabulary. One more ends the last."""
+        return np.concatenate([[0], np.flatnonzero(self.tables.vocabulary == ord("\n")) + 1])
+
+    @cached_property
+    def _is_compound(self) -> Array:
+        """[term] -> whether it is several words, such as an identifier."""
+        is_joiner = np.zeros(256, bool)
+        is_joiner[list(b"-_.:'")] = True
+        compound = np.zeros(len(self._terms), bool)
+        compound[
+            self._starts.searchsorted(np.flatnonzero(is_joiner[self.tables.vocabulary]), "right") - 1
+        ] = True
+        return compound
+
+    @cached_property
+    def _lengths(self) -> Array:
+        """A copy of the column, which is many times quicker to scan than the table."""
+        return self.tables.words["length"][:-1].copy()
+
+    @cached_property
+    def _letters(self) -> Array:
+        return self.tables.words["letters"].copy()
