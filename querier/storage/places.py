@@ -71,6 +71,9 @@ class Places:
         """[section] -> the section that it is a part of, or -1."""
         return self._tree.parents
 
+    def heading_lengths(self, sections: Array) -> Array:
+        return self.span_lengths(sections + self._heading_distance)
+
     def sections_under(self, headings: Array) -> Array:
         return headings - self._heading_distance
 
