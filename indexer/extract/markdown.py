@@ -19,7 +19,7 @@ def read(page: Page, rules: ContentRules) -> Document:
     if len(page.body) > markdown.MAX_MARKDOWN_BYTES:
         return plain_text.read(page, rules)
     rendered, declared_title = markdown.render(page)
-    document = read_converted(rendered)
+    document = read_converted(rendered, rules)
     front_matter = _FRONT_MATTER.match(page.body)
     fields = dict(_FIELD.findall(front_matter[1].decode(errors="replace"))) if front_matter else {}
     opening = document.sections[0].text if document.sections else ""

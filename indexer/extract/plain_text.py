@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from indexer.extract.document import ContentRules, Document, Section
-from indexer.extract.wrapping import unwrapped
 from tse_common.kinds import file_name
 from tse_common.kinds.decoding import plain_text_of
+from tse_common.markup.marks import unwrapped
 from tse_common.pages import DamagedPageError, Page
 
 MAX_TITLE_LENGTH = 120  # A longer first line is a paragraph.

@@ -50,6 +50,7 @@ class Evidence:
     runs: frozenset[str]  # Of text: between two tags, or a line.
     candidates: Mapping[Widget, Candidate] = field(default_factory=dict)
     day: str = ""
+    markers: frozenset[str] = frozenset()  # The attributes by which it says where its content is.
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Template:
     title_suffixes: frozenset[str] = frozenset()
     days: frozenset[str] = frozenset()  # Dates of a build, which nearly every page carries.
     languages: frozenset[str] = frozenset()  # Of the sampled pages, but for the rarest.
+    markers: frozenset[str] = frozenset()  # Of any sampled page.
 
     @property
     def language(self) -> str:
@@ -112,6 +114,7 @@ def _learn(pages: Sequence[Evidence]) -> Template:
         title_suffixes=frozenset(_shared(suffixes, USUAL, least=2) | printed),
         languages=frozenset(_shared([[page.language] for page in pages], share=0) - {""}),
         days=frozenset(_shared([[page.day] for page in pages], UNIVERSAL) - {""}),
+        markers=frozenset().union(*(page.markers for page in pages)),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from indexer.extract.document import Section
+from indexer.extract.document import ContentRules, Section
 from indexer.extract.files.extracted import Extracted, UnreadableFileError
 from indexer.extract.files.package import Package, first_text
 from indexer.extract.html.reader import read_converted
@@ -35,7 +35,7 @@ def read(kind: str, body: bytes) -> Extracted:
 
 def _chapter(page: Page, label: str) -> list[Section]:
     """A chapter's sections. If it opens without a heading, its label in the table of contents serves."""
-    sections = [section._replace(anchor="") for section in read_converted(page).sections]
+    sections = [section._replace(anchor="") for section in read_converted(page, ContentRules()).sections]
     if sections and not sections[0].heading:
         sections[0] = Section("", label, sections[0].text.removeprefix(f"{label}\n"))
     return sections

@@ -8,7 +8,7 @@ import pypdfium2
 
 from indexer.extract.document import Section
 from indexer.extract.files.extracted import DAMAGED, LOCKED, Extracted, UnreadableFileError
-from indexer.extract.wrapping import unwrapped
+from tse_common.markup.marks import unwrapped
 
 # PDFium puts one of these marks in place of a hyphen at the end of a line.
 _LINE_END_HYPHEN = "[\ufffe\x02]"

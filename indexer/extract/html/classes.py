@@ -20,6 +20,10 @@ class ClassRole(Enum):
     BADGE = r"(.*[-_])?(badge|chip|pill|tag|tab)|label|vpbadge|(d-)?inline-(block|flex)"
     NOTE_MARK = r".*(footnote|sidenote|noteref|citation).*|fn(-?ref)?"
     TABLE_OF_CONTENTS = r"(.*[-_])?(toc|table-?of-?contents)"
+    ADMONITION = (
+        r"(theme-)?admonition|callout|custom-block|(markdown-)?alert|starlight-aside|note(card)?|tip|warning"
+        r"|caution|important"
+    )
 
 
 @lru_cache(2**14)

@@ -5,11 +5,12 @@ markup says what it is, or the site repeats it from page to page.
 """
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborNode
 
 from indexer.extract.html.classes import ClassRole
 from indexer.extract.html.metadata import translation_links
@@ -23,8 +24,8 @@ from indexer.extract.html.tree import (
     outermost,
     remove,
     runs_of,
+    text_nodes,
 )
-from tse_common.errors import TseError
 
 _EDGE = 5  # Boilerplate is among the first or last few children of a container.
 _DEEPEST = 10
@@ -40,13 +41,6 @@ _BOILERPLATE_NAME = re.compile(
 )
 _BREADCRUMB_SEPARATOR = re.compile(r"\s[>»›]\s")
 _COPYRIGHT = re.compile(r"©|\(c\)|copyright|all rights reserved", re.IGNORECASE)
-
-
-def check_selectors(selectors: str) -> None:
-    try:
-        LexborHTMLParser("").css(selectors)
-    except SelectolaxError:
-        raise TseError(f"{selectors!r} is not a CSS selector. Write one such as 'div.post, #main'.") from None
 
 
 def main_content(tree: Tree, repeated: Set[str], title: str) -> list[LexborNode]:
@@ -66,20 +60,21 @@ def main_content(tree: Tree, repeated: Set[str], title: str) -> list[LexborNode]
     ]
     navigation += filter(_links_only_within_page, outermost(tree.with_class(ClassRole.TABLE_OF_CONTENTS)))
     navigation += _language_switchers(tree)
-    mains = tree.tags["main"] + [node for node, role in with_roles if role == "main"]
+    marked = tree.having["data-pagefind-body"]
+    mains = marked or tree.tags["main"] + [node for node, role in with_roles if role == "main"]
     # An element whose end tag is missing swallows the rest of the page.
     landmarks = mains + tree.tags["article"] + [h1 for h1 in tree.tags["h1"] if not h1.css_first("a")]
     around_content = {node.mem_id for landmark in landmarks for node in (landmark, *ancestors(landmark))}
     remove(node for node in navigation if node.mem_id not in around_content and node.tag != "body")
 
-    judge = _Judge(repeated, title)
+    classifier = _Classifier(repeated, title, body)
     mains = outermost(node for node in mains if _is_in_page(node) and has_words(node))
-    if mains and not judge.has_more_prose_outside(mains):
+    if marked or (mains and not classifier.has_more_prose_outside(mains)):
         # Many sites put the page's heading above <main>, and as many their own name.
         above = [] if any(node.css_first("h1") for node in mains) else body.css("h1:not(:has(a))")
-        return outermost([node for node in above if judge.own(runs_of(node))] + mains)
-    if own_length := _length(judge.own(runs_of(body))):
-        remove(judge.boilerplate(body, own_length, depth=0, at_edge=True))
+        return outermost([node for node in above if any(classifier.own(node))] + mains)
+    if any(classifier.own(body)):
+        remove(classifier.boilerplate(body, depth=0, at_edge=True))
     return [body]
 
 
@@ -111,41 +106,37 @@ def _is_links(node: LexborNode) -> bool:
 
 class _Box(NamedTuple):
     node: LexborNode
-    runs: list[str]
-    own: list[str]  # The runs that are not template.
+    first_own: LexborNode | None  # Its first text node that is not template.
 
 
 @dataclass(frozen=True)
-class _Judge:
-    """Tells a page's own text from its site's."""
+class _Classifier:
+    """Tells a page's own text from its site's. It reads no more of an element than it needs to."""
 
     repeated: Set[str]
     title: str
+    body: LexborNode
 
-    def own(self, runs: list[str]) -> list[str]:
-        return [run for run in runs if run not in self.repeated]
+    def own(self, node: LexborNode) -> Iterator[str]:
+        return (run for run, _ in text_nodes(node) if run not in self.repeated)
 
     def has_more_prose_outside(self, mains: list[LexborNode]) -> bool:
         """Whether <main> is only a small part of the content, such as a banner above the article."""
-        with_text = [node for node in _beside(mains) if node.text(strip=True)]
+        with_text = [node for node in _beside(mains) if has_words(node)]
         outside = [node for node in with_text if not _is_named_as_boilerplate(node)]
         least = 0 if any(node.css_first("article") for node in outside) else _LONGEST_LABEL
         # A wrapper may be named for what is beside the article, as "has-sidebar" is.
         outside += [
             node for node in with_text if _is_named_as_boilerplate(node) and node.css_first("article, h1")
         ]
-        prose = sum(_length(self.own(runs_of(node))) - _linked_length(node) for node in outside)
+        own = [run for node in outside for run in runs_of(node) if run not in self.repeated]
+        prose = _length(own) - sum(map(_linked_length, outside))
         return prose > least and prose > sum(_length(runs_of(main)) for main in mains)
 
-    def boilerplate(self, parent: LexborNode, own_length: int, depth: int, at_edge: bool) -> list[LexborNode]:
-        """The boilerplate on a page without <main>, which has `own_length` characters of its own."""
-        children = [node for node in parent.iter() if node.is_element_node and has_words(node)]
-        del children[_EDGE:-_EDGE]
-        boxes = []
-        for node in children:
-            runs = runs_of(node)
-            boxes.append(_Box(node, runs, self.own(runs)))
-        content = [index for index, box in enumerate(boxes) if box.own]
+    def boilerplate(self, parent: LexborNode, depth: int, at_edge: bool) -> list[LexborNode]:
+        """The boilerplate among the descendants of an element, on a page without <main>."""
+        boxes = [self._box(node) for node in _edge_children(parent)]
+        content = [index for index, box in enumerate(boxes) if box.first_own]
         content_is_boxed = bool(content) and all(boxes[at].node.tag in _BOXES - _PROSE for at in content)
         found = []
         for index, box in enumerate(boxes):
@@ -154,34 +145,56 @@ class _Judge:
                 continue
             is_outer = at_edge and not (content and content[0] < index < content[-1])
             in_margin = is_outer and (content_is_boxed or _is_set_apart(node))
-            if _length(box.own) < own_length and self._is_boilerplate(box, in_margin):
+            if self._is_boilerplate(box, in_margin) and self._has_own_text_outside(node):
                 found.append(node)
             elif node.tag in _CONTAINERS and depth < _DEEPEST:
-                found += self.boilerplate(node, own_length, depth + 1, is_outer)
+                found += self.boilerplate(node, depth + 1, is_outer)
         return found
 
+    def _box(self, node: LexborNode) -> _Box:
+        return _Box(node, next((text for run, text in text_nodes(node) if run not in self.repeated), None))
+
+    def _has_own_text_outside(self, node: LexborNode) -> bool:
+        inside = _length(self.own(node))
+        return any(length > inside for length in accumulate(map(len, self.own(self.body))))
+
     def _is_boilerplate(self, box: _Box, in_margin: bool) -> bool:
-        node, runs, own = box
-        if any(len(run) > _LONGEST_LABEL for run in own) or node.css_first("main"):
+        node, first_own = box
+        is_named = _is_named_as_boilerplate(node)
+        if first_own and not is_named and not is_inside(first_own, ("a",)):
+            return False
+        own = []
+        for run in self.own(node) if first_own else ():
+            if len(run) > _LONGEST_LABEL:
+                return False
+            own.append(run)
+        if node.css_first("main"):
             return False
         headings = node.css("h1, h2")
         # On a small blog, lists quote a post so often that all of it looks repeated.
         if any(label_of(heading) == self.title for heading in headings):
             return False
-        is_named = _is_named_as_boilerplate(node)
         links = node.css("a[href]")
         if not own:
             return is_named or in_margin or bool(links)
-        if len(links) < 2 or any(self.own(runs_of(heading)) for heading in headings):
+        if len(links) < 2 or any(any(self.own(heading)) for heading in headings):
             return False
         # A bar of "previous" and "next" names its neighbours, so only a part of it repeats.
-        repeated_share = 1 - len(own) / len(runs)
+        repeated_share = 1 - len(own) / len(runs_of(node))
         linked = {run for link in links for run in runs_of(link)}
         if linked.issuperset(own):
             is_trail = len(_BREADCRUMB_SEPARATOR.findall(node.text())) >= len(links) - 1
             return is_named or is_trail or (repeated_share >= 1 / 2 and not linked.issubset(own))
         is_bar_of_links = "nav" in names_of(node) and _length(own) < _LONGEST_LABEL
         return is_bar_of_links or (is_named and repeated_share >= 1 / 3 and _length(own) < 4 * _LONGEST_LABEL)
+
+
+def _edge_children(parent: LexborNode) -> list[LexborNode]:
+    """The first and the last few child elements that have words."""
+    remaining = (node for node in parent.iter() if node.is_element_node)
+    first = list(islice(filter(has_words, remaining), _EDGE))
+    last = list(islice(filter(has_words, reversed(list(remaining))), _EDGE))
+    return first + last[::-1]
 
 
 def _beside(mains: list[LexborNode]) -> Iterator[LexborNode]:
@@ -208,7 +221,7 @@ def _is_set_apart(node: LexborNode) -> bool:
     return node.tag not in _PROSE or follows_rule or bool(_COPYRIGHT.search(node.text()))
 
 
-def _length(runs: list[str]) -> int:
+def _length(runs: Iterable[str]) -> int:
     return sum(map(len, runs))
 
 

@@ -1,7 +1,7 @@
-"""Elements to lines of text, with words kept apart where a browser shows them apart.
+"""Marks where a browser shows words or lines apart.
 
-Breaks are marked in the tree, and then one call takes all the text. That is several times faster than to
-visit each text node from Python.
+Marks are put in the tree, and then one call takes all the text. That is several times faster than to visit
+each text node from Python.
 """
 
 import re
@@ -10,33 +10,28 @@ from collections.abc import Set
 from selectolax.lexbor import LexborNode
 
 from indexer.extract.html.classes import ClassRole
+from indexer.extract.html.structure import MARKED_TAGS
 from indexer.extract.html.tree import (
     BLOCKS,
-    LINE_BREAK,
     WORD,
-    WORD_BREAK,
     Tags,
     Tree,
     is_beside_text,
     is_inside,
+    mark_each,
     surround,
     tagged,
     text_before,
 )
-from indexer.extract.wrapping import unwrapped
-
-KEPT_SPACE = "\x02"  # A space in code, which must outlast the collapsing of white space.
+from tse_common.markup.marks import HARD_BREAK, LINE_BREAK, WORD_BREAK
 
 _BOXES = ("button", "label", "select", "svg")  # Inline, but never a part of a word.
 _SEPARATE_FROM_ELEMENTS = ("a", "cite", "code", "kbd", "small", "time")
-_ITEMS = ("dd", "dt", "li", "tr")  # The next item, or the end of their list, ends their line.
 _CODE = ("pre", "code")
-_PREFORMATTED = ("pre", "listing", "xmp", "textarea")
 _INPUTS_WITHOUT_TEXT = ("checkbox", "color", "file", "hidden", "image", "password", "radio", "range")
 _LAID_OUT = re.compile(r"display\s*:\s*(block|flex|grid|inline-|list-item|table)|margin|padding", re.I)
 _ROW_OF_ITEMS = re.compile(r"flex|grid|tab|tags|meta")
 _NOT_A_DESCRIPTION = re.compile(r"\S+\.(png|jpe?g|gif|svg|webp|avif)|.*\\[A-Za-z]{2}.*|image|img|icon", re.I)
-_RUNNING_TOGETHER = re.compile(rf"{WORD_BREAK}(?<=[\w+#)\]!?%:]{WORD_BREAK}){WORD_BREAK}*+(?=\w)")
 
 
 def separate_labels(tree: Tree) -> None:
@@ -44,7 +39,7 @@ def separate_labels(tree: Tree) -> None:
     labels = tree.with_class(ClassRole.BADGE) + tree.having["role"]
     labels += [node for node in tree.having["style"] if "display" in (node.attrs["style"] or "")]
     for node in labels:
-        if node.tag in ("span", "a") and len(node.text()) > 1 and not is_inside(node, _CODE):
+        if node.tag in ("span", "a") and len(node.text_lexbor()) > 1 and not is_inside(node, _CODE):
             surround(node, WORD_BREAK)
     for mark in tree.with_class(ClassRole.NOTE_MARK):
         surround(mark, WORD_BREAK)
@@ -70,22 +65,20 @@ def attribute_text(node: LexborNode) -> str:
     return text if WORD.search(text) and not is_decoration else ""
 
 
-def mark_breaks(tags: Tags) -> None:
-    line_break = LINE_BREAK.encode()  # Bytes go into the tree without a conversion.
-    for tag in BLOCKS.intersection(tags).difference(_ITEMS):
-        for block in tags[tag]:
-            block.insert_before(line_break)
-            block.insert_after(line_break)
-    for node in tagged(tags, ("br", "hr", *_ITEMS)):
-        node.insert_before(line_break)
-    for cell in tagged(tags, ("td", "th")):
-        cell.insert_before(b" ")
+def mark_lines(tags: Tags) -> None:
+    mark_each(tagged(tags, BLOCKS.intersection(tags) - MARKED_TAGS), LINE_BREAK, LINE_BREAK)
+    mark_each(tags["hr"], LINE_BREAK)
+    mark_each(tags["br"], HARD_BREAK)
+
+
+def separate_words(tags: Tags) -> None:
     for box in tagged(tags, _BOXES):
         surround(box, " " if box.tag != "svg" else WORD_BREAK)
     for node in _after_elements(tagged(tags, _SEPARATE_FROM_ELEMENTS)):
         if _element_touching(node):
             node.insert_before(WORD_BREAK)
-    for span in filter(_is_separate_span, _after_elements(tags["span"])):
+    spans = [span for span in tags["span"] if (parent := span.parent) and parent.tag not in _CODE]
+    for span in filter(_is_separate_span, _after_elements(spans)):
         span.insert_before(WORD_BREAK)
     for custom in tagged(tags, [tag for tag in tags if tag and "-" in tag[1:]]):
         surround(custom, WORD_BREAK)
@@ -94,32 +87,6 @@ def mark_breaks(tags: Tags) -> None:
             line.insert_before(WORD_BREAK)
     for raised in filter(_is_apart_from_word, tags["sup"]):
         surround(raised, WORD_BREAK)
-
-
-def text_of(roots: list[LexborNode], tags: Tags) -> str:
-    """The text of elements whose breaks are marked, with "\\n" between lines. Code has KEPT_SPACE.
-
-    Runs of spaces within a line stay, since the index splits text at white space anyway.
-    """
-    for code in tagged(tags, _PREFORMATTED):
-        _keep_lines(code)
-    text = unwrapped(LINE_BREAK.join([root.text_lexbor() for root in roots]))
-    if WORD_BREAK in text:
-        text = _RUNNING_TOGETHER.sub(" ", text).replace(WORD_BREAK, "")
-    lines = text.replace("\n", " ").split(LINE_BREAK)
-    return "\n".join(filter(None, map(str.strip, lines)))
-
-
-def _keep_lines(code: LexborNode) -> None:
-    text = code.text()
-    if "\n" not in text and len(lines := code.css("span[class*=line], span[style*=display]")) > 1:
-        for line in lines:  # Their style starts each on a new line.
-            line.insert_before(LINE_BREAK)
-        text = code.text()
-    text = LINE_BREAK.join(map(str.rstrip, text.expandtabs(4).splitlines()))
-    for child in list(code.iter(include_text=True)):
-        child.decompose(recursive=False)
-    code.insert_child(text.replace(" ", KEPT_SPACE))
 
 
 def _after_elements(nodes: list[LexborNode]) -> list[LexborNode]:
@@ -132,7 +99,12 @@ def _element_touching(node: LexborNode) -> LexborNode | None:
     before = node.prev
     while before and before.is_comment_node:
         before = before.prev
-    if before and before.is_element_node and (before.tag == "a" or len(before.text()) > 1):
+    if (
+        before
+        and before.is_element_node
+        and before.tag not in BLOCKS
+        and (before.tag == "a" or len(before.text_lexbor()) > 1)
+    ):
         return before
     return None
 
@@ -140,11 +112,11 @@ def _element_touching(node: LexborNode) -> LexborNode | None:
 def _is_separate_span(second: LexborNode) -> bool:
     """Editors and highlighters cut words into spans, and frameworks write rows of labels as spans."""
     parent = second.parent
-    first = parent and parent.tag not in _CODE and _element_touching(second)
+    first = _element_touching(second)
     if not parent or not first or first.tag not in ("span", "a"):
         return False
-    left = first.text()
-    right = second.text()
+    left = first.text_lexbor()
+    right = second.text_lexbor()
     if not (left[-1:].isalnum() and right[:1].isalnum()) or is_inside(second, _CODE):
         return False
     if first.tag == "a":
@@ -161,7 +133,7 @@ def _is_separate_span(second: LexborNode) -> bool:
 
 def _is_apart_from_word(raised: LexborNode) -> bool:
     """True for "Paris¹" and "10³", and false for "km²" and "1st"."""
-    text = raised.text().strip()
+    text = raised.text_lexbor().strip()
     if text.isalpha() and text.islower() and not raised.css_first("a"):
         return False
     return not re.search(r"(?<![^\W\d])[^\W\d]{1,2}$", text_before(raised)[-3:])

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from html import unescape
 from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from indexer.extract.dates import Dated, day_in, labelled_day
+from indexer.extract.fields import FieldValue, named, split_list
 from indexer.extract.html.tree import BLOCKS, Tree, ancestors, base_url, is_inside, label_of, names_of
 from tse_common.directives import AGENT, forbids
 from tse_common.kinds.html import link_targets
@@ -31,6 +33,14 @@ _OTHER_DATES = (
 _LANGUAGES = ("content-language", "dc.language", "dcterms.language", "language", "og:locale")
 _DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description")
 _SITE_NAMES = ("og:site_name", "application-name")
+_LISTED = {
+    **dict.fromkeys(
+        ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator"), "author"
+    ),
+    **dict.fromkeys(("article:tag", "og:article:tag", "book:tag", "video:tag", "tags"), "tag"),
+    **dict.fromkeys(("keywords", "news_keywords", "citation_keywords", "dc.subject"), "keywords"),
+}
+_MOST_KEYWORDS_AS_TAGS = 10  # A longer list was written for search engines.
 
 _MARKED_AS_PUBLISHED = re.compile(r"publish|pubdate|entry-date|post-date")
 _ABOUT_SOMETHING_ELSE = re.compile(r"\b(aside|nav|td|comments?|reply|related|recent|sidebar|event)\b")
@@ -47,6 +57,7 @@ class Metadata:
         self._tree = tree
         self._metas: dict[str, str] = {}
         self._robots = []
+        self._listed: list[FieldValue] = []  # Meta tags of which a page may have several.
         self.refresh = ""
         for meta in tree.tags["meta"]:
             tag = meta.attributes
@@ -54,7 +65,9 @@ class Metadata:
             name = (name or "").lower()
             content = (tag.get("content") or "").strip()
             self._metas.setdefault(name, content)
-            if name in ("robots", AGENT):
+            if name in _LISTED:
+                self._listed.append((_LISTED[name], content))
+            elif name in ("robots", AGENT):
                 self._robots.append(content)
             elif name == "refresh" and not is_inside(meta, ("noscript",)):
                 self.refresh = self.refresh or content
@@ -68,13 +81,29 @@ class Metadata:
         self.alternates: list[str] = []
         self.language = self._marked_language() or self._first(_LANGUAGES)
         self._read_links(page)
+        self._things = list(self._described())
+        self._footers = [footer.text_lexbor()[:_MARGIN] for footer in tree.tags["footer"][:_MOST_FOOTERS]]
 
     def forbids(self, directive: str) -> bool:
         return forbids(directive, self._robots)
 
+    def keyword_lists(self) -> list[str]:
+        return [content for name, content in self._listed if name == "keywords"]
+
+    def fields(self, own_keywords: list[str]) -> list[FieldValue]:
+        """Tags and authors. A page without tags takes them from its list of keywords, if that is short."""
+        tags = [tag for name, content in self._listed if name == "tag" for tag in split_list(content)]
+        authors = [content for name, content in self._listed if name == "author"]
+        for thing in self._things:
+            tags += [tag for text in _names_in(thing.get("keywords")) for tag in split_list(text)]
+            authors += _names_in(thing.get("author"), self._things)
+        if not tags and len(own_keywords) <= _MOST_KEYWORDS_AS_TAGS and len(self.keyword_lists()) == 1:
+            tags = own_keywords
+        return named("tag", tags) + named("author", (name for name in authors if "://" not in name))
+
     def declared_date(self) -> Dated | None:
         """The date in meta tags, JSON-LD or the markup of a byline."""
-        described = list(self._described())
+        described = self._things
         published = [*map(self._metas.get, _PUBLISHED), *(each.get("datePublished") for each in described)]
         others = [*map(self._metas.get, _OTHER_DATES), *(each.get("dateModified") for each in described)]
         if day := _first_day(published):
@@ -85,8 +114,7 @@ class Metadata:
     def written_date(self, content: str) -> Dated | None:
         """The date in a line such as "Last edited on 2 June 2024", in a margin or a footer."""
         margins = [content] if len(content) <= 2 * _MARGIN else [content[:_MARGIN], content[-_MARGIN:]]
-        footers = [footer.text()[:_MARGIN] for footer in self._tree.tags["footer"][:_MOST_FOOTERS]]
-        return labelled_day("\n".join(margins + footers))
+        return labelled_day("\n".join(margins + self._footers))
 
     def _first(self, names: tuple[str, ...]) -> str:
         return next(filter(None, map(self._metas.get, names)), "")
@@ -157,6 +185,18 @@ def translation_links(tree: Tree) -> list[LexborNode]:
     """The links in the body that lead to the page's translations."""
     links = [node for node in tree.having["hreflang"] if node.tag == "a"]
     return [link for link in links if "alternate" in (link.attrs.get("rel") or "")]
+
+
+def _names_in(value: Any, things: Sequence[dict[str, Any]] = ()) -> list[str]:
+    """The names in a value of JSON-LD: text, a thing, a reference to one of `things`, or a list of those."""
+    names = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict):
+            same = (thing for thing in things if "@id" in item and thing.get("@id") == item["@id"])
+            item = item.get("name") or next(same, item).get("name")
+        if isinstance(item, str):
+            names.append(unescape(item))
+    return names
 
 
 def _first_day(values: list[Any]) -> str:

@@ -1,7 +1,8 @@
 """Removes the marks that generators add to text: line numbers, permalinks, footnote marks and TeX source."""
 
 import re
-from itertools import islice, pairwise, takewhile
+from itertools import filterfalse, islice, pairwise, takewhile
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -9,9 +10,9 @@ from indexer.extract.html.classes import ClassRole
 from indexer.extract.html.tree import (
     HEADINGS,
     WORD,
-    WORD_BREAK,
     Tree,
     ancestors,
+    empty,
     is_inside,
     label_of,
     remove,
@@ -19,6 +20,7 @@ from indexer.extract.html.tree import (
     surround,
     text_before,
 )
+from tse_common.markup.marks import WORD_BREAK
 
 _NUMBERS = re.compile(r"[\s\x03]*+(?:\d++[.:|]?+[\s\x03]*+)++")
 # Pilcrows, chains, arrows, zero-width spaces, and the private characters of icon fonts.
@@ -34,7 +36,12 @@ def remove_noise(tree: Tree) -> None:
     _remove_line_numbers(tree)
     remove(tree.with_class(ClassRole.ICON_FONT))
     remove(filter(_is_copy_button, tree.tags["button"]))
-    remove(filter(_is_permalink, tree.with_class(ClassRole.PERMALINK)))
+    for link in list(filter(_is_permalink, tree.with_class(ClassRole.PERMALINK))):
+        tree.permalinks.add(unquote((link.attrs.get("href") or "").partition("#")[2]))
+        if link.id:
+            empty(link)
+        else:
+            remove([link])
 
 
 def simplify_formulas(tree: Tree) -> None:
@@ -78,7 +85,7 @@ def _is_picture(node: LexborNode) -> bool:
 def _remove_line_numbers(tree: Tree) -> None:
     remove(node for node in tree.with_class(ClassRole.LINE_NUMBER) if _NUMBERS.fullmatch(node.text()))
     for code in tree.tags["pre"]:
-        if code.text().lstrip()[:1].isdigit():
+        if code.text_lexbor().lstrip()[:1].isdigit():
             remove(_unnamed_line_numbers(code))
 
 
@@ -107,11 +114,11 @@ def _count_up(texts: list[str]) -> bool:
 
 def _is_permalink(node: LexborNode) -> bool:
     """A link named like a permalink may also be wrapped around the heading's own text."""
-    if node.tag not in ("a", "button") or not label_of(node):
+    if node.tag not in ("a", "button") or not (shown := label_of(node)):
         return False
-    shown = "".join(
-        child.text() for child in node.iter(include_text=True) if not _is_label_for_readers(child)
-    )
+    if len(shown) > 1:
+        parts = filterfalse(_is_label_for_readers, node.iter(include_text=True))
+        shown = "".join(part.text() for part in parts)
     return bool(_PERMALINK_WORDS.fullmatch(shown.strip())) and not _is_whole_heading(node)
 
 
@@ -121,7 +128,7 @@ def _is_label_for_readers(node: LexborNode) -> bool:
 
 def is_mark(link: LexborNode) -> bool:
     """Whether a link within the page is a permalink's glyph, a footnote's mark or the way back from one."""
-    text = link.text().strip()
+    text = link.text_lexbor().strip()
     if len(text) > len("[note 100]"):
         return False
     if _GLYPHS.fullmatch(text) or (text.lower() in ("link", "permalink") and is_inside(link, HEADINGS)):
@@ -134,7 +141,7 @@ def is_mark(link: LexborNode) -> bool:
 
 
 def _is_whole_heading(node: LexborNode) -> bool:
-    if not is_inside(node, HEADINGS):
+    if (node.prev and (node.prev.text_content or "").strip()) or not is_inside(node, HEADINGS):
         return False
     wrappers = takewhile(lambda above: above.tag not in HEADINGS, ancestors(node))
     beside = (other for inner in (node, *wrappers) for other in siblings(inner))

@@ -1,24 +1,34 @@
 """Reads an HTML page as a document, or as evidence of its site's template."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
 from indexer.extract import display_titles
 from indexer.extract.dates import labelled_day, own_day
 from indexer.extract.document import ContentRules, Document, Link, Section
+from indexer.extract.fields import (
+    FILTER_ATTRIBUTES,
+    FieldValue,
+    filter_values,
+    grouped,
+    selected_values,
+    split_list,
+)
 from indexer.extract.html import layout, noise, shown, widgets
 from indexer.extract.html.content import main_content
 from indexer.extract.html.metadata import Metadata
 from indexer.extract.html.outline import Outline, outline
-from indexer.extract.html.tree import Tree, ancestors, label_of, outermost, remove, runs_of, tagged
+from indexer.extract.html.tree import BLOCKS, Tree, ancestors, label_of, outermost, remove, runs_of, tagged
 from indexer.extract.languages import language_of
+from indexer.extract.sections import top_heading
 from indexer.extract.template import Evidence, Template
 from tse_common.kinds.html import link_targets
-from tse_common.pages import DamagedPageError, Page
+from tse_common.markup.marks import LINE_BREAK, WORD_BREAK
+from tse_common.pages import Page
 
-_SNIFFED_BYTES = 1024
-_CONTROL = re.compile(b"[\x00-\x08\x0e-\x1a]")  # A twelfth of random bytes, and next to none of a text.
+_BODY_MARKER = "data-pagefind-body"
 _INSTANT_REFRESH = re.compile(r"\s*0+(\.\d*)?\s*[;,]\s*\S")
 _LONGEST_STAMP = 150  # Characters.
 _EXCERPT_START = 30  # A description whose first characters the text has too was cut from that text.
@@ -30,6 +40,10 @@ def read(page: Page, rules: ContentRules) -> Document:
     tree = _parse(page)
     metadata = Metadata(page, tree)
     dated = metadata.declared_date()
+    keywords = [
+        word for each in metadata.keyword_lists() if each not in template.runs for word in split_list(each)
+    ]
+    fields = grouped([*metadata.fields(keywords), *_field_values(tree, rules)])
     if rules.ignore:
         remove(tree.parser.css(rules.ignore))
     if rules.keep:
@@ -38,11 +52,12 @@ def read(page: Page, rules: ContentRules) -> Document:
 
     short_title = display_titles.without_site_name(metadata.title, template, metadata.site_name)
     roots = outermost(tree.parser.css(rules.keep)) if rules.keep else []
+    is_unmarked = not roots and _BODY_MARKER in template.markers and not tree.having[_BODY_MARKER]
     if not roots:
         roots = main_content(tree, template.runs, short_title)
         widgets.remove_widgets(roots, template.widgets, page.url)
     layout.separate_labels(tree)
-    content = _outline(roots, shown.unquotable_elements(tree), template)
+    content = _outline(tree, roots, template, metadata.base if metadata.base != page.url else "")
     text = "\n".join([part for section in content.sections for part in (section.heading, section.text)])
     dated = dated or metadata.written_date(text)
     sections = _without_labels(content.sections, short_title)
@@ -50,7 +65,7 @@ def read(page: Page, rules: ContentRules) -> Document:
     if metadata.forbids("nosnippet"):
         sections = [section._replace(quotable=False) for section in sections]
     is_list = len(tree.tags["h1"]) > 2  # One may be the site's name.
-    heading = "" if is_list else content.top_heading
+    heading = "" if is_list else top_heading(content.sections)
     return Document(
         title=metadata.title,
         sections=tuple(sections),
@@ -63,15 +78,20 @@ def read(page: Page, rules: ContentRules) -> Document:
         display_title=display_titles.best_title(short_title, heading, sections, template),
         date=own_day(dated, template.days),
         alternates=tuple(dict.fromkeys(metadata.alternates)),
+        fields=fields,
+        keywords=tuple(keywords),
+        withheld=f"without {_BODY_MARKER}, which other pages have" if is_unmarked else "",
     )
 
 
-def read_converted(page: Page) -> Document:
+def read_converted(page: Page, rules: ContentRules) -> Document:
     """Reads HTML from another format, which has no boilerplate. Its title is its top heading."""
     tree = Tree(page)
+    fields = grouped(_field_values(tree, rules))
     _clean(tree)
-    content = outline(tree.tags["body"], frozenset())
-    return Document(content.top_heading, tuple(content.sections), _links(content.links, page, page.url))
+    content = _outline(tree, tree.tags["body"], Template())
+    links = _links(content.links, page, page.url)
+    return Document(top_heading(content.sections), tuple(content.sections), links, fields=fields)
 
 
 def evidence(page: Page) -> Evidence | None:
@@ -91,9 +111,12 @@ def evidence(page: Page) -> Evidence | None:
         url=page.url,
         language=language_of(metadata.language or page.facts.language, runs),
         title=metadata.title,
-        runs=frozenset(filter(None, [*runs, *attribute_texts, metadata.description])),
+        runs=frozenset(
+            filter(None, [*runs, *attribute_texts, metadata.description, *metadata.keyword_lists()])
+        ),
         candidates=widgets.candidates(roots, page.url),
         day=dated.day if dated else "",
+        markers=frozenset([_BODY_MARKER] if tree.having[_BODY_MARKER] else ()),
     )
 
 
@@ -104,10 +127,16 @@ def is_instant(refresh: str) -> bool:
 
 def _parse(page: Page) -> Tree:
     tree = Tree(page)
-    if len(_CONTROL.findall(tree.parser.raw_html[:_SNIFFED_BYTES])) > _SNIFFED_BYTES // 32:
-        raise DamagedPageError("it is binary data, not HTML")
     shown.assemble(tree)
     return tree
+
+
+def _field_values(tree: Tree, rules: ContentRules) -> Iterator[FieldValue]:
+    """As in Pagefind, a filter counts anywhere but in what `data-pagefind-ignore="all"` leaves out."""
+    for node in tagged(tree.having, FILTER_ATTRIBUTES):
+        if not any(each.attrs.get("data-pagefind-ignore") == "all" for each in (node, *ancestors(node))):
+            yield from filter_values(node)
+    yield from selected_values(tree.parser, rules.fields)
 
 
 def _clean(tree: Tree) -> None:
@@ -116,33 +145,47 @@ def _clean(tree: Tree) -> None:
     noise.remove_noise(tree)
 
 
-def _outline(roots: list[LexborNode], unquotable: list[LexborNode], template: Template) -> Outline:
+def _outline(tree: Tree, roots: list[LexborNode], template: Template, base: str = "") -> Outline:
     """The content's outline, with the parts that a snippet may not show moved to its end."""
-    if not unquotable:
-        return outline(roots, template.runs)
+    outer_ids = [root.id for root in roots if root.id and root.tag in ("main", "body")]
+    for root in roots:
+        if root.id in outer_ids:  # It would be a poor anchor for the first heading.
+            del root.attrs["id"]
+    parts = _unquotable_parts(roots, shown.unquotable_elements(tree))
+    for part in parts:
+        if part.tag != "rt":  # Ruby text stands inside a word.
+            part.insert_before(LINE_BREAK if part.tag in BLOCKS else WORD_BREAK)
+    moved = {part.mem_id for part in parts}
+    unquotable = tree.gather(parts)
+    quotable = tree.gather(root for root in roots if root.mem_id not in moved)
+    sections, links, names = outline(quotable, tree, template.runs, base)
+    if sections:
+        sections[0] = sections[0]._replace(ids=(*sections[0].ids, *outer_ids))
+    if parts:
+        apart = outline(unquotable, tree, template.runs)
+        links += apart.links
+        names += apart.names
+        for section in apart.sections:
+            text = "\n".join(line for line in section.text.split("\n") if line not in template.runs)
+            if text or section.heading:
+                sections.append(section._replace(text=text, quotable=False, markup=""))
+    return Outline(sections, links, names)
+
+
+def _unquotable_parts(roots: list[LexborNode], unquotable: list[LexborNode]) -> list[LexborNode]:
     root_ids = {root.mem_id for root in roots}
     unquotable_ids = {node.mem_id for node in unquotable}
     parts = [node for node in unquotable if any(above.mem_id in root_ids for above in ancestors(node))]
     parts += [
         root for root in roots if any(node.mem_id in unquotable_ids for node in (root, *ancestors(root)))
     ]
-    parts = outermost(parts)
-    apart = outline(parts, template.runs)
-    remove(part for part in parts if part.tag != "rt")
-    remove(parts, gap="")  # Ruby text stands inside a word.
-    content = outline([root for root in roots if root.parent], template.runs)
-    for section in apart.sections:
-        text = "\n".join(line for line in section.text.split("\n") if line not in template.runs)
-        if text or section.heading:
-            content.sections.append(section._replace(text=text, quotable=False))
-    top_heading = content.top_heading or apart.top_heading
-    return Outline(content.sections, content.links + apart.links, content.names + apart.names, top_heading)
+    return outermost(parts)
 
 
 def _without_labels(sections: list[Section], title: str) -> list[Section]:
     """Drops the title printed above the first heading, and a last line such as "Last modified: ..."."""
     if len(sections) > 1 and sections[0][1:3] == ("", title):
-        sections = sections[1:]
+        sections = [sections[1]._replace(ids=sections[1].ids + sections[0].ids), *sections[2:]]
     if sections:
         text, _, last_line = sections[-1].text.rpartition("\n")
         if text and len(last_line) <= _LONGEST_STAMP and labelled_day(last_line):

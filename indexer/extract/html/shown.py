@@ -11,7 +11,7 @@ from indexer.extract.html.tree import (
     Tree,
     ancestors,
     names_of,
-    parse_markup,
+    parse_source,
     remove,
     tagged,
 )
@@ -150,7 +150,7 @@ def _open_shadow_roots(tree: Tree) -> bool:
 def _open_inline_frames(tree: Tree) -> bool:
     frames = [frame for frame in tree.tags["iframe"] if frame.attrs.get("srcdoc")]
     for frame in frames:
-        body = parse_markup(f"<div>{frame.attrs['srcdoc']}").body
+        body = parse_source(f"<div>{frame.attrs['srcdoc']}".encode()).body
         for child in body.iter(include_text=True) if body and "hidden" not in frame.attrs else ():
             frame.insert_before(child)
         remove([frame], gap="")

@@ -6,14 +6,16 @@ by tag and by attribute once, and a query for a class runs only if the page's so
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain, islice
+from typing import Any, cast
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from indexer.extract.html.classes import ClassRole, roles_in
 from tse_common.kinds import html
-from tse_common.pages import Page
+from tse_common.markup.marks import CONTROLS_TO_SPACE, LINE_BREAK, WORD_BREAK
+from tse_common.pages import DamagedPageError, Page
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 # A browser lays these out apart from the text around them. Any other tag may stand inside a word.
@@ -23,22 +25,31 @@ BLOCKS = frozenset({
     "hgroup", "legend", "li", "listing", "main", "menu", "nav", "noscript", "ol", "option", "p", "pre",
     "search", "section", "summary", "table", "text", "textarea", "ul", "xmp",
 })  # fmt: skip
-# Marks that are put in the tree, and resolved when its text is taken.
-LINE_BREAK = "\f"
-WORD_BREAK = "\x03"  # Becomes a space if the text would otherwise run together.
 WORD = re.compile(r"\w")
 MAX_DEPTH = 64  # How far to look up or down the tree. Tags that are never closed make it very deep.
 
 _CLASS_ATTRIBUTE = re.compile(rb"""class=("[^"]*|'[^']*|[^ >]*)""")
 _ATTRIBUTES = ("hidden", "hreflang", "role", "style")
-_DATA_ATTRIBUTES = ("data-nosnippet", "data-pagefind-ignore")
+_DATA_ATTRIBUTE = re.compile(rb"data-(?:nosnippet|tse-filter|pagefind-(?:body|filter|ignore))")
+_SNIFFED_BYTES = 1024
+_BINARY = re.compile(b"[\x00-\x08\x0e-\x1a]")  # A twelfth of random bytes, and next to none of a text.
+# A reference to a control character other than white space, which would be taken for a mark.
+_CONTROL_REFERENCE = re.compile(
+    rb"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01])(?!\d)|[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F])(?![\da-fA-F]));?"
+)
+
+# Each method takes several types. To name the type saves the dispatch, which is half the time of a call.
+insert_before: Callable[[LexborNode, bytes], None] = cast(Any, LexborNode.insert_before)["bytes"]
+insert_after: Callable[[LexborNode, bytes], None] = cast(Any, LexborNode.insert_after)["bytes"]
 
 Tags = defaultdict[str | None, list[LexborNode]]  # Elements by tag, each list in the page's order.
 
 
 class Tree:
     def __init__(self, page: Page) -> None:
+        """May raise DamagedPageError."""
         self.parser = parse(page)
+        self.permalinks: set[str] = set()  # The ids that the page's headings link to.
         self.source: bytes = self.parser.raw_html  # As UTF-8.
         self._classes = defaultdict(list)
         for value in set(_CLASS_ATTRIBUTE.findall(self.source)):
@@ -48,26 +59,42 @@ class Tree:
 
     def index(self) -> None:
         """Sets `tags` and `having`. An element stays in them after it is removed."""
-        self.tags = by_tag([self.parser.root] if self.parser.root else [])
+        self.tags = by_tag(cast(LexborNode, self.parser.root))
         self.having: defaultdict[str, list[LexborNode]] = defaultdict(list)
-        names = _ATTRIBUTES + _DATA_ATTRIBUTES if b"data-" in self.source else _ATTRIBUTES
+        names = [*_ATTRIBUTES, *map(bytes.decode, set(_DATA_ATTRIBUTE.findall(self.source)))]
         matches = self.parser.css(f"[{'], ['.join(names)}]")  # An element comes once for each that it has.
         for node in {node.mem_id: node for node in matches}.values():
             for name in node.attributes:
                 self.having[name].append(node)
 
-    def with_class(self, role: ClassRole) -> list[LexborNode]:
+    def with_class(self, role: ClassRole, within: LexborNode | None = None) -> list[LexborNode]:
         """The elements that have a class with this meaning."""
         names = self._classes.get(role)
-        return self.parser.css(", ".join(f'[class~="{name}"]' for name in set(names))) if names else []
+        selectors = ", ".join(f'[class~="{name}"]' for name in set(names or ()))
+        nodes = (within or self.parser).css(selectors) if selectors else []
+        return list({node.mem_id: node for node in nodes}.values())
+
+    def gather(self, nodes: Iterable[LexborNode]) -> LexborNode:
+        """Moves elements into a new one, each on a line of its own."""
+        box = self.parser.create_node("div")
+        for node in nodes:
+            box.insert_child(node, move=True)
+            box.insert_child(LINE_BREAK)
+        return box
 
 
 def parse(page: Page) -> LexborHTMLParser:
-    return parse_markup(html.markup_of(page))
+    """May raise DamagedPageError."""
+    source = html.markup_of(page).encode(errors="replace")
+    if len(_BINARY.findall(source[:_SNIFFED_BYTES])) > _SNIFFED_BYTES // 32:
+        raise DamagedPageError("it is binary data, not HTML")
+    return parse_source(source)
 
 
-def parse_markup(markup: str) -> LexborHTMLParser:
-    return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+def parse_source(source: bytes) -> LexborHTMLParser:
+    """Parses UTF-8, with a space for each control character, since those serve as marks."""
+    source = _CONTROL_REFERENCE.sub(b" ", source.translate(CONTROLS_TO_SPACE))
+    return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def base_url(page: Page, bases: Iterable[LexborNode]) -> str:
@@ -76,11 +103,10 @@ def base_url(page: Page, bases: Iterable[LexborNode]) -> str:
     return html.base_url(page, next(hrefs, None))
 
 
-def by_tag(roots: Iterable[LexborNode]) -> Tags:
+def by_tag(root: LexborNode) -> Tags:
     by_id = defaultdict(list)  # A tag's number is much quicker to get than its name.
-    for root in roots:
-        for node in root.traverse():
-            by_id[node.tag_id].append(node)
+    for node in root.traverse():
+        by_id[node.tag_id].append(node)
     return defaultdict(list, {nodes[0].tag: nodes for nodes in by_id.values()})
 
 
@@ -131,10 +157,23 @@ def remove(nodes: Iterable[LexborNode], gap: str = WORD_BREAK) -> None:
             node.decompose(recursive=False)
 
 
+def empty(node: LexborNode) -> None:
+    """Takes out an element's content, and leaves its id."""
+    for child in list(node.iter(include_text=True)):
+        child.decompose(recursive=False)
+    node.insert_child(WORD_BREAK)
+
+
+def mark_each(nodes: list[LexborNode], before: str, after: str = "") -> None:
+    """Puts text before each node, and after it."""
+    for insert, text in ((insert_before, before.encode()), (insert_after, after.encode())):
+        for node in nodes if text else ():
+            insert(node, text)
+
+
 def surround(node: LexborNode, gap: str) -> None:
     if node.parent:
-        node.insert_before(gap)
-        node.insert_after(gap)
+        mark_each([node], gap, gap)
 
 
 def names_of(node: LexborNode) -> str:
@@ -144,20 +183,27 @@ def names_of(node: LexborNode) -> str:
 
 def label_of(node: LexborNode) -> str:
     """An element's text on one line, without marks."""
-    return " ".join(node.text().replace(WORD_BREAK, "").split())
+    return " ".join(node.text_lexbor().replace(WORD_BREAK, "").split())
 
 
 def runs_of(node: LexborNode) -> list[str]:
     """The runs of text between tags that have a word in them."""
-    return list(filter(WORD.search, node.text(separator="\0", strip=True).split("\0")))
+    return list(filter(WORD.search, filter(None, node.text(separator="\0", strip=True).split("\0"))))
+
+
+def text_nodes(node: LexborNode) -> Iterator[tuple[str, LexborNode]]:
+    """The same runs with their nodes, one by one. This is slower, unless the first few settle a question."""
+    for inner in node.traverse(include_text=True, skip_empty=True):
+        if (text := inner.text_content) and WORD.search(text):
+            yield text.strip(), inner
 
 
 def has_words(node: LexborNode) -> bool:
-    return any(WORD.search(inner.text_content or "") for inner in node.traverse(include_text=True))
+    return any(text_nodes(node))
 
 
 def text_before(node: LexborNode) -> str:
     """The text of the node just before this one, or before the inline elements that this one opens."""
     while node.prev is None and node.parent and node.parent.tag not in BLOCKS:
         node = node.parent
-    return node.prev.text() if node.prev else ""
+    return node.prev.text_lexbor() if node.prev else ""

@@ -15,13 +15,13 @@ from indexer.extract.html.tree import (
     HEADINGS,
     MAX_DEPTH,
     WORD,
-    WORD_BREAK,
     ancestors,
     is_beside_text,
     label_of,
     remove,
 )
 from indexer.extract.template import Candidate, Widget
+from tse_common.markup.marks import WORD_BREAK
 from tse_common.urls import resolve
 
 _LONGEST_WIDGET = 600  # Characters.
@@ -96,7 +96,7 @@ def _stands_apart(control: LexborNode) -> bool:
 
 def _text(node: LexborNode, url: str) -> str:
     """An element's text without the site's own URLs, since 'Retrieved from URL' differs only in those."""
-    text = " ".join(node.text()[: 8 * _LONGEST_WIDGET].replace(WORD_BREAK, "").split())
+    text = " ".join(node.text_lexbor()[: 8 * _LONGEST_WIDGET].replace(WORD_BREAK, "").split())
     if "://" not in text:
         return text
     return _URL.sub(lambda address: "" if url.startswith(address[1]) else address[0], text)

@@ -23,7 +23,7 @@ def test_each_section_has_the_fragment_that_leads_to_it():
 
 def test_control_codes_in_a_page_start_no_section_and_lose_no_word():
     document = read("<p>one \0two &#0;three<h2 id=a>four</h2>five\x1esix")
-    found = [(anchor, heading, re.findall(r"\w+", text)) for anchor, heading, text, _ in document.sections]
+    found = [(anchor, heading, re.findall(r"\w+", text)) for anchor, heading, text, *_ in document.sections]
     assert found == [("", "", ["one", "two", "three"]), ("a", "four", ["five", "six"])]
 
 
@@ -67,7 +67,7 @@ def test_the_label_of_an_admonition_starts_no_section(box):
 
 def test_blocks_rows_and_lines_of_code_end_lines_and_wraps_do_not():
     markup = "<p>one\ntwo</p><table><tr><td>a<td>b<tr><td>c</table><pre>if x:\n\ty()</pre><p>数据\n  库"
-    assert read(markup).sections[0].text == "one two\na b\nc\nif x:\n    y()\n数据库"
+    assert read(markup).sections[0].text == "one two\na b\nc\nif x:\n\ty()\n数据库"
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_style_that_hides_only_in_print_or_until_a_click_hides_nothing():
     [("<body data-nosnippet>one", ""), ("<meta name=robots content=nosnippet>one", ""), ("one", "nosnippet")],
 )
 def test_a_whole_page_may_ask_not_to_be_quoted(markup, robots):
-    assert [section[2:] for section in read(markup, robots=robots).sections] == [("one", False)]
+    assert [section[2:4] for section in read(markup, robots=robots).sections] == [("one", False)]
 
 
 def test_a_remark_for_screen_readers_that_every_page_has_is_not_searched():

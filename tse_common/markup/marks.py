@@ -1,0 +1,133 @@
+"""Marked text, and its split into plain text and markup.
+
+Readers write structure into a page's text as control characters, called marks. `unmark` separates the two
+with a few passes in native code. The markup lists the marks, the number of visible characters between
+them, and their values. White space is not counted, so it can be tidied without moving a mark.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+# White space, which leaves no markup.
+LINE_BREAK = "\f"
+WORD_BREAK = "\x03"  # Becomes a space if two words would otherwise run together.
+_KEPT_SPACE = "\x02\x04\x05"  # A space, a line feed and a tab in a block of code.
+
+# Blocks that last until their END.
+LIST = "\x06"  # Its value is the first number, if it is numbered.
+TABLE = "\x07"
+CODE_BLOCK = "\x08"  # Its value is the language.
+QUOTE = "\x0e"  # Its value is the kind of admonition, if it is one.
+END = "\x0f"
+# Parts of a list or a table, which last until the next part.
+ITEM, TERM, DEFINITION, ROW = "\x10\x11\x12\x13"
+CELL, HEADER_CELL = "\x14\x15"  # The value is "COLUMNS ROWS" for one that spans several.
+HARD_BREAK = "\x16"
+# Spans of text that last until their END_SPAN.
+LINK, CODE, STRONG, EMPHASIS, END_SPAN = "\x17\x18\x19\x1a\x1b"
+VALUE = "\x01"  # A pair of these encloses the value of the mark before them.
+
+_BLOCK_MARKS = LIST + TABLE + CODE_BLOCK + QUOTE + END + ITEM + TERM + DEFINITION + ROW + HARD_BREAK
+_SPAN_MARKS = (LINK + CODE + STRONG + EMPHASIS + END_SPAN + VALUE).encode()
+_MARKS = (_BLOCK_MARKS + CELL + HEADER_CELL).encode() + _SPAN_MARKS
+_LETTERS = b"LTPQ.IWDR/CHacse,="  # How stored markup spells each of _MARKS.
+
+_TO_SPACE = bytes.maketrans(
+    f"{_BLOCK_MARKS}{CELL}{HEADER_CELL}\t\r".encode(), LINE_BREAK.encode() * len(_BLOCK_MARKS) + b"    "
+)
+_TO_LETTER = bytes.maketrans(_MARKS, _LETTERS)
+_FROM_LETTER = str.maketrans(_LETTERS.decode(), _MARKS.decode())
+_TO_NUL = bytes.maketrans(_MARKS, bytes(len(_MARKS)))
+_NOT_MARKS = bytes(set(range(256)).difference(_MARKS))
+# White space, and all but the first byte of a character in UTF-8.
+_UNCOUNTED = f" \t\r\n{LINE_BREAK}{WORD_BREAK}{_KEPT_SPACE}".encode() + bytes(range(0x80, 0xC0))
+_CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
+CONTROLS_TO_SPACE = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
+
+_RUNNING_TOGETHER = re.compile(rf"{WORD_BREAK}(?<=[\w+#)\]!?%:]{WORD_BREAK}){WORD_BREAK}*+(?=\w)")
+_WRAPPED_IDEOGRAPHS = re.compile(r"\n(?<=[\u3041-\u9fff]\n)[ \t]*(?=[\u3041-\u9fff])")
+_BLANK_LINES = re.compile(r"\A\s*\n")
+
+
+class Piece(NamedTuple):
+    """A mark, and the text from there to the next mark. The text starts with the space around the mark."""
+
+    mark: str
+    value: str
+    start: int
+    end: int
+
+
+def literal(text: str) -> str:
+    """Text that is safe among marks: its own control characters become spaces."""
+    return text.encode(errors="replace").translate(CONTROLS_TO_SPACE).decode()
+
+
+def valued(mark: str, value: object) -> str:
+    return f"{mark}{VALUE}{value}{VALUE}" if value else mark
+
+
+def code_block(code: str, language: str = "") -> str:
+    """Marked text that keeps every space and line of the code."""
+    code = _BLANK_LINES.sub("", code.replace("\xa0", " ")).rstrip(" \t\r\n")
+    for space, kept in zip(" \n\t", _KEPT_SPACE, strict=True):
+        code = code.replace(space, kept)
+    return f"{valued(CODE_BLOCK, language)}{code}{END}"
+
+
+def unwrapped(text: str) -> str:
+    """Joins Chinese and Japanese lines, which may be wrapped in the middle of a word."""
+    return text if text.isascii() else _WRAPPED_IDEOGRAPHS.sub("", text)
+
+
+def unmark(marked: str) -> tuple[str, str]:
+    """The plain text, with a line for each block, and its markup. A line feed in `marked` is a space."""
+    parts = marked.replace("\xa0", " ").split(VALUE)
+    body = VALUE.join(parts[::2]).encode()
+    text = unwrapped(body.translate(_TO_SPACE, _SPAN_MARKS).decode())
+    if WORD_BREAK in text:
+        text = _RUNNING_TOGETHER.sub(" ", text).replace(WORD_BREAK, "")
+    lines = text.replace("\n", " ").split(LINE_BREAK)
+    text = "\n".join(filter(None, map(str.strip, lines, repeat(" "))))
+    if CODE_BLOCK in marked:
+        for space, kept in zip(" \n\t", _KEPT_SPACE, strict=True):
+            text = text.replace(kept, space)
+    if not text or not (letters := body.translate(_TO_LETTER, _NOT_MARKS)):
+        return text, ""
+    counts = map(len, body.translate(_TO_NUL, _UNCOUNTED).split(b"\0")[:-1])
+    return text, VALUE.join([letters.decode(), str([*counts])[1:-1].replace(",", ""), *parts[1::2]])
+
+
+def pieces(text: str, markup: str) -> Iterator[Piece]:
+    """Puts the marks back. The first piece has none. Marks past the end of a shortened text get no text."""
+    letters, counts, *values = markup.split(VALUE) if markup else ("", "")
+    unused = iter(values)
+    mark = value = ""
+    start = 0
+    for following, count in zip(letters.translate(_FROM_LETTER), map(int, counts.split()), strict=True):
+        if following == VALUE:
+            value = next(unused, "")
+            continue
+        end = _after_visible(text, start, count)
+        yield Piece(mark, value, start, end)
+        mark, value, start = following, "", end
+    yield Piece(mark, value, start, len(text))
+
+
+def code_blocks(text: str, markup: str) -> list[tuple[int, int]]:
+    """The start and the end in `text` of each block of code."""
+    if CODE_BLOCK not in markup.partition(VALUE)[0].translate(_FROM_LETTER):
+        return []
+    blocks = (piece for piece in pieces(text, markup) if piece.mark == CODE_BLOCK and piece.start < piece.end)
+    return [(start + (text[start] == "\n"), end) for _, _, start, end in blocks]
+
+
+def _after_visible(text: str, start: int, count: int) -> int:
+    """The index that follows `count` more characters other than white space."""
+    while count:
+        passed = text[start : start + count]
+        start += len(passed)
+        count = sum(map(passed.count, " \n\t"))
+    return start
