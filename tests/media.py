@@ -33,7 +33,8 @@ def untagged_mp3(size=1000):
 def mp3(tags=TAGS, size=1000, cover=0):
     """With ID3v2 tags, after `cover` bytes of art."""
     frames = [(b"APIC", bytes(cover))]
-    frames += zip((b"TIT2", b"TPE1", b"TALB"), (b"\x01" + tag.encode("utf-16") for tag in tags), strict=False)
+    names = (b"TIT2", b"TPE1", b"TALB", b"TRCK", b"TPOS")
+    frames += zip(names, (b"\x01" + tag.encode("utf-16") for tag in tags), strict=False)
     block = b"".join(struct.pack(">4sIH", name, len(data), 0) + data for name, data in frames)
     length = bytes(len(block) >> shift & 0x7F for shift in (21, 14, 7, 0))
     return b"ID3\x03\x00\x00" + length + block + untagged_mp3(size)

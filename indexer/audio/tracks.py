@@ -43,7 +43,7 @@ def find_tracks(page: Page, wrappers: Sequence[Wrapper]) -> tuple[list[Mention],
 
 
 def merge_tracks(
-    mentions: Iterable[Mention], link_texts: Mapping[str, str], redirects: Mapping[str, str]
+    mentions: Iterable[Mention], link_texts: Mapping[str, str], redirects: Mapping[str, str] = {}
 ) -> list[tuple[int, Track]]:
     """Gives each track with the number of its source page. A field comes from the best source."""
     targets = {identity(source): target for source, target in redirects.items()}
@@ -53,11 +53,13 @@ def merge_tracks(
     labels = {identity(_final_url(source, targets)): link_texts.get(source, "") for source in targets}
     merged = []
     for key, group in by_url.items():
-        urls, *fields = zip(*(mention.track for mention in group), strict=True)
+        urls, *fields, numbers = zip(*(mention.track for mention in group), strict=True)
         title, artist, album = (next(filter(None, map(_tidy, values)), "") for values in fields)
         url = _final_url(urls[0], targets)
         title = title or _untagged_title(url, _tidy(link_texts.get(key) or labels.get(key, "")))
-        merged.append((group[0].page_number, Track(url, title, artist, album)))
+        listed = (1 + mention.position for mention in group if mention.rank)
+        number = next(filter(None, numbers), 0) or next(listed, 0)
+        merged.append((group[0].page_number, Track(url, title, artist, album, number)))
     return sorted(merged)
 
 

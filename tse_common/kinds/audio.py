@@ -28,12 +28,14 @@ class Track(NamedTuple):
     title: str = ""
     artist: str = ""
     album: str = ""
+    number: int = 0  # Its order in the album: 1000 times its disc, plus its number there. 0 if unknown.
 
 
 class Tags(NamedTuple):
     title: str = ""
     artist: str = ""
     album: str = ""
+    number: int = 0
 
 
 def tags_of(page: Page) -> Tags:
@@ -41,7 +43,8 @@ def tags_of(page: Page) -> Tags:
     _, mark, stored = page.body.rpartition(TAGS_MARK)
     if mark:
         with suppress(ValueError, TypeError):
-            return Tags(*map(str, json.loads(stored)))
+            title, artist, album, *number = json.loads(stored)
+            return Tags(str(title), str(artist), str(album), *map(int, number))
     return _read_tags(io.BytesIO(page.body))
 
 
@@ -54,7 +57,7 @@ async def abridge(head: bytes, size: int, fetch: Fetch) -> bytes:
     tags = _read_tags(file)
     for length in PIECE_SIZES:
         start = file.missing
-        if start is None or all(tags):
+        if start is None or all(tags[:3]):
             break
         # An ID3v1 tag, at the very end of an MP3 file, is fetched only if no other tag gave a title.
         if start == file.size - _ID3V1_BYTES and (tags.title or file.size == _ENDLESS):
@@ -63,7 +66,7 @@ async def abridge(head: bytes, size: int, fetch: Fetch) -> bytes:
         if not (piece := await fetch(start, stop)):
             break
         file.add(*piece, asked_up_to=stop)
-        tags = Tags(*(new or old for new, old in zip(_read_tags(file), tags, strict=True)))
+        tags = Tags._make(new or old for new, old in zip(_read_tags(file), tags, strict=True))
     return head + TAGS_MARK + json.dumps(tags).encode()
 
 
@@ -74,7 +77,8 @@ def _read_tags(file: "io.BytesIO | _SparseFile") -> Tags:
     except TinyTagException:
         return Tags()
     values = (found.title, found.artist or found.albumartist, found.album)
-    return Tags(*((value or "").partition("\0")[0].strip()[:MAX_TAG_LENGTH] for value in values))
+    title, artist, album = ((value or "").partition("\0")[0].strip()[:MAX_TAG_LENGTH] for value in values)
+    return Tags(title, artist, album, 1000 * (found.disc or 1) + found.track if found.track else 0)
 
 
 class _SparseFile:

@@ -56,7 +56,11 @@ class _Graph:
         if _is(node, "MusicRecording") and (url := next(self._media_urls(node), None)):
             albums = self._values(node, "inAlbum")
             artist = self._artist(node) or artist or next(map(self._artist, albums), "")
-            yield Track(url, self._name(node), artist, next(map(self._name, albums), "") or album)
+            album = next(map(self._name, albums), "") or album
+            position = self._name(node.get("position"))
+            yield Track(
+                url, self._name(node), artist, album, 1000 + int(position) if position.isdecimal() else 0
+            )
 
     def _media_urls(self, recording: Node) -> Iterator[str]:
         for media in self._values(recording, "audio", "associatedMedia", "encoding", "contentUrl"):

@@ -4,10 +4,11 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from indexer.extract.fields import Selector, check_selectors
 from indexer.extract.html.tree import base_url, parse
 from indexer.extract.readers import kind_name
 from tse_common.errors import TseError
@@ -20,46 +21,20 @@ _REQUIRED = ("url", "track", "media")
 _DETAILS = ("title", "artist", "album")
 
 
-class _Field(NamedTuple):
-    """Where a value is: "h2" is that element's text, "a@title" its attribute, "@title" the track's own."""
-
-    selector: str
-    attribute: str
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        match = re.fullmatch(r"(.*)@([\w:-]+)", text, re.DOTALL)
-        return cls(match[1].strip(), match[2].lower()) if match else cls(text, "")
-
-    def find(self, scope: LexborNode) -> LexborNode | None:
-        if self.selector:
-            return scope.css_first(self.selector)
-        return scope if self.attribute else None
-
-    def text(self, node: LexborNode | None) -> str:
-        if node is None:
-            return ""
-        return (node.attributes.get(self.attribute) or "") if self.attribute else node.text()
-
-    def address(self, node: LexborNode | None) -> str:
-        names = [self.attribute] if self.attribute else ["href", "src"]
-        return next(filter(None, map(node.attributes.get, names)), "") if node else ""
-
-
 @dataclass(frozen=True)
 class Selectors:
     url: re.Pattern[str]
     track: str
-    media: _Field
-    details: tuple[_Field, ...]  # Title, artist and album.
+    media: Selector
+    details: tuple[Selector, ...]  # Title, artist and album.
 
     @classmethod
     def parse(cls, toml_text: str, name: str) -> Self:
         try:
             values = _values(toml_text)
-            media, *details = (_Field.parse(values.get(key, "")) for key in ("media", *_DETAILS))
-            for selector in (values["track"], *(field.selector for field in (media, *details))):
-                _check_selector(selector)
+            media, *details = (Selector.parse(values.get(key, "")) for key in ("media", *_DETAILS))
+            for selector in (values["track"], *(field.css for field in (media, *details))):
+                check_selectors(selector or "*")
             return cls(re.compile(values["url"]), values["track"], media, tuple(details))
         except tomllib.TOMLDecodeError as error:
             raise TseError(
@@ -67,8 +42,8 @@ class Selectors:
             ) from error
         except re.error as error:
             raise TseError(f"In the wrapper {name}, url is not a regular expression: {error}.") from error
-        except ValueError as error:
-            raise TseError(f"In the wrapper {name}, {error}.") from error
+        except (ValueError, TseError) as error:
+            raise TseError(f"In the wrapper {name}, {str(error).removesuffix('.')}.") from error
 
     def tracks(self, page: Page) -> Iterator[Track]:
         if not self.url.search(page.url) or kind_name(page) != "html":
@@ -78,17 +53,30 @@ class Selectors:
         base = base_url(page, tree.tags("base"))
         columns = [_column(field, rows, tree) for field in self.details]
         for row, *details in zip(rows, *columns, strict=True):
-            address = self.media.address(self.media.find(row))
+            address = _address(self.media, row)
             if address and (url := resolve(base, address)):
-                yield Track(url, *details)
+                yield Track._make((url, *details, 0))
 
 
-def _column(field: _Field, rows: list[LexborNode], tree: LexborHTMLParser) -> list[str]:
+def _find(field: Selector, row: LexborNode) -> LexborNode | None:
+    """The element that has a track's value. "@title" is an attribute of the track's own."""
+    if field.css:
+        return row.css_first(field.css)
+    return row if field.attribute else None
+
+
+def _address(field: Selector, row: LexborNode) -> str:
+    node = _find(field, row)
+    names = [field.attribute] if field.attribute else ["href", "src"]
+    return next(filter(None, map(node.attributes.get, names)), "") if node else ""
+
+
+def _column(field: Selector, rows: list[LexborNode], tree: LexborHTMLParser) -> list[str]:
     """A field's value for each track. If no track has the element, the page's first serves for all."""
-    nodes = [field.find(row) for row in rows]
-    if field.selector and not any(nodes):
-        return [field.text(tree.css_first(field.selector))] * len(rows)
-    return [field.text(node) for node in nodes]
+    nodes = [_find(field, row) for row in rows]
+    if field.css and not any(nodes):
+        nodes = [tree.css_first(field.css)] * len(rows)
+    return [field.value(node) if node else "" for node in nodes]
 
 
 def _values(toml_text: str) -> dict[str, str]:
@@ -104,10 +92,3 @@ def _values(toml_text: str) -> dict[str, str]:
     if missing := [key for key in _REQUIRED if not values.get(key)]:
         raise ValueError(f"{missing[0]} is missing. Every wrapper has {', '.join(_REQUIRED)}")
     return values
-
-
-def _check_selector(selector: str) -> None:
-    try:
-        LexborHTMLParser("").css(selector or "*")
-    except SelectolaxError:
-        raise ValueError(f"{selector!r} is not a CSS selector") from None

@@ -60,7 +60,7 @@ class Tree:
     def index(self) -> None:
         """Sets `tags` and `having`. An element stays in them after it is removed."""
         self.tags = by_tag(cast(LexborNode, self.parser.root))
-        self.having: defaultdict[str, list[LexborNode]] = defaultdict(list)
+        self.having: Tags = defaultdict(list)
         names = [*_ATTRIBUTES, *map(bytes.decode, set(_DATA_ATTRIBUTE.findall(self.source)))]
         matches = self.parser.css(f"[{'], ['.join(names)}]")  # An element comes once for each that it has.
         for node in {node.mem_id: node for node in matches}.values():

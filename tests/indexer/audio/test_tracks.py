@@ -26,7 +26,7 @@ def test_one_url_is_one_track_and_each_field_comes_from_the_best_source():
         (SONG, media.mp3(("Low Tide", "Ada"))),
     ]
     assert catalogue(pages, redirects=[("http://h/get?id=1", SONG)]) == [
-        (3, Track(SONG, "Low Tide", "Ada", "Salt"))
+        (3, Track(SONG, "Low Tide", "Ada", "Salt", 1))
     ]
 
 
@@ -41,6 +41,12 @@ def test_an_untagged_file_is_named_by_its_link_or_its_file(link_text, title):
 def test_a_link_names_the_file_that_it_redirects_to():
     tracks = catalogue([(SONG, media.untagged_mp3())], [("http://h/1", "Encore")], [("http://h/1", SONG)])
     assert tracks == [(1, Track(SONG, "Encore"))]
+
+
+def test_tracks_are_numbered_by_their_tags_or_else_as_a_page_lists_them():
+    listing = b"<audio src=z.mp3></audio><audio src=y.mp3></audio>"
+    pages = [("http://h/", listing), (SONG, media.mp3(("Low Tide", "Ada", "Salt", "7/9", "2")))]
+    assert {track.title: track.number for _, track in catalogue(pages)} == {"z": 1, "y": 2, "Low Tide": 2007}
 
 
 def test_a_file_that_has_gone_is_no_track():

@@ -27,7 +27,7 @@ ALBUM = """<h1>Harbour  Songs</h1><ol>
 def tracks(body, *wrappers, url="http://h/albums/a", content_type="text/html"):
     mentions, warnings = find_tracks(Page(url, body.encode(), Facts(content_type)), wrappers)
     assert warnings == []
-    return [track for _, track in merge_tracks(mentions, {}, {})]
+    return [track._replace(number=0) for _, track in merge_tracks(mentions, {})]
 
 
 def json_ld(*blocks):

@@ -14,7 +14,7 @@ FORMATS = [media.mp3, media.old_mp3, media.flac, media.ogg, media.m4a]
 
 
 def tags_of(body):
-    return audio.tags_of(Page("http://h/a", body))
+    return audio.tags_of(Page("http://h/a", body))[:3]
 
 
 def abridge(file, ranges=True, size_known=True):
