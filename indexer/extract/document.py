@@ -2,22 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from indexer.extract.template import Template
-
-
-class Section(NamedTuple):
-    """The text from one heading to the next."""
-
-    anchor: str  # The URL fragment that leads here or just above, without "#". Empty for the page's top.
-    heading: str
-    text: str  # What follows the heading. "\n" ends a block or a line of code.
-    quotable: bool = True  # Whether a snippet may show it. Sections that are not quotable come last.
-    level: int = 0  # Of its heading, or 0 if it has none. Its parent is the last section with a lower level.
-    ids: tuple[str, ...] = ()  # The other fragments that lead into it, percent-decoded.
-    markup: str = ""  # What turns the heading and the text into Markdown. See `tse_common.markup`.
-
+from tse_common.index.sections import Section as Section
 
 # An absolute URL without its fragment, and the link's text. A site has millions, and a plain pair is cheap.
 Link = tuple[str, str]

@@ -118,7 +118,7 @@ def pieces(text: str, markup: str) -> Iterator[Piece]:
 
 def code_blocks(text: str, markup: str) -> list[tuple[int, int]]:
     """The start and the end in `text` of each block of code."""
-    if CODE_BLOCK not in markup.partition(VALUE)[0].translate(_FROM_LETTER):
+    if "P" not in markup.partition(VALUE)[0]:
         return []
     blocks = (piece for piece in pieces(text, markup) if piece.mark == CODE_BLOCK and piece.start < piece.end)
     return [(start + (text[start] == "\n"), end) for _, _, start, end in blocks]

@@ -88,6 +88,9 @@ class Metadata:
         return forbids(directive, self._robots)
 
     def keyword_lists(self) -> list[str]:
+        """The lists of keywords that the author wrote. Javadoc only repeats the page's headings there."""
+        if self._metas.get("generator", "").startswith("javadoc"):
+            return []
         return [content for name, content in self._listed if name == "keywords"]
 
     def fields(self, own_keywords: list[str]) -> list[FieldValue]:
@@ -97,7 +100,7 @@ class Metadata:
         for thing in self._things:
             tags += [tag for text in _names_in(thing.get("keywords")) for tag in split_list(text)]
             authors += _names_in(thing.get("author"), self._things)
-        if not tags and len(own_keywords) <= _MOST_KEYWORDS_AS_TAGS and len(self.keyword_lists()) == 1:
+        if not tags and len(own_keywords) <= _MOST_KEYWORDS_AS_TAGS:
             tags = own_keywords
         return named("tag", tags) + named("author", (name for name in authors if "://" not in name))
 
