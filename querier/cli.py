@@ -4,22 +4,46 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from querier.opening import open_engine
-from querier.query.options import Match, Options, Rank, Sort
+from querier.query.options import OPTIONS, Options
 from tse_common.cluster.address import Location, locate_index
 from tse_common.errors import TseError
+from tse_common.readers import reader_as
 from tse_common.terminal import Command, command_line, say
 
 if TYPE_CHECKING:
     from querier.engine import Engine
 
 DEFAULT_LIMIT = 10
+
+
+def _search_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds an option for each one that `Options` declares."""
+    for option in reversed(OPTIONS):
+        flag, settings = f"--{option.parameter}", {"default": option.default, "help": option.help}
+        if option.name == "correct":
+            flag, settings = (
+                "--as-typed",
+                settings | {"flag_value": False, "help": "Do not correct spelling."},
+            )
+        elif option.name == "match":
+            default = " [default: best, but all with --json or --rank count]"
+            settings = {"help": option.help + default}
+        if option.choices:
+            settings["type"] = click.Choice(option.choices)
+        elif option.type is bool:
+            settings["is_flag"] = True
+        else:
+            settings |= {"multiple": True, "metavar": "NAME=VALUE"}
+        command = click.option(flag, option.name, **settings)(command)
+    return command
 
 
 @click.command("query", cls=Command)
@@ -29,44 +53,19 @@ DEFAULT_LIMIT = 10
 @click.option(
     "--limit", type=click.IntRange(min=0), metavar="N", help=f"Hits to show. [default: {DEFAULT_LIMIT}]"
 )
-@click.option(
-    "--match",
-    type=click.Choice(get_args(Match)),
-    help="best: what a person means. all: every word. any: plain text, of which any word may match."
-    " [default: best, but all with --json or --rank count]",
-)
+@_search_options
 @click.option("--any", "any_word", is_flag=True, help="The same as --match any.")
-@click.option("--typing", is_flag=True, help="The last word may be unfinished.")
-@click.option("--as-typed", is_flag=True, help="Do not correct spelling.")
 @click.option(
-    "--filter",
-    "filters",
-    metavar="NAME=VALUE",
-    multiple=True,
-    help="Keep the hits with this site, lang, version or type, or dated after or before a day.",
-)
-@click.option("--facets", is_flag=True, help="Count the hits by language, site, version and type.")
-@click.option(
-    "--sort", type=click.Choice(get_args(Sort)), default="relevance", help="date: the newest first."
-)
-@click.option("--rank", type=click.Choice(get_args(Rank)), default="relevance", help="How to score hits.")
-@click.option(
-    "--explain", is_flag=True, help="Show how each word is searched, and each signal's share of a score."
+    "--as", "groups", metavar="GROUPS", help="Search as a reader with these groups, such as hr,signed-in."
 )
 def query(
     paths: tuple[str | Location, ...],
     queries: tuple[str, ...] = (),
     as_json: bool = False,
     limit: int | None = None,
-    match: Match | None = None,
     any_word: bool = False,
-    typing: bool = False,
-    as_typed: bool = False,
-    filters: tuple[str, ...] = (),
-    facets: bool = False,
-    sort: Sort = "relevance",
-    rank: Rank = "relevance",
-    explain: bool = False,
+    groups: str | None = None,
+    **values: Any,
 ) -> None:
     """Search an index.
 
@@ -78,10 +77,13 @@ def query(
       tse query data/example.org.index
       tse query data/example.org.index -q 'tide tables' --json
       tse query data/example.org.index -q regatta --filter lang=de --sort date
+      tse query data/example.org.index -q salaries --as hr,signed-in
     """
     if len(paths) > 2:
         raise TseError("Give one index, and a query in quotes after -q.")
     index = locate_index(paths[-1])
+    match = values.pop("match", None)
+    options = Options(**values)
     if isinstance(index, Path) and index.is_file():
         if len(paths) == 1:
             raise TseError(
@@ -89,9 +91,10 @@ def query(
             )
         if (
             as_json
-            or limit is not None
-            or any((match, any_word, typing, as_typed, filters, facets, explain))
-            or sort == "date"
+            or match
+            or any_word
+            or (limit, groups) != (None, None)
+            or replace(options, rank="relevance") != Options()
         ):
             raise TseError(
                 "A classic index has the original's queries and output. Leave out every option but -q."
@@ -101,19 +104,15 @@ def query(
     if any_word and match not in (None, "any"):
         raise TseError(f"--any means --match any. Leave it out, or leave out --match {match}.")
 
-    options = Options(
-        match=match or ("any" if any_word else "all" if as_json or rank == "count" else "best"),
-        typing=typing,
-        correct=not as_typed,
-        filters=filters,
-        facets=facets,
-        sort=sort,
+    options = replace(
+        options,
+        match=match or ("any" if any_word else "all" if as_json or options.rank == "count" else "best"),
         languages=() if as_json else _reader_languages(),
-        rank=rank,
-        explain=explain,
     )
     engine = open_engine(index)
-    if filters:
+    if groups is not None:
+        engine = engine.for_reader(reader_as(groups))
+    if options.filters:
         engine.search("", 0, 0, options)  # Refuses a wrong filter once, before any query.
     for notice in engine.notices():
         say(notice)
@@ -123,7 +122,7 @@ def query(
         converse(engine, options, limit)
         return
     # While typing, a space at the end of a line says that its last word is finished.
-    lines = (line.strip("\r\n" if typing else None) for line in _input_lines() if line.strip())
+    lines = (line.strip("\r\n" if options.typing else None) for line in _input_lines() if line.strip())
     answered = [
         _answer(engine, line, DEFAULT_LIMIT if limit is None else limit, options, as_json, bool(queries))
         for line in queries or lines

@@ -102,9 +102,10 @@ class Engine(ABC):
                 if are_all_fillers(earlier.words, search.vocabulary.languages):
                     earlier = replace(earlier, words=[])
                 found = search.complete_word(earlier, start, limit)
+                found += search.synonyms.starting_with(start, search.vocabulary)
         except (QueryError, FilterError):
             return []
-        return [before + _continued(start, word) for word in found]
+        return list(dict.fromkeys(before + _continued(start, word) for word in found))[:limit]
 
     def page(self, link: str) -> PageText | None:
         """The text of a page, or of the section that the fragment names. None if there is no such."""
@@ -231,17 +232,18 @@ def _answer(search: Search, line: str, ranks: range, options: Options) -> Answer
     near = []
     if found.total < {"all": FEW_HITS, "best": 1, "any": 0}[options.match] and not ranks.start:
         near = _closest_pages(search, rewritten, options, conditions, min(len(ranks), NEAR_PAGES))
-    suggestion = None if found.total or rewritten.corrections else suggest(rewritten, vocabulary)
+    unknown = _unknown_words(rewritten, vocabulary) if is_best else []
+    is_doubtful = unknown or not (found.total or rewritten.corrections)
     return Answer(
         query=line,
         total=found.total,
-        suggestion=suggestion,
+        suggestion=suggest(rewritten, vocabulary) if is_doubtful else None,
         hits=found.hits,
         near=near,
         match=options.match,
         corrected=rewritten.line if rewritten.corrections else None,
         excluded=list(rewritten.excluded),
-        unknown=_unknown_words(rewritten, vocabulary) if is_best else [],
+        unknown=unknown,
         facets=found.facets,
         dated=found.dated,
         rewrite=rewritten.explain() if options.explain else [],

@@ -19,6 +19,7 @@ from querier.query.rewrite import Rewrite
 from querier.ranking.adjusting import Curated
 from querier.ranking.hit_list import HitFinder, HitList
 from querier.ranking.ordering import first_hits, lists_an_album, starting_points
+from querier.ranking.sections import SectionRanker
 from querier.results.answer import Findings, Hit
 from querier.results.full_text import StoredPage
 from querier.results.hits import Match, make_hit, quotable_sections, variant_of
@@ -212,22 +213,28 @@ class _LocalSearch:
         view, matcher, ranking = self._view, self._matcher, hit_list.ranking
         is_best = options.match == "best"
         documents = ranking.documents[chosen]
-        find = partial(
-            matcher.find, fields=READABLE_FIELDS, documents=np.sort(documents), most=ENOUGH_OCCURRENCES
+        find = cache(
+            partial(
+                matcher.find, fields=READABLE_FIELDS, documents=np.sort(documents), most=ENOUGH_OCCURRENCES
+            )
         )
-        snippets = Snippets(view, rewrite.words, cache(find))
+        snippets = Snippets(view, rewrite.words, find)
         holding = {word: matcher.has(word.query, documents).tolist() for word in wanted}
+        numbers = documents.tolist()
+        stored = list(map(view.stored, numbers))
+        quotable = list(map(quotable_sections, map(view.places.sections, numbers), stored))
+        sections = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find).best(
+            numbers, quotable
+        )
         hits = []
-        for rank, index in enumerate(chosen.tolist()):
-            document, address = documents.item(rank), hit_list.addresses.item(index)
+        for rank, (index, document) in enumerate(zip(chosen.tolist(), numbers, strict=True)):
+            address = hit_list.addresses.item(index)
             held = {word for word, flags in holding.items() if flags[rank]}
-            stored = view.stored(document)
-            sections = quotable_sections(view.places.sections(document), stored)
             match = Match(
                 document,
-                stored,
+                stored[rank],
                 view.addresses.describe(address),
-                snippets.best_sections(document, sections, ranking.sections.item(index)),
+                sections[rank],
                 None if any(not word.filler for word in held) else hit_list.passages.get(document),
                 hit_list.pins.get(address),
             )

@@ -132,7 +132,7 @@ class ClusterEngine(Engine):
 
 
 def _admits(feeds: Sequence[Feed], reader: Reader) -> bool:
-    return all(reader.may_read(getattr(feed, "access", ())) for feed in feeds)
+    return all(reader.may_read(feed.access) for feed in feeds)
 
 
 def _at(url: str) -> Json:

@@ -23,7 +23,7 @@ class LiveRecords:
         self.feeds = feeds
         self._hidden = hidden
         self.field_names = list(
-            dict.fromkeys([*SINGLE_FIELDS, *(name for feed in feeds for name in getattr(feed, "fields", ()))])
+            dict.fromkeys([*SINGLE_FIELDS, *(name for feed in feeds for name in feed.fields)])
         )
         largest_first = sorted(feeds, key=lambda feed: -feed.documents)
         self.languages = list(dict.fromkeys(each for feed in largest_first for each in feed.languages))

@@ -1,7 +1,6 @@
 """A record's text, laid out as an index of one document, so that it is presented as local hits are."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -72,24 +71,7 @@ class RecordText:
         return starts
 
     def has(self, word: Word) -> bool:
-        return len(self._starts_of(word)) > 0
-
-    def best_section(self, asked: Sequence[Word]) -> int:
-        """The section with most of the words. One in its heading counts more, and so do repeats, a little."""
-        sections = self.places.sections(DOCUMENT)
-        heading_ends = np.array([self.places.of_heading(section).stop for section in sections], int)
-        scores = np.zeros(len(sections))
-        for word in asked:
-            starts = self._starts_of(word)
-            starts = starts[starts < self.places.of_slot(Field.BODY, DOCUMENT).stop]
-            spans = self.places.spans_at(starts)
-            counts = np.bincount(spans, minlength=len(sections))
-            scores += counts / (counts + 0.25)
-            scores[spans[starts < heading_ends[spans]]] += 1
-        return int(scores.argmax()) if len(scores) else -1
-
-    def _starts_of(self, word: Word) -> Array:
-        return np.concatenate([self.find(pattern) for text in word.texts for pattern in patterns(text)])
+        return any(len(self.find(pattern)) for text in word.texts for pattern in patterns(text))
 
     def _places_of(self, term: Term) -> Array:
         wanted = set(terms_for(term, [self._language]))

@@ -18,6 +18,7 @@ from querier.ranking.adjusting import pinned_links
 from querier.ranking.bm25 import idf
 from querier.ranking.ordering import lists_an_album
 from querier.ranking.scores import DECIMALS
+from querier.ranking.sections import SectionRanker
 from querier.results.answer import Findings, Hit, Variant
 from querier.results.hits import Match, make_hit, quotable_sections, variant_of
 from querier.results.snippets import Snippets
@@ -85,7 +86,7 @@ class ClusterSearch:
         variants = self._variants([hit["_source"] for hit in found]) if is_best else [[] for _ in found]
         return Findings(
             [
-                _hit(each, rewrite, is_best, wanted, pins, own)
+                self._hit(each, rewrite, is_best, wanted, pins, own)
                 for each, own in zip(found, variants, strict=True)
             ],
             count_of(reply["aggregations"]["hits"]),
@@ -99,6 +100,30 @@ class ClusterSearch:
         return [
             word.spelling for word in self.vocabulary.commonest(filters, term_pattern(start) + ".*", limit)
         ]
+
+    def _hit(
+        self,
+        found: Json,
+        rewrite: Rewrite,
+        is_best: bool,
+        wanted: Sequence[Word],
+        pins: dict[str, str],
+        others: list[Variant],
+    ) -> Hit:
+        page = stored_page(found["_source"])
+        text = RecordText(page)
+        find = cache(text.find)
+        sections = quotable_sections(text.places.sections(DOCUMENT), page.stored)
+        ranker = SectionRanker(text.places, rewrite, self.vocabulary, self._records.size, find)
+        (best,) = ranker.best([DOCUMENT], [sections])
+        return make_hit(
+            Snippets(text, rewrite.words, find),
+            Match(DOCUMENT, page.stored, page.address, best, pin=pins.get(page.address.url)),
+            is_best,
+            score=round(found["_score"], DECIMALS),
+            lacks=lacking(wanted, set(filter(text.has, wanted))),
+            others=others,
+        )
 
     def _scoring(self, rewrite: Rewrite, options: Options) -> Json:
         size = self._records.size
@@ -171,26 +196,3 @@ def _check(options: Options, ranks: range) -> None:
 
 def _pin(url: str, precedence: int) -> Json:
     return {"constant_score": {"filter": {"term": {"url": url}}, "boost": _PINNED * precedence}}
-
-
-def _hit(
-    found: Json,
-    rewrite: Rewrite,
-    is_best: bool,
-    wanted: Sequence[Word],
-    pins: dict[str, str],
-    others: list[Variant],
-) -> Hit:
-    page = stored_page(found["_source"])
-    text = RecordText(page)
-    snippets = Snippets(text, rewrite.words, cache(text.find))
-    sections = quotable_sections(text.places.sections(DOCUMENT), page.stored)
-    best = snippets.best_sections(DOCUMENT, sections, text.best_section(rewrite.content_words))
-    return make_hit(
-        snippets,
-        Match(DOCUMENT, page.stored, page.address, best, pin=pins.get(page.address.url)),
-        is_best,
-        score=round(found["_score"], DECIMALS),
-        lacks=lacking(wanted, set(filter(text.has, wanted))),
-        others=others,
-    )

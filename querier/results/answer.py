@@ -93,7 +93,7 @@ class Answer:
 
     def as_json(self) -> dict[str, Any]:
         """Leaves out the fields that do not apply."""
-        optional = ["rewrite"] if self.match == "best" else ["rewrite", "corrected", "excluded"]
+        optional = ["rewrite"] if self.match == "best" else ["rewrite", "corrected", "excluded", "unknown"]
         absent = [name for name in optional if not getattr(self, name)]
         absent += ["facets"] if self.facets is None else []
         lists = {name: [hit.as_json(self.match) for hit in getattr(self, name)] for name in ("hits", "near")}

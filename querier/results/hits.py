@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from querier.ranking.blending import Passage
+from querier.ranking.sections import TOP
 from querier.results.answer import Hit, Marks, SectionHit, Variant
 from querier.results.excerpts import Excerpt
 from querier.results.full_text import link_to
 from querier.results.snippets import Snippets
 from querier.storage.addresses import Address
-
-FURTHER_SECTIONS = 3
 
 
 class Match(NamedTuple):
@@ -19,7 +18,7 @@ class Match(NamedTuple):
     document: int
     stored: dict[str, Any]  # Whoosh's stored fields.
     address: Address
-    sections: Sequence[int]  # Those that match well, the best first. With none, the hit opens at the top.
+    sections: Sequence[int]  # Those that match well, the best first. The first may be TOP.
     passage: Passage | None = None  # Where it is nearest in meaning, if it has none of the words.
     pin: str | None = None  # The fragment that its pin names, if it is pinned.
 
@@ -37,7 +36,7 @@ def make_hit(snippets: Snippets, match: Match, is_best: bool, **ranked: Any) -> 
     offset = 0
     if passage and passage.section < len(sections):
         best, offset = [sections[passage.section]], passage.offset
-    if best:
+    if best[0] != TOP:
         link, heading, trail = page.locate(best[0])
         snippet = snippets.snippet(document, sections, best[0], offset)
     else:
@@ -76,7 +75,7 @@ def make_hit(snippets: Snippets, match: Match, is_best: bool, **ranked: Any) -> 
         path=address.path or None,
         trail=trail,
         fields=address.fields,
-        sections=further[:FURTHER_SECTIONS],
+        sections=further,
         pinned=pin is not None,
         by_meaning=passage is not None,
         **ranked,

@@ -63,14 +63,6 @@ class Snippets:
         self._starts, self._ends, self._words = matches.take(matches[0].argsort(), axis=1)
         self._verbatim = _verbatim_starts(asked, find)
 
-    def title_has_all(self, document: int) -> bool:
-        """Whether the page's title has every word, so that the query names the page and not a part of it."""
-        title = self.places.of_slot(Field.TITLE, document)
-        if self._verbatim_in(self.places.of_slot(Field.BODY, document)) and not self._verbatim_in(title):
-            return False
-        matches = self._within(title)
-        return len(set(self._words[matches].tolist())) == len(self._symbols)
-
     def title_marks(self, document: int, title: str) -> Marks:
         return self._marks_in(title, self.places.of_slot(Field.TITLE, document))
 
@@ -90,24 +82,6 @@ class Snippets:
             if len(self.places.of_span(section)) - len(self.places.of_heading(section)) > WORDS_BEFORE_MATCH:
                 return self.snippet(document, sections, section)
         return self.snippet(document, sections, sections[0])
-
-    def best_sections(self, document: int, sections: range, best: int) -> list[int]:
-        return [] if not sections or self.title_has_all(document) else [self.section(sections, best)]
-
-    def section(self, sections: range, best: int) -> int:
-        """The section to link to: one with the query verbatim, or the best one, or any that shows a match."""
-        verbatim = [
-            int(self.places.spans_at(np.array(at)))
-            for at in self._verbatim_in(self.places.of_spans(sections))
-        ]
-        if verbatim:
-            return best if best in verbatim else verbatim[0]
-        if best in sections and len(self._starts[self._within(self.places.of_span(best))]):
-            return best
-        starts = self._starts[self._within(self.places.of_spans(sections))]
-        if len(starts):
-            return int(self.places.spans_at(starts[0]))
-        return best if best in sections else sections[0]
 
     def snippet(self, document: int, sections: range, section: int, offset: int = 0) -> Excerpt:
         """From one of a page's sections. Where it has no match, from its word number `offset`."""

@@ -3,14 +3,18 @@
 import re
 import shutil
 import textwrap
+from collections.abc import Sequence
 
 import click
 
-from querier.results.answer import Answer, Hit, Marks, Variant
+from querier.results.answer import Answer, Hit, Marks, SectionHit, Variant
 from tse_common.terminal import counted, printable
 
 WIDEST = 110
 _INDENT = "    "
+_MOST_HEADINGS = 3  # Of a trail.
+_LONGEST_HEADING = 60
+_MOST_VALUES = 15  # Of a field or a facet.
 _UNMARKED_TYPES = ("html", "gemtext", "audio")  # A hit says when it is of another type.
 # These stand around marked text while it is wrapped. `printable` leaves none in crawled text.
 _MARK_START, _MARK_END = "\x02", "\x03"
@@ -38,16 +42,18 @@ def _summary(answer: Answer, as_typed: str) -> list[str]:
     lines.append(f"{found} for {_bold(answer.corrected or answer.query)} ({answer.took_ms:.0f} ms)")
     if answer.excluded:
         lines.append(f"Leaving out the pages with {' or '.join(map(_bold, answer.excluded))}.")
+    if answer.unknown:
+        lines.append(f"No page has {' or '.join(map(_bold, answer.unknown))}.")
     if answer.suggestion:
         lines.append(f"Did you mean {_bold(answer.suggestion)}?")
     for name, counts in (answer.facets or {}).items():
         if counts:
-            lines += _dim(f"{name}: {', '.join(f'{value} ({count:,})' for value, count in counts.items())}")
+            lines += _dim(f"{name}: {_some([f'{value} ({count:,})' for value, count in counts.items()])}")
     return lines + [line for word in answer.rewrite for line in _dim(word)]
 
 
 def _hit(label: str, hit: Hit) -> list[str]:
-    heading = click.style(f" › {printable(hit.heading)}", dim=True) if hit.heading else ""
+    heading = click.style(printable("".join(f" › {each}" for each in _path_of(hit))), dim=True)
     notes = [
         "pinned" if hit.pinned else "",
         hit.type.upper() if hit.type and hit.type not in _UNMARKED_TYPES else "",
@@ -64,6 +70,14 @@ def _hit(label: str, hit: Hit) -> list[str]:
     elif hit.artist or hit.album:
         credits = (hit.artist and f"by {hit.artist}", hit.album and f"on {hit.album}")
         lines.append(f"{_INDENT}♪ {printable(' '.join(filter(None, credits)))}")
+    for section in hit.sections:
+        fragment = click.style(printable(section.link.removeprefix(hit.url)), fg="cyan")
+        lines.append(
+            f"{_INDENT}↳ {printable(' › '.join(_path_of(section)) or hit.display_title)}  {fragment}"
+        )
+    # Most pages of an index have the same source, so that is left to the facets.
+    if fields := [f"{name}: {_some(values)}" for name, values in hit.fields.items() if name != "source"]:
+        lines += _dim("; ".join(fields))
     if hit.by_meaning:
         lines.append(_INDENT + click.style("Found by meaning", fg="magenta"))
     elif hit.lacks:
@@ -77,6 +91,17 @@ def _hit(label: str, hit: Hit) -> list[str]:
         )
         lines += _dim(f"Score {hit.score:.2f} = {terms.removeprefix('+ ') or 0}")
     return lines
+
+
+def _path_of(place: Hit | SectionHit) -> list[str]:
+    """The last headings of a trail. An older index has only the heading."""
+    headings = place.trail[-_MOST_HEADINGS:] or [place.heading]
+    return [textwrap.shorten(each, _LONGEST_HEADING, placeholder=" …") for each in headings if each]
+
+
+def _some(values: Sequence[str]) -> str:
+    more = len(values) - _MOST_VALUES
+    return ", ".join(values[:_MOST_VALUES]) + (f" and {more} more" if more > 0 else "")
 
 
 def _variant(other: Variant, hit: Hit) -> str:

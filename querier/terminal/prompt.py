@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import click
 from prompt_toolkit import PromptSession
@@ -15,7 +15,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from querier.engine import Engine, split_last_word
-from querier.query.options import Match, Options, Sort
+from querier.query.options import OPTIONS, Option, Options
 from querier.query.parser import QueryError
 from querier.terminal.display import show
 from tse_common.terminal import counted, printable, say
@@ -25,11 +25,11 @@ HELP = """\
 
   "a b"      the phrase           a and b    both words        a -b    a without b
   pre*       words that begin so  a or b     either word       ( )     grouping
-  title:a    site:host    url:part    lang:de    version:2    type:pdf    artist:a    album:a
+  title:a    site:host    url:part    lang:de    version:2    type:pdf    tag:a    author:a    artist:a
 
   :match all          every word must match; :match best goes back, and :match any takes any word
   :typed              the last query again, without correcting its spelling
-  :filter NAME=VALUE  site, lang, version, type, after or before; :filter alone clears them
+  :filter NAME=VALUE  lang, tag, any other field, after or before; :filter alone clears them
   :sort date          the newest first; :sort relevance goes back
   :facets, :explain   turn on or off the counts by language and so on, or the parts of each score
 
@@ -37,7 +37,11 @@ HELP = """\
   The up arrow and Ctrl-R bring back earlier queries. :quit or Ctrl-D leaves.
 """
 _LINES_A_HIT = 5
-_COMMANDS = (":match", ":typed", ":filter", ":sort", ":facets", ":explain")
+_SETTINGS = {
+    f":{option.parameter}": option
+    for option in OPTIONS
+    if option.name in ("match", "filters", "sort", "facets", "explain")
+}
 
 
 class _Request(NamedTuple):
@@ -90,7 +94,7 @@ class _Conversation:
         elif typed.lower() in ("", ":more"):
             if self._follow_up:
                 self._answer(self._follow_up)
-        elif command.lower() in _COMMANDS:
+        elif command.lower() in (":typed", *_SETTINGS):
             self._obey(command.lower(), argument.strip())
         else:
             self._answer(_Request(typed, self._options))
@@ -100,7 +104,7 @@ class _Conversation:
         if command == ":typed":
             options = replace(self._options, correct=False)
         else:
-            options = _changed(self._options, command, argument)
+            options = _changed(self._options, _SETTINGS[command], argument)
             self._engine.search("", 0, 0, options)  # Refuses a wrong filter before it is kept.
             self._options = options
             settings = [f"match {options.match}", f"sort {options.sort}", *options.filters]
@@ -125,24 +129,18 @@ class _Conversation:
             self._follow_up = _Request(answer.suggestion, self._options)
 
 
-def _changed(options: Options, command: str, argument: str) -> Options:
-    match command:
-        case ":match":
-            return replace(options, match=_chosen(command, argument, get_args(Match)))
-        case ":sort":
-            return replace(options, sort=_chosen(command, argument, get_args(Sort)))
-        case ":filter":
-            return replace(options, filters=(*options.filters, argument) if argument else ())
-        case ":facets":
-            return replace(options, facets=not options.facets)
-        case _:
-            return replace(options, explain=not options.explain)
-
-
-def _chosen(command: str, argument: str, choices: tuple[Any, ...]) -> Any:
-    if argument.lower() not in choices:
-        raise QueryError(f"Write {' or '.join(f'{command} {choice}' for choice in choices)}.")
-    return argument.lower()
+def _changed(options: Options, option: Option, argument: str) -> Options:
+    """A flag is turned on or off. A list gains the argument, or without one is cleared."""
+    value: Any = getattr(options, option.name)
+    if option.type is bool:
+        value = not value
+    elif not option.choices:
+        value = (*value, argument) if argument else ()
+    elif (value := argument.lower()) not in option.choices:
+        raise QueryError(
+            f"Write {' or '.join(f':{option.parameter} {choice}' for choice in option.choices)}."
+        )
+    return replace(options, **{option.name: value})
 
 
 def _history() -> History:
