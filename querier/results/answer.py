@@ -88,14 +88,14 @@ class Answer:
     excluded: list[str] = field(default_factory=list)  # The negations that applied, each without its minus.
     facets: dict[str, dict[str, int]] | None = None  # On request: how many hits have each value.
     unknown: list[str] = field(default_factory=list)  # The query's content words that no page has.
-    dated: bool = False  # Whether any of all the hits has a date.
+    dated: bool = False  # Whether any of all the hits has a date. In JSON it goes with the facets.
     rewrite: list[str] = field(default_factory=list)  # On request: what each word was searched as.
 
     def as_json(self) -> dict[str, Any]:
         """Leaves out the fields that do not apply."""
         optional = ["rewrite"] if self.match == "best" else ["rewrite", "corrected", "excluded", "unknown"]
         absent = [name for name in optional if not getattr(self, name)]
-        absent += ["facets"] if self.facets is None else []
+        absent += ["facets", "dated"] if self.facets is None else []
         lists = {name: [hit.as_json(self.match) for hit in getattr(self, name)] for name in ("hits", "near")}
         return {name: value for name, value in (vars(self) | lists).items() if name not in absent}
 

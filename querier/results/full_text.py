@@ -10,6 +10,8 @@ from tse_common.index.sections import Section
 from tse_common.markup import to_markdown
 from tse_common.urls import section_url
 
+_TERM_LEVEL = 7  # From here on, a section is a defined term and not a heading.
+
 
 class StoredPage(NamedTuple):
     """All that either engine holds of a page."""
@@ -23,9 +25,11 @@ class StoredPage(NamedTuple):
 def page_text(page: StoredPage, fragment: str) -> PageText | None:
     """The whole page, or the section that the fragment leads to with its children. None if there is none."""
     url = page.address.url
-    sections: Sequence[Section] = [section for section in page.sections if section.quotable]
-    if fragment and not (sections := _subtree(sections, unquote(fragment))):
+    quotable = [section for section in page.sections if section.quotable]
+    chosen = _subtree(quotable, unquote(fragment)) if fragment else slice(None)
+    if chosen is None:
         return None
+    sections = quotable[chosen]
     blocks = (to_markdown(each.heading, each.level, each.text, each.markup, url) for each in sections)
     return PageText(
         url=link_to(url, fragment),
@@ -33,8 +37,8 @@ def page_text(page: StoredPage, fragment: str) -> PageText | None:
         text="\n\n".join(filter(None, (section.span.strip() for section in sections))),
         markdown="\n\n".join(filter(None, blocks)),
         outline=[
-            SectionLink(link_to(url, each.anchor), each.heading, each.level)
-            for each in sections
+            SectionLink(link_to(url, own), each.heading, each.level)
+            for each, own in zip(sections, _own_ids(quotable)[chosen], strict=True)
             if each.heading
         ],
     )
@@ -64,22 +68,35 @@ def link_to(url: str, fragment: str) -> str:
     return section_url(url, quote(fragment, safe="/?:@!$&'()*+,;=%")) if fragment else url
 
 
-def _subtree(sections: Sequence[Section], fragment: str) -> Sequence[Section]:
+def _own_ids(sections: Sequence[Section]) -> list[str]:
+    """A section with no anchor repeats the one above it. Then its first id is one that the indexer made."""
+    seen = {""}
+    own = []
+    for section in sections:
+        own.append(section.ids[0] if section.anchor in seen and section.ids else section.anchor)
+        seen.add(section.anchor)
+    return own
+
+
+def _subtree(sections: Sequence[Section], fragment: str) -> slice | None:
     """The section that has this id, and its children.
 
-    A section with no id of its own repeats the anchor above it. A hit in it links there, so it comes too.
+    A hit in a section that repeats the anchor links here, so such sections come too.
     """
     anchors = [unquote(section.anchor) for section in sections]
     holders = [number for number, section in enumerate(sections) if fragment in section.ids]
     if fragment not in anchors and not holders:
-        return []
-    first = anchors.index(fragment) if fragment in anchors else holders[0]
+        return None
+    first = last = anchors.index(fragment) if fragment in anchors else holders[0]
     level = sections[first].level
+    for following in sections[first + 1 :] if level >= _TERM_LEVEL else ():
+        if sections[last].text or following.level != level:
+            break
+        last += 1  # Several terms may share one definition.
 
     def is_inside(number: int) -> bool:
         own = sections[number].level
         is_child = own > level if own else number < len(sections) - 1  # A last one is the page's description.
         return anchors[number] == fragment or (level > 0 and is_child)
 
-    end = next((number for number in range(first + 1, len(sections)) if not is_inside(number)), None)
-    return sections[first:end]
+    return slice(first, next((each for each in range(last + 1, len(sections)) if not is_inside(each)), None))
