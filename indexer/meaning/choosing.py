@@ -5,32 +5,49 @@ from pathlib import Path
 from typing import Any
 
 from tse_common.errors import TseError
+from tse_common.meaning.encoding import Encoding
 from tse_common.meaning.hub import find_model, languages_of
 from tse_common.meaning.model import Model
 from tse_common.meaning.settings import DEFAULT_MODEL, MAX_PASSAGES, MeaningSettings
 
 
-def choose_meaning(model: str = DEFAULT_MODEL, passages: int = 0, base: Path = Path()) -> dict[str, Any]:
+def choose_meaning(
+    model: str = DEFAULT_MODEL,
+    passages: int = 0,
+    query_prefix: str | None = None,
+    passage_prefix: str | None = None,
+    base: Path = Path(),
+) -> dict[str, Any]:
     """Gives `Recipe.meaning`, and downloads the model if need be. A model's folder is relative to `base`."""
     if not 0 <= passages <= MAX_PASSAGES:
         raise TseError(f"passages must be from 1 to {MAX_PASSAGES}, or 0 to suit the site's size.")
     folder = base / Path(model).expanduser()
     name = str(folder.resolve()) if folder.is_dir() else model
     files = find_model(name, download=True)
-    Model(files)  # A missing extra or a damaged model is refused before any page is read.
-    return asdict(MeaningSettings(name, files.revision, languages_of(name, files), passages))
+    Model(files, Encoding.of(files.folder))  # What cannot be used is refused before any page is read.
+    return asdict(
+        MeaningSettings(
+            name, files.revision, languages_of(name, files), passages, query_prefix, passage_prefix
+        )
+    )
 
 
 def changed_meaning(
-    remembered: dict[str, Any], meaning: bool | None, model: str | None, passages: int | None
+    remembered: dict[str, Any],
+    meaning: bool | None,
+    model: str | None,
+    passages: int | None,
+    **prefixes: str | None,
 ) -> dict[str, Any]:
     """Applies a command's options, of which None was not given, to what the index remembers."""
+    options = {"model": model or None, "passages": passages, **prefixes}
+    given = {name: value for name, value in options.items() if value is not None}
     if meaning is False:
-        if model or passages is not None:
-            raise TseError("--no-meaning turns the model off. Leave out --model and --passages.")
+        if given:
+            raise TseError(f"--no-meaning turns the model off. Leave out --{min(given).replace('_', '-')}.")
         return {}
-    if not (meaning or model or passages is not None):
+    if not (meaning or given):
         return remembered
-    if passages is None:
-        passages = remembered.get("passages", 0)
-    return choose_meaning(model or remembered.get("model", DEFAULT_MODEL), passages)
+    # Prefixes belong to their model.
+    kept = ("passages",) if model else ("model", "passages", "query_prefix", "passage_prefix")
+    return choose_meaning(**{name: remembered[name] for name in kept if name in remembered} | given)

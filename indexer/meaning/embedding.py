@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from indexer.meaning.passages import passages_of
 from indexer.meaning.vector_cache import VectorCache
 from indexer.pool import CORES
 from tse_common.arrays import Array, bounds
+from tse_common.meaning.encoding import Encoding
 from tse_common.meaning.hub import find_model
 from tse_common.meaning.model import Model
 from tse_common.meaning.settings import MeaningSettings
@@ -30,7 +30,6 @@ USUAL_PASSAGES = 32  # Of a page. It halves until all pages at that rate stay wi
 USUAL_TOTAL = 20_000
 _SAVED_AT_ONCE = 64
 _PROBES = 32
-_CHANCE_QUANTILE = 0.85
 
 
 def meaning_columns(
@@ -50,11 +49,12 @@ def meaning_columns(
 def _columns(
     loaders: Sequence[Callable[[], Document]], settings: MeaningSettings, path: Path
 ) -> dict[str, Array]:
-    model = Model(find_model(settings.model, settings.revision, download=True))
-    limit = settings.passages or _usual_limit(len(loaders))
+    files = find_model(settings.model, settings.revision, download=True)
+    model = Model(files, Encoding.of(files.folder, settings.query_prefix, settings.passage_prefix))
+    limit = settings.passages or usual_limit(len(loaders))
     counts = []
     rows = []
-    with closing(VectorCache(path, settings.revision)) as cache:
+    with closing(VectorCache(path, f"{files.revision} {model.encoding}")) as cache:
         for load in loaders:
             document = load()
             passages = passages_of(document, limit) if settings.knows(document.language) else []
@@ -71,11 +71,12 @@ def _columns(
     if not rows:
         return {}
     values = np.frombuffer(joined, np.int8).reshape(len(rows), -1)
-    vectors = Vectors.of(bounds(counts), np.array(rows, PASSAGE), values)
-    return replace(vectors, floor=np.array([_chance_cosine(vectors, model)])).as_columns()
+    return Vectors.of(
+        bounds(counts), np.array(rows, PASSAGE), values, _probes(model), model.encoding
+    ).as_columns()
 
 
-def _usual_limit(documents: int) -> int:
+def usual_limit(documents: int) -> int:
     limit = USUAL_PASSAGES
     while limit > 1 and limit * documents > USUAL_TOTAL:
         limit //= 2
@@ -84,7 +85,7 @@ def _usual_limit(documents: int) -> int:
 
 def _embed_missing(cache: VectorCache, model: Model) -> None:
     def embed(text: str) -> bytes:
-        return quantize(model.embed(text, "document")).tobytes()
+        return quantize(model.embed(text, "passage")).tobytes()
 
     def progress() -> str:
         seconds_left = (time.monotonic() - started) * (total - done) / done
@@ -106,15 +107,11 @@ def _embed_missing(cache: VectorCache, model: Model) -> None:
         say(f"Embedded {counted(total, 'passage')}.")
 
 
-def _chance_cosine(vectors: Vectors, model: Model) -> float:
-    """How near to its nearest passage a query of random letters may come. It differs by model and by site."""
+def _probes(model: Model) -> Array:
+    """The vectors of queries of random letters. How near they come to a passage differs by model and site."""
     generator = random.Random(0)
-    everywhere = np.ones(len(vectors.first_passages) - 1, bool)
-    nearest = []
-    for _ in range(_PROBES):
-        words = (
-            "".join(generator.choices(string.ascii_lowercase, k=generator.randint(4, 8))) for _ in range(2)
-        )
-        query = model.embed(" ".join(words), "query")
-        nearest.append(vectors.cosines(query, vectors.shortlist(query, everywhere)).max())
-    return float(np.quantile(nearest, _CHANCE_QUANTILE))
+
+    def word() -> str:
+        return "".join(generator.choices(string.ascii_lowercase, k=generator.randint(4, 8)))
+
+    return np.array([model.embed(f"{word()} {word()}", "query") for _ in range(_PROBES)])

@@ -17,8 +17,9 @@ CREATE TEMPORARY TABLE wanted (key BLOB NOT NULL, text TEXT);  -- The text only 
 class VectorCache:
     """A build first says which texts it wants, then embeds those that are missing, then reads them all."""
 
-    def __init__(self, path: Path, revision: str) -> None:
-        self._salt = f"{FORMAT_VERSION} {revision} "
+    def __init__(self, path: Path, model: str) -> None:
+        """`model` names all that a vector depends on, besides its text."""
+        self._salt = f"{FORMAT_VERSION} {model} "
         self._db = sqlite3.connect(path)
         self._db.executescript(_SCHEMA)
 

@@ -1,38 +1,44 @@
 """Finds a model's files: in a folder, in Hugging Face's cache, or by downloading them."""
 
 import os
+from errno import EACCES, EDQUOT, ENOSPC, ENOTDIR, EPERM, EROFS
 from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
 
 from tse_common.errors import TseError, needs_extra
+from tse_common.meaning.encoding import SETTINGS_FILES
 
 TOKENIZER = "tokenizer.json"
 CARD = "README.md"
-POOLING = "1_Pooling/config.json"
-PROMPTS = "config_sentence_transformers.json"
 # Where a model may keep its network. The smallest and quickest comes first.
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
+_WEIGHTS = "[._]data*"  # A large network keeps its weights in files with such an end to its name.
+_DISK_ERRORS = (EACCES, EDQUOT, ENOSPC, ENOTDIR, EPERM, EROFS)
 
 
 class ModelFiles(NamedTuple):
     folder: Path
     network: Path
-    revision: str  # A commit on Hugging Face, or the hash of a folder's network.
+    revision: str  # A commit on Hugging Face, or the hashes of a folder's network and weights.
 
 
 def find_model(name: str, revision: str | None = None, download: bool = False) -> ModelFiles:
-    """Finds a model by its name on Hugging Face, or by the absolute path of its folder."""
+    """Finds a model by its name on Hugging Face, or by the absolute path of its folder.
+
+    A build may download it, and needs its card and settings too. A search finds those in the index.
+    """
     if Path(name).is_absolute():
         return _in_folder(Path(name), revision)
-    files = _from_hub(name, revision, offline=True)
+    wanted = [TOKENIZER, CARD, *SETTINGS_FILES] if download else [TOKENIZER]
+    files = _from_hub(name, revision, wanted, offline=True)
     if not files and download:
-        files = _from_hub(name, revision, offline=False)
+        files = _from_hub(name, revision, wanted, offline=False)
     if not files:
-        wanted = f"{name} --revision {revision}" if revision else name
+        arguments = f"{name} --revision {revision}" if revision else name
         raise TseError(
             f"The model {name} is not on this machine{', and has no ONNX file to download' * download}. "
-            f"To get it: hf download {wanted}"
+            f"To get it: hf download {arguments}"
         )
     return files
 
@@ -41,31 +47,42 @@ def _in_folder(folder: Path, revision: str | None) -> ModelFiles:
     network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
     if not network or not (folder / TOKENIZER).is_file():
         raise TseError(f"{folder} is not a model. It needs {TOKENIZER} and one of {', '.join(_NETWORKS)}.")
-    with network.open("rb") as file:
-        digest = file_digest(file, "sha1").hexdigest()
-    if revision and digest != revision:
-        raise TseError(f"The model in {folder} has changed since the index was built. Build it again.")
+    digest = "".join(map(_digest, [network, *sorted(network.parent.glob(network.name + _WEIGHTS))]))
+    if revision and not digest.startswith(revision):  # An index of format 2 has only the network's.
+        raise TseError(
+            f"The model in {folder} has changed since the index was built. Build it again with --meaning."
+        )
     return ModelFiles(folder, network, digest)
 
 
-def _from_hub(name: str, revision: str | None, offline: bool) -> ModelFiles | None:
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha1").hexdigest()
+
+
+def _from_hub(name: str, revision: str | None, wanted: list[str], offline: bool) -> ModelFiles | None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     with needs_extra("meaning", "Search by meaning"):
-        from huggingface_hub import errors, snapshot_download
+        from huggingface_hub import constants, errors, snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
     for network in _NETWORKS:
-        wanted = [network, TOKENIZER, CARD, POOLING, PROMPTS]
+        patterns = [network, network + _WEIGHTS, *wanted]
         try:
             with disable_progress_bars():
                 found = snapshot_download(
-                    name, revision=revision, allow_patterns=wanted, local_files_only=offline
+                    name, revision=revision, allow_patterns=patterns, local_files_only=offline
                 )
         except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:
             raise TseError(f"{name} is neither a folder nor a model on Hugging Face.") from error
         except Exception as error:  # Its HTTP client raises errors of its own, too.
             if offline:
                 continue
+            if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+                raise TseError(
+                    f"Cannot store the model {name} in {constants.HF_HUB_CACHE}: {error.strerror}. "
+                    "Set HF_HOME to a folder that can be written."
+                ) from error
             raise TseError(
                 f"Cannot download the model {name}. On a machine that reaches huggingface.co, run "
                 f"'hf download {name} --local-dir model'. Copy that folder here, and name it as the model."

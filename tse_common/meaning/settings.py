@@ -12,6 +12,8 @@ class MeaningSettings:
     revision: str
     languages: list[str]  # Those that the model knows. Empty: all.
     passages: int = 0  # The most to embed of a page. 0: as many as the size of the site allows.
+    query_prefix: str | None = None  # The owner's. None: the model's own prompt.
+    passage_prefix: str | None = None
 
     def knows(self, tag: str) -> bool:
         """Whether the model reads a language. A page that names none is taken for English."""

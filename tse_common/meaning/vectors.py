@@ -4,18 +4,22 @@ A vector takes one byte a dimension. The search first compares only the signs of
 time, and then works out the cosines of the few passages whose signs agree best.
 """
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from tse_common.arrays import Array
+from tse_common.meaning.encoding import Encoding
 
 PASSAGE = np.dtype([("section", "<u4"), ("offset", "<u4"), ("scale", "<f4")])
 SHORTLIST = 400  # Passages whose cosines are worked out.
 _PREFIX = "meaning_"
+_ARRAYS = ("first_passages", "passages", "values", "signs", "floor", "probes")
 _SIGNED_AT_ONCE = 4096
+_CHANCE_QUANTILE = 0.85
 
 
 @dataclass(frozen=True)
@@ -24,24 +28,43 @@ class Vectors:
     passages: Array  # PASSAGE. Its values times its `scale` are a unit vector.
     values: Array  # [passage, dimension]
     signs: Array  # [64 dimensions, passage]. Of each vector less the mean, as a site's pages are much alike.
-    floor: Array  # One number: the cosine that a query reaches by chance.
+    floor: Array  # One number: the cosine that a query reaches by chance, in the whole index.
+    # An index of format 2 has neither of these.
+    probes: Array | None = None  # [probe, dimension]. The vectors of queries of random letters.
+    encoding: Encoding | None = None
 
     @classmethod
-    def of(cls, first_passages: Array, passages: Array, values: Array) -> Self:
+    def of(
+        cls, first_passages: Array, passages: Array, values: Array, probes: Array, encoding: Encoding
+    ) -> Self:
         passages["scale"] = np.einsum("pd,pd->p", values, values, dtype=np.int32) ** -0.5
         centre = np.einsum("p,pd->d", passages["scale"], values) / len(values)
         batches = (slice(start, start + _SIGNED_AT_ONCE) for start in range(0, len(values), _SIGNED_AT_ONCE))
         signs = [_signs(values[batch] * passages["scale"][batch, None] - centre) for batch in batches]
-        return cls(first_passages, passages, values, np.concatenate(signs).T.copy(), np.zeros(1))
+        vectors = cls(
+            first_passages, passages, values, np.concatenate(signs).T.copy(), np.zeros(1), probes, encoding
+        )
+        return replace(vectors, floor=np.array([vectors.floor_among(np.ones(len(first_passages) - 1, bool))]))
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Array]) -> Self | None:
         if _PREFIX + "values" not in columns:
             return None
-        return cls(*(columns[_PREFIX + field.name] for field in fields(cls)))
+        arrays = {name: columns[_PREFIX + name] for name in _ARRAYS if _PREFIX + name in columns}
+        stored = columns.get(_PREFIX + "encoding")
+        return cls(**arrays, encoding=None if stored is None else Encoding(**json.loads(stored.tobytes())))
 
     def as_columns(self) -> dict[str, Array]:
-        return {_PREFIX + name: array for name, array in vars(self).items()}
+        columns = {_PREFIX + name: getattr(self, name) for name in _ARRAYS}
+        stored = json.dumps(self.encoding, default=asdict).encode()
+        return columns | {_PREFIX + "encoding": np.frombuffer(stored, np.uint8)}
+
+    def floor_among(self, allowed: Array) -> float:
+        """How near a query of random letters may come to a passage of the documents in the mask."""
+        if self.probes is None:
+            return float(self.floor[0])
+        nearest = [self.cosines(each, self.shortlist(each, allowed)).max(initial=-1) for each in self.probes]
+        return float(np.quantile(nearest, _CHANCE_QUANTILE))
 
     def cosines(self, query: Array, passages: Array) -> Array:
         return np.asarray(
@@ -50,13 +73,16 @@ class Vectors:
 
     def shortlist(self, query: Array, allowed: Array) -> Array:
         """The passages that are likeliest to be near a query, of the documents in the mask."""
-        distances = np.zeros(len(self.passages), np.int16)
-        for theirs, own in zip(self.signs, _signs(query[None])[0], strict=True):
-            distances += np.bitwise_count(theirs ^ own)
         passages = np.flatnonzero(allowed.repeat(np.diff(self.first_passages)))
         if len(passages) <= SHORTLIST:
             return passages
-        return passages[np.argpartition(distances[passages], SHORTLIST)[:SHORTLIST]]
+        # Picking out the signs of some passages costs more than comparing them.
+        are_few = len(passages) < len(self.passages) // 3
+        signs = self.signs[:, passages] if are_few else self.signs
+        distances = np.zeros(signs.shape[1], np.int16)
+        for theirs, own in zip(signs, _signs(query[None])[0], strict=True):
+            distances += np.bitwise_count(theirs ^ own)
+        return passages[np.argpartition(distances if are_few else distances[passages], SHORTLIST)[:SHORTLIST]]
 
     def documents_of(self, passages: Array) -> Array:
         return np.asarray(self.first_passages.searchsorted(passages, "right") - 1)

@@ -17,10 +17,12 @@ from tests.corpus import PROJECT, finds, indexed, run, store_pages, write_page
 from tests.models import real_meaning
 from tests.servers import page
 from tse_common.errors import TseError
-from tse_common.index.format import Recipe
+from tse_common.index.recipe import Recipe
 from tse_common.meaning.hub import find_model
 from tse_common.meaning.model import Model
 from tse_common.meaning.settings import DEFAULT_MODEL
+
+pytestmark = pytest.mark.slow
 
 PAGES = {f"p{number}": page(f"Notes on boat {number}.", title=f"Boat {number}") for number in range(5)}
 
@@ -32,7 +34,7 @@ def embedded(monkeypatch):
     embed = Model.embed
 
     def noting(model, text, role):
-        texts.extend([text] if role == "document" else [])
+        texts.extend([text] if role == "passage" else [])
         return embed(model, text, role)
 
     monkeypatch.setattr(Model, "embed", noting)
@@ -94,7 +96,7 @@ def test_a_page_gives_its_lead_and_then_a_passage_of_each_section():
 
 
 def test_a_large_site_takes_fewer_passages_of_a_page():
-    assert [embedding._usual_limit(pages) for pages in (100, 2_000, 100_000)] == [32, 8, 1]
+    assert [embedding.usual_limit(pages) for pages in (100, 2_000, 100_000)] == [32, 8, 1]
 
 
 def test_a_model_in_a_folder_is_used_for_the_languages_that_its_card_names(tmp_path, model_folder, embedded):
@@ -113,6 +115,23 @@ def test_an_index_remembers_its_model_until_it_is_turned_off():
     assert len(remembered["revision"]) == 40
     assert changed_meaning(remembered, True, None, None) == remembered
     assert changed_meaning(remembered, False, None, None) == {}
+
+
+def test_the_owners_prefixes_are_remembered_with_their_model(model_folder):
+    remembered = changed_meaning({}, None, None, None, query_prefix="query: ", passage_prefix="")
+    again = changed_meaning(remembered, None, None, 2)
+    assert (again["query_prefix"], again["passage_prefix"]) == ("query: ", "")
+    assert changed_meaning(remembered, None, str(model_folder), None)["query_prefix"] is None
+
+
+def test_another_prefix_or_pooling_embeds_every_passage_again(tmp_path, model_folder, embedded):
+    store_pages(tmp_path / "pages", PAGES)
+    build(tmp_path, model=str(model_folder))
+    build(tmp_path, model=str(model_folder), passage_prefix="passage: ")
+    (model_folder / "1_Pooling").mkdir()
+    (model_folder / "1_Pooling/config.json").write_text('{"pooling_mode": "cls"}')
+    build(tmp_path, model=str(model_folder), passage_prefix="passage: ", passages=3)
+    assert len(embedded) == 3 * len(PAGES)
 
 
 def test_a_folder_without_a_model_is_refused(tmp_path):
