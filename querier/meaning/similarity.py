@@ -28,10 +28,10 @@ class Similarities(NamedTuple):
 
 def load_model(index: Index) -> Model | None:
     """None for an index without vectors. Raises TseError if the extra or the model is missing."""
-    if not Vectors.from_columns(index.tables.columns):
+    if not (vectors := Vectors.from_columns(index.tables.columns)):
         return None
     settings = MeaningSettings(**index.manifest.recipe.meaning)
-    return Model(find_model(settings.model, settings.revision))
+    return Model(find_model(settings.model, settings.revision), vectors.encoding)
 
 
 class Meaning:
@@ -72,7 +72,9 @@ class Meaning:
     @cached_property
     def _floor(self) -> float:
         """The cosine that a query reaches by chance."""
-        return float(self._vectors.floor[0])
+        if self._view.postings.is_complete:
+            return float(self._vectors.floor[0])
+        return self._vectors.floor_among(self._mask(self._view.documents))
 
     def _mask(self, documents: Array) -> Array:
         mask = np.zeros(self._view.numbered, bool)
