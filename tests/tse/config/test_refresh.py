@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from tests.commands import tse
 from tests.corpus import run
 from tests.servers import Answer, Website, page
 from tests.tse_scrapy.importing.importing import write_files
@@ -20,7 +19,7 @@ def build(tmp_path):
 
     def build(text, *options, status=0):
         (tmp_path / "tse.toml").write_text('index = "all.index"\n' + text)
-        return tse("build", tmp_path / "tse.toml", *options, status=status).stderr
+        return run("tse", "build", tmp_path / "tse.toml", *options, status=status).stderr
 
     return build
 
@@ -47,7 +46,7 @@ def test_advice_that_the_next_build_would_undo_names_the_file(build, tmp_path):
     with Website({"/": page("wiki", "/deep"), "/deep": page("cellar")}) as site:
         wiki = f'[[site]]\nurl = "{site.url}"\nout = "wiki"\n'
         assert reminder in build(wiki + "depth = 0")
-        assert reminder in tse("queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
+        assert reminder in run("tse", "queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
         assert reminder not in build(wiki + "depth = 1")
         on_its_own = run(
             "tse", "crawl", site.url, "--out", tmp_path / "wiki", "--depth", 0, "--forget", 1
