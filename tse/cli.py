@@ -5,11 +5,18 @@ import signal
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tse_common.errors import DISTRIBUTION, TseError, require_posix
 from tse_common.terminal import STAGE_VARIABLE
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+    from querier.web.service import Service
+    from tse_common.web.site import Site
 
 _PR_SET_PDEATHSIG = 1
 
@@ -83,7 +90,7 @@ def main(context: click.Context) -> None:
       tse run https://example.org
     """
     _stop_with_parent()
-    context.obj = {"not_indexed": _not_indexed}
+    context.obj = {"not_indexed": _not_indexed, "routes": [_status_routes]}
 
 
 def _stop_with_parent() -> None:
@@ -92,6 +99,13 @@ def _stop_with_parent() -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _status_routes(service: "Service", site: "Site") -> "APIRouter":
+    """The querier may not import the crawler, so `tse serve` is given the routes that need both."""
+    from tse.status.routes import status_routes
+
+    return status_routes(service, site)
 
 
 def _not_indexed(pages: Path, number: int) -> str | None:

@@ -146,10 +146,10 @@ def test_a_project_keeps_its_synonyms_pins_boosts_versions_and_facets(second_rel
     recorded, answers = assert_answers_as_recorded(file, project / "all.index", PROJECT_QUERIES, *options)
     for old, new in zip(recorded, answers, strict=True):
         assert old["facets"].items() <= new["facets"].items()
-        firsts = [
-            [(hit["url"], hit["pinned"], hit["others"]) for hit in each["hits"][:1]] for each in (old, new)
-        ]
+        firsts = [[(hit["url"], hit["pinned"]) for hit in each["hits"][:1]] for each in (old, new)]
         assert firsts[0] == firsts[1]
+    pto = [other["url"].removeprefix("https://docs.test") for other in answers[0]["hits"][0]["others"]]
+    assert pto == ["/v1/en/leave.html", "/v2/de/leave.html"]
 
 
 def test_a_project_is_refreshed_where_it_now_lies(second_release):

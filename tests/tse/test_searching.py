@@ -20,6 +20,8 @@ PAGES = {
     "clay": page("<p>Wedge the clay before it goes in the kiln.</p>", title="Clay"),
 }
 
+RESULTS = [tse.Answer, tse.Hit, tse.Section, tse.Page, tse.Heading]
+
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
@@ -96,13 +98,13 @@ def test_results_hold_only_public_classes(index):
         return {type(value)}.union(*map(classes, parts))
 
     found = classes([index.search("kiln", facets=True), index.page(SITE + "kiln"), *index.documents()])
-    assert {each for each in found if each.__module__ != "builtins"} == {tse.Answer, tse.Hit, tse.Page}
+    assert {each for each in found if each.__module__ != "builtins"} <= set(RESULTS)
 
 
 def test_the_manual_names_the_whole_api():
     manual = set(re.findall(r"\w+", (PROJECT / "docs/python.md").read_text()))
     methods = [name for name in vars(tse.Index) if not name.startswith("_")]
-    attributes = [field.name for each in (tse.Answer, tse.Hit, tse.Page) for field in fields(each)]
+    attributes = [field.name for each in RESULTS for field in fields(each)]
     assert {*tse.__all__, *methods, *attributes} <= manual
 
 

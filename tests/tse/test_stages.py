@@ -79,6 +79,18 @@ def test_an_update_that_keeps_pages_exits_with_3_and_prune_confirms_it(tmp_path)
     assert len(LocalEngine(tmp_path / "pages.index")) == 1
 
 
+@pytest.mark.parametrize("arguments", [["run"], ["--help"], ["query", "index"]])
+def test_without_fcntl_and_resource_as_on_windows_one_sentence_says_to_use_wsl(arguments):
+    program = (
+        "import sys; sys.modules['fcntl'] = sys.modules['resource'] = None; import tse.cli; tse.cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "Error: TSE needs Linux or macOS, so on Windows run it in WSL.\n",
+    )
+
+
 def test_help_lists_every_command_in_a_group_and_the_everyday_ones_first():
     text = CliRunner().invoke(main, ["--help"]).output.partition("Everyday:")[2]
     assert re.findall(r"(?m)^  (\w+) ", text) == list(COMMANDS)

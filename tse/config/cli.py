@@ -57,7 +57,7 @@ def _setting(key: str, value: str | list[str]) -> str:
 @click.command(cls=Command, params=[options_of("update")["prune"], options_of("index")["full"]])
 @_file_argument
 @click.option("--crawl/--no-crawl", default=True, help="With --no-crawl, build from the stored pages.")
-@click.option("--only", metavar="NAME", multiple=True, help="Refresh only the site with this name or URL.")
+@click.option("--only", metavar="NAME", multiple=True, help="Refresh only the site with this name.")
 def build(file: Path, crawl: bool, only: tuple[str, ...], prune: bool, full: bool) -> None:
     """Bring its sites and their index up to date.
 

@@ -26,9 +26,7 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
 
     A site that fails keeps its stored pages, and stops no other.
     """
-    names = [site.name for site in config.sites]
-    if unknown := [name for name in only if name not in names]:
-        raise TseError(f"{config.path} has no site called {unknown[0]}. {likely_name(unknown[0], names)}")
+    wanted = [site for name in only for site in _sites_called(config, name)] or config.sites
     file = RecordFile(config.index)
     with file.building(), _known_to_crawls(config.path):
         record = _new_record(config, file)
@@ -39,7 +37,7 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
             file.write(record)
             recipe = _recipe(config)  # First, as a missing extra is better found before a long crawl.
             for site, source in zip(config.sites, record.sources, strict=True):
-                if not crawl or (only and site.name not in only):
+                if not crawl or site not in wanted:
                     _drop_excluded(site)
                     continue
                 if failure := _refresh_site(site, prune, full):
@@ -51,13 +49,24 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
                 # Confirming the removals of some sites confirms nothing of the others.
                 _build(config, recipe, prune and not only, full)
         except TseError as error:
-            record.failure = "" if isinstance(error, KeptOldError) else str(error)
-            file.write(record)
+            is_held = isinstance(error, KeptOldError)
+            file.write(replace(record, held=str(error)) if is_held else replace(record, failure=str(error)))
             raise
     if failed := [name for name, failure in failures.items() if not isinstance(failure, KeptOldError)]:
         raise TseError(f"Could not refresh {', '.join(failed)}. Any pages stored before are still indexed.")
     if failures:
         raise KeptOldError(f"Kept the old pages of {', '.join(failures)}. To discard them, add --prune.")
+
+
+def _sites_called(config: Config, name: str) -> list[Site]:
+    """By their name, or by their page directory, which tells apart two sites with one name."""
+    sites = [
+        site for site in config.sites if name == site.name or Path(name).resolve() == site.pages.resolve()
+    ]
+    if not sites:
+        hint = likely_name(name, [site.name for site in config.sites])
+        raise TseError(f"{config.path} has no site called {name}. {hint}")
+    return sites
 
 
 @contextmanager

@@ -31,6 +31,7 @@ class BuildRecord:
     sources: list[SourceRecord] = field(default_factory=list)
     refreshed_at: float = 0  # When the last refresh of all the sources began.
     failure: str = ""  # Why the last build made no index or no bundle.
+    held: str = ""  # Why it kept the old index.
     version: int = FORMAT_VERSION
 
 
