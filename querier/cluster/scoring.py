@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from querier.cluster.clauses import any_of, in_a_row, passing
 from querier.filters.conditions import Condition
-from querier.filters.ordering import OLD_VERSION, ROLE_FACTORS
 from querier.query.options import Options
 from querier.query.rewrite import Rewrite
+from querier.ranking.adjusting import OLD_VERSION, ROLE_FACTORS
 from querier.ranking.bm25 import K1
 from querier.ranking.keywords import Keywords, keywords
 from querier.ranking.scores import WEIGHTS
-from querier.storage.postings import Reach, Term
+from querier.storage.postings import Expansion, Term
 from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import EDGE
 from tse_common.index.addresses import Role
@@ -67,8 +67,8 @@ def _titles(rewrite: Rewrite, value: float) -> Iterator[Json]:
 
 def _labels(asked: Keywords, languages: Sequence[str], value: float) -> Iterator[Json]:
     row = [keyword.forms[0][0].terms[0][1] for _, keyword in asked.row]
-    if all(term.reach is not Reach.PREFIX for term in row):
-        edge = Term(EDGE, Reach.EXACT)
+    if all(term.expansion is not Expansion.PREFIX for term in row):
+        edge = Term(EDGE, Expansion.EXACT)
         for field, weight in LABEL_WEIGHTS.items():
             yield _constant(in_a_row(field, [edge, *row, edge], languages), value * weight)
 
@@ -76,7 +76,7 @@ def _labels(asked: Keywords, languages: Sequence[str], value: float) -> Iterator
 def _nearness(asked: Keywords, languages: Sequence[str]) -> Iterator[Json]:
     for (position, left), (next_position, right) in pairwise(asked.row):
         row = [keyword.forms[0][0].terms[0][1] for keyword in (left, right)]
-        if next_position == position + 1 and row[0].reach is not Reach.PREFIX:
+        if next_position == position + 1 and row[0].expansion is not Expansion.PREFIX:
             yield in_a_row("body", row, languages, WEIGHTS["nearness"])
 
 

@@ -8,7 +8,7 @@ from querier.query.fillers import fillers_of
 from querier.query.parser import Or, Text
 from querier.query.query_words import Alternative, Word
 from querier.query.vocabulary import SiteWord, Vocabulary
-from querier.storage.lexicon import is_within_edits
+from querier.storage.terms import within_edits
 from tse_common.text.stems import stem_keys
 from tse_common.text.words import fold, is_unspaced, tokens, words
 
@@ -118,8 +118,9 @@ class Synonyms:
 
     def similar(self, word: str, edits: int, unfinished: bool, vocabulary: Vocabulary) -> list[SiteWord]:
         """As `Vocabulary.similar`, among the words of the groups."""
-        close = (own for own in self._groups if is_within_edits(word, fold(own), edits, unfinished))
-        return self._on_site(close, vocabulary)
+        listed = list(self._groups)
+        close = within_edits(word, list(map(fold, listed)), edits, unfinished)
+        return self._on_site((listed[index] for index in close), vocabulary)
 
     def starting_with(self, start: str, vocabulary: Vocabulary) -> list[str]:
         """The words of the groups that complete `start`."""

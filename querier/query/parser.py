@@ -69,10 +69,6 @@ Query = Text | Filter | Not | And | Or
 IsFilter = Callable[[str, str], bool]
 
 
-class Dialect(NamedTuple):
-    is_filter: IsFilter | None = None
-
-
 class Clause(NamedTuple):
     """One of the top-level parts of a line: a word, a phrase, a filter, a negation or a bracket."""
 

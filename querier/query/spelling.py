@@ -217,7 +217,9 @@ def _differences(typed: str, meant: str) -> dict[str, float]:
         "edits": min(edits, BY_EAR) if is_long and not sound_edits else edits,
         "sound edits": sound_edits,
         "foreign letters": len(set(typed) - set(meant)),
-        "extra letters": max(len(_undoubled(typed)) - len(_undoubled(meant)), 0),
+        "extra letters": max(
+            min(len(typed) - len(meant), len(_undoubled(typed)) - len(_undoubled(meant))), 0
+        ),
         "first letter": typed[0] != meant[0] and typed[:2] != meant[1::-1],
         "anagram": sorted(typed) == sorted(meant),
         "next key": is_slip and (wrong[0] in KEY_ROWS or wrong[0][::-1] in KEY_ROWS),

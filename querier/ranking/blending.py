@@ -29,7 +29,7 @@ class Blend:
     """One query's search by meaning."""
 
     def __init__(self, meaning: Meaning, rewrite: Rewrite, allowed: Array) -> None:
-        """`allowed` is the mask of the documents that match the required clauses."""
+        """`allowed` is the set of the documents that match the required clauses."""
         self._meaning = meaning
         self._share = _share_of_meaning(rewrite)
         text = " ".join(word.label for word in rewrite.words) if rewrite.required else rewrite.line

@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from querier.query.fillers import fillers_of
-from querier.query.matching import Matcher, Pattern, patterns
 from querier.query.query_words import Alternative, Word
 from querier.query.rewrite import Rewrite
-from querier.storage.postings import ENOUGH_OCCURRENCES, Occurrences, Reach, Term
+from querier.retrieval.lookup import ENOUGH_OCCURRENCES, Occurrences
+from querier.retrieval.matching import Matcher, Pattern, patterns
+from querier.storage.postings import Expansion, Term
 from tse_common.arrays import Array
 from tse_common.index.format import Field
 from tse_common.text.words import accented_term, fold, is_unspaced, terms, words
-
-SCORED_FIELDS = (Field.BODY, Field.TITLE, Field.HEADINGS, Field.NAMES, Field.LINKS)  # The first five.
 
 # Weights, relative to a whole query word (1.0).
 PART_WEIGHT = 0.25  # Each part of an identifier.
@@ -60,7 +59,7 @@ def keywords(rewrite: Rewrite) -> Keywords:
             position += len(words(token))
     for word in rewrite.content_words:
         for accented in filter(None, map(accented_term, word.text.tokens)):
-            term = Term(accented, Reach.PREFIX if word.text.prefix else Reach.EXACT)
+            term = Term(accented, Expansion.PREFIX if word.text.prefix else Expansion.EXACT)
             found.add_extra(Keyword.of(term), ACCENTED_WEIGHT)
     for extra in rewrite.extras:
         found.add_extra(Keyword(((patterns(extra.text)[0], 1),)), extra.weight)
@@ -75,7 +74,9 @@ def _add_token(found: Keywords, word: Word, token: str, position: int) -> None:
         unfinished = text.prefix and token == text.tokens[-1] and token.endswith(spelling)
         if has_content and _is_filler(spelling) and not unfinished:
             continue
-        term = Term(spelling, Reach.PREFIX if unfinished else Reach.EXACT if text.quoted else Reach.FORMS)
+        term = Term(
+            spelling, Expansion.PREFIX if unfinished else Expansion.EXACT if text.quoted else Expansion.FORMS
+        )
         is_whole = spelling == token
         keyword = Keyword.of(term, word.alternatives if is_whole else ())
         found.add(keyword, word.weight * (1 if is_whole else PART_WEIGHT))
@@ -86,7 +87,7 @@ def _add_token(found: Keywords, word: Word, token: str, position: int) -> None:
 def _add_characters(found: Keywords, word: Word, run: str, position: int) -> None:
     """Adds the characters and pairs of a run of a script without spaces."""
     for start, spelling in terms(run):
-        term = Term(spelling, Reach.EXACT)
+        term = Term(spelling, Expansion.EXACT)
         if len(spelling) < min(len(run), 2):
             found.add(Keyword.of(term), word.weight * CHARACTER_WEIGHT)
             continue
@@ -100,29 +101,8 @@ def _is_filler(word: str) -> bool:
     return fillers_of("en").get(fold(word)) == 0
 
 
-def counts(matcher: Matcher, keyword: Keyword) -> Array:
-    """[field, document] -> the keyword's occurrences, each counted at the weight of its form."""
-    index = matcher.index
-    matcher.lookup.spend(index.size)
-    slots, weights = [], []
-    for pattern, weight in keyword.forms:
-        if len(pattern.terms) == 1:
-            postings = matcher.lookup.postings(pattern.terms[0][1])
-            fields, documents = postings.fields, postings.blocks.documents
-            weights.append(weight * postings.blocks.counts * postings.weights)
-        else:
-            fields, documents = index.places.locate(
-                matcher.find(pattern, SCORED_FIELDS, np.ones(index.size, bool))
-            )
-            weights.append(np.full(len(fields), weight))
-        slots.append(fields * index.size + documents)
-    cells = len(SCORED_FIELDS) * index.size
-    total = np.bincount(np.concatenate(slots), np.concatenate(weights), cells)
-    return total[:cells].reshape(len(SCORED_FIELDS), index.size)
-
-
 def occurrences(matcher: Matcher, keyword: Keyword, fields: Sequence[Field], documents: Array) -> Occurrences:
-    """In the documents of the mask."""
+    """In a set of documents."""
     found = []
     for pattern, weight in keyword.forms:
         if len(pattern.terms) == 1:

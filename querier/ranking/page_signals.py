@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from querier.query.matching import Matcher
 from querier.query.parser import And
 from querier.query.rewrite import Rewrite
 from querier.ranking.bm25 import idf, saturated
-from querier.ranking.keywords import Keywords, counts
+from querier.ranking.keywords import Keywords
+from querier.retrieval.matching import Matcher
 from tse_common.arrays import Array, key_of
 from tse_common.index.format import Field
 from tse_common.index.titles import short_title
@@ -38,18 +38,16 @@ class PageSignals:
 
 
 def page_signals(matcher: Matcher, keywords: Keywords, hits: Array) -> PageSignals:
-    index = matcher.index
-    body_lengths = index.places.relative_lengths(Field.BODY, hits)
-    title_lengths = index.places.relative_lengths(Field.TITLE, hits)
+    view = matcher.view
+    body_lengths = view.places.relative_lengths(Field.BODY, hits)
+    title_lengths = view.places.relative_lengths(Field.TITLE, hits)
     page, title, links, in_labels, held, occurrences = np.zeros((6, len(hits)))
     values = []
     query_value = 0.0
     for keyword, weight in keywords.weights.items():
-        everywhere = counts(matcher, keyword)
-        holding = int(np.count_nonzero(everywhere[Field.BODY] + everywhere[Field.TITLE]))
-        value = weight * idf(holding, index.size)
+        value = weight * idf(matcher.frequency(keyword.forms), len(view))
         values.append(value)
-        found = everywhere.take(hits, axis=1)
+        found = matcher.counts(keyword.forms, hits)[: Field.LINKS + 1]
         page += value * saturated(found[Field.BODY] + TITLE_IN_PAGE * found[Field.TITLE], body_lengths)
         title += value * saturated(found[Field.TITLE], title_lengths)
         links += value * saturated(found[Field.LINKS], 1)
@@ -59,8 +57,8 @@ def page_signals(matcher: Matcher, keywords: Keywords, hits: Array) -> PageSigna
             query_value += value
             held += value * (found.sum(axis=0) > 0)
     query_value = query_value or 1
-    rank = index.pagerank[hits]
-    link_words = index.places.relative_lengths(Field.LINKS, hits)
+    rank = view.pagerank[hits]
+    link_words = view.places.relative_lengths(Field.LINKS, hits)
     signals = {
         "inlinks": query_value * link_words / (link_words + 1),
         "page": page,
@@ -76,13 +74,13 @@ def title_matches(matcher: Matcher, rewrite: Rewrite, hits: Array, in_title: Arr
     typed = text_key(rewrite.line)
     if not typed:
         return np.zeros(len(hits))
-    whole, short = matcher.index.title_keys.take(hits, axis=1) == key_of(typed)
+    whole, short = matcher.view.title_keys.take(hits, axis=1) == key_of(typed)
     matches = np.where(whole, WHOLE_TITLE, short * SHORT_TITLE)
     if rewrite.unfinished and rewrite.content_words:
         titled = And(tuple(replace(word.text, field="title") for word in rewrite.content_words))
-        possible = np.flatnonzero(matcher.documents(titled)[hits] & (matches == 0))
+        possible = np.flatnonzero(matcher.has(titled, hits) & (matches == 0))
         for hit in possible[np.argsort(-in_title[possible], kind="stable")[:_MOST_TITLES_READ]].tolist():
-            matches[hit] = _begins(matcher.index.segments.stored_fields(int(hits[hit])), typed)
+            matches[hit] = _begins(matcher.view.stored(int(hits[hit])), typed)
     return matches
 
 

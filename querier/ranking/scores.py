@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from querier.query.matching import Matcher
 from querier.query.rewrite import Rewrite
 from querier.ranking.keywords import keywords
 from querier.ranking.page_signals import COMPLETED_TITLE, WHOLE_TITLE, page_signals, title_matches
 from querier.ranking.span_signals import SpanSignals
+from querier.retrieval.matching import Matcher
 from tse_common.arrays import Array
 from tse_common.text.words import is_unspaced
 
@@ -43,15 +43,12 @@ class Ranking:
 
     documents: Array  # In the index's order, which settles ties.
     shares: dict[str, Array]  # What each signal adds to the score.
-    sections: Array  # The span to show, or -1 for the top of the page.
     named: Array  # Whether the query is the page's title.
-    examined: Array  # Whether its positions were read, so that it has every signal.
 
     @classmethod
     def of(cls, documents: Array, signal: str, scores: Array) -> "Ranking":
         """A ranking by one signal."""
-        nobody = np.zeros(len(documents), bool)
-        return cls(documents, {signal: scores}, np.full(len(documents), -1), nobody, nobody)
+        return cls(documents, {signal: scores}, np.zeros(len(documents), bool))
 
     @cached_property
     def scores(self) -> Array:
@@ -68,13 +65,6 @@ class Ranking:
             return self
         return replace(self, shares=self.shares | {signal: self.shares.get(signal, 0) + change})
 
-    def only(self, kept: Array) -> "Ranking":
-        """The hits of a mask."""
-        shares = {name: values[kept] for name, values in self.shares.items()}
-        return Ranking(
-            self.documents[kept], shares, self.sections[kept], self.named[kept], self.examined[kept]
-        )
-
 
 def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Ranking:
     """`hits` are sorted documents."""
@@ -84,23 +74,26 @@ def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Rankin
     pages = page_signals(matcher, asked, hits)
     shares = {name: WEIGHTS[name] * values for name, values in pages.signals.items()}
     is_title = title_matches(matcher, rewrite, hits, pages.signals["title"])
-    sections = np.full(len(hits), -1)
-    examined = np.zeros(len(hits), bool)
     factor = pages.coverage ** _coverage_power(rewrite)
     if asked.weights:
         first_pass = np.where(is_title, np.inf, (sum(shares.values()) + pages.in_labels / 2) * factor)
         candidates = _rerank_candidates(best(first_pass, MOST_CANDIDATES), pages.occurrences)
-        examined[candidates] = True
         spans = SpanSignals(matcher, asked, pages, hits[candidates])
-        sections[candidates] = spans.best_sections()
         for name, values in spans.signals().items():
             shares[name] = np.zeros(len(hits))
             shares[name][candidates] = WEIGHTS[name] * values
     # One word is also the short title of a tag's page, which only lists the pages that are wanted.
     named = is_title >= (COMPLETED_TITLE if len(rewrite.words) > 1 else WHOLE_TITLE)
-    ranking = Ranking(hits, shares, sections, named, examined)
+    ranking = Ranking(hits, shares, named)
     ranking = ranking.rescored("missing words", ranking.scores * factor)
     return ranking.rescored("whole title", ranking.scores + is_title * ranking.scores.max())
+
+
+def match_strengths(matcher: Matcher, rewrite: Rewrite, documents: Array) -> Array:
+    """The first pass's scores, less PageRank. They decide which partial matches are hits."""
+    pages = page_signals(matcher, keywords(rewrite), documents)
+    score = sum(WEIGHTS[name] * values for name, values in pages.signals.items() if name != "pagerank")
+    return np.asarray((score + pages.in_labels / 2) * pages.coverage ** _coverage_power(rewrite))
 
 
 def _coverage_power(rewrite: Rewrite) -> float:

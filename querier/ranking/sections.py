@@ -10,13 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from querier.query.matching import Pattern, patterns
 from querier.query.parser import Text
 from querier.query.query_words import Word
 from querier.query.rewrite import Rewrite
 from querier.query.vocabulary import Vocabulary
 from querier.ranking.bm25 import idf, saturated
+from querier.retrieval.matching import Pattern, patterns
 from querier.storage.places import Places
+from querier.storage.sets import union
 from tse_common.arrays import Array, ranges
 from tse_common.index.format import Field
 from tse_common.text.words import is_unspaced
@@ -29,6 +30,7 @@ IN_TITLE = 0.2  # What is left of a word's value where the title has it: it tell
 FILLER_VALUE = 0.05  # Relative to the rarest word. A filler counts only in headings.
 IN_CODE = 0.5  # What is left of the score of a section's text, if all of it is code.
 FURTHER_COVERAGE = 0.75  # Of the first section's, for a further one to match well.
+NEAR = 6  # Words.
 VERBATIM_WORDS = range(4, 17)  # A query this long may have been copied from a page.
 
 
@@ -56,7 +58,7 @@ class SectionRanker:
         self._values = np.where(self._is_content, rarities, FILLER_VALUE * rarities.max(initial=0))
 
     def best(self, documents: Sequence[int], sections: Sequence[range]) -> list[list[int]]:
-        """For each document, some of its `sections`, the best first. The first is TOP if the title has it all."""
+        """For each document, some of its `sections`, best first. That is TOP if the title has every word."""
         sizes = np.array([len(own) for own in sections], np.int64)
         spans = ranges(np.array([own.start for own in sections], np.int64), sizes)
         if not len(spans) or not self._values.any():
@@ -85,7 +87,7 @@ class SectionRanker:
         return chosen
 
     def _scores(self, found: Sequence[Array], spans: Array, in_title: Array) -> tuple[Array, Array, Array]:
-        """[section] -> its score, the share of the query in it and its trail, and whether its heading has all."""
+        """[section] -> its score, its coverage of the query, and whether its heading has every word."""
         places = self._places
         ends = places.span_ends(spans)
         starts = ends - places.span_lengths(spans)
@@ -119,17 +121,17 @@ class SectionRanker:
         return scores * counts.any(axis=0), coverage, in_heading[self._is_content].all(axis=0)
 
     def _pairs(self, found: Sequence[Array], values: Array, starts: Array, ends: Array) -> Array:
-        """[section] -> the value of the neighbouring content words that stand there as they do in the query."""
+        """[section] -> the value of the query's neighbouring content words that stand near each other."""
         total = np.zeros(len(starts))
         for left, right in pairwise(np.flatnonzero(self._is_content).tolist()):
-            distance = self._words[right].position - self._words[left].position
-            together = np.intersect1d(found[left] + distance, found[right], assume_unique=True)
+            at, others = found[left], found[right]
+            together = at[others.searchsorted(at - NEAR) < others.searchsorted(at + NEAR)]
             total += np.minimum(values[left], values[right]) * (_counts([together], starts, ends)[0] > 0)
         return total
 
     def _starts(self, word: Word) -> Array:
         """Sorted."""
-        return np.unique(np.concatenate([self._find(each) for text in word.texts for each in patterns(text)]))
+        return union(self._find(each) for text in word.texts for each in patterns(text))
 
     def _verbatim(self) -> Array:
         """Where the whole query stands word for word, fillers and all."""

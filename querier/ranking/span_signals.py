@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from querier.query.matching import Matcher
 from querier.ranking.bm25 import saturated
 from querier.ranking.keywords import Keywords, occurrences
 from querier.ranking.page_signals import PageSignals
+from querier.retrieval.matching import Matcher
 from tse_common.arrays import Array, among, run_starts
 from tse_common.index.format import Field
 
@@ -27,16 +27,14 @@ class SpanSignals:
     """Scores each span of the candidates that holds a keyword. There must be a keyword."""
 
     def __init__(self, matcher: Matcher, keywords: Keywords, pages: PageSignals, candidates: Array) -> None:
-        index = matcher.index
-        places = self._places = index.places
+        places = self._places = matcher.view.places
         self._candidates, self._keywords, self._values = candidates, keywords, pages.values
-        mask = index.mask(candidates)
         short_fields = [Field.TITLE, *_LABELS.values()]
         # A word that is on nearly every page has the most positions, and they would change next to nothing.
         matters = pages.values >= _NEGLIGIBLE * pages.values.max()
         self._found = {
             keyword: occurrences(
-                matcher, keyword, [Field.BODY, *short_fields] if in_body else short_fields, mask
+                matcher, keyword, [Field.BODY, *short_fields] if in_body else short_fields, candidates
             )
             for keyword, in_body in zip(keywords.weights, matters.tolist(), strict=True)
         }
@@ -103,20 +101,6 @@ class SpanSignals:
             "nearness": self._nearness(),
         }
 
-    def best_sections(self) -> Array:
-        """Each candidate's section to show: where the keywords stand together, or a heading has them."""
-        scores = self._bm25 + self._passages + self._section_pairs()
-        headings = self._fields == Field.HEADINGS
-        headed = self._spans.searchsorted(self._places.sections_under(self._spans[headings]))
-        scores[headed] += (self._held + 2 * self._fit)[headings]
-
-        sections = np.flatnonzero(self._fields == Field.BODY)
-        ranked = sections[np.lexsort((-scores[sections], self._owners[sections]))]
-        firsts = ranked[run_starts(self._owners[ranked])]
-        best = np.full(len(self._candidates), -1)
-        best[self._owners[firsts]] = self._spans[firsts]
-        return best
-
     def _best(self, scores: Array) -> Array:
         """[field, candidate] -> the highest of its spans' scores."""
         best = np.zeros((len(Field), len(self._candidates)))
@@ -168,13 +152,6 @@ class SpanSignals:
                 (min(values[left], values[right]), self._spans.searchsorted(self._places.spans_at(at)))
             )
         return pairs
-
-    def _section_pairs(self) -> Array:
-        """[span] -> the value of the pairs that it has."""
-        total = np.zeros(len(self._spans))
-        for value, spans in self._pairs:
-            total[spans] += value
-        return total
 
     def _nearness(self) -> Array:
         """BM25 of the pairs."""
