@@ -8,7 +8,7 @@ from tse.config.toml_file import Key, TomlFile
 from tse.options import likely_name, options_of
 from tse_common.errors import TseError
 
-MEANING_KEYS = ("meaning", "model", "passages")
+MEANING_KEYS = ("meaning", "model", "passages", "query_prefix", "passage_prefix")
 _TABLES = ("pins", "boosts", "readers", "fields", "serve", "site")
 TOP_KEYS = ("index", "every", "hold", "bundle", "messages", *MEANING_KEYS, "synonyms", *_TABLES)
 SELECTION_KEYS = ("keep", "ignore", "wrapper")

@@ -86,15 +86,15 @@ def _top_path(file: TomlFile, key: str) -> Path | None:
 
 
 def _read_meaning(file: TomlFile) -> dict[str, Any] | None:
-    """As with `tse index`, a model or a number of passages turns meaning on."""
+    """As with `tse index`, any option of the model turns meaning on."""
     given = {key: file.data[key] for key in MEANING_KEYS if key in file.data}
     for key, value in given.items():
         with file.at(key):
             check_option("index", key, value)
     if not given.pop("meaning", bool(given)):
         return None
-    types = {"model": str, "passages": int}
-    return {key: types[key](value) for key, value in given.items()} | {"base": file.path.parent}
+    typed = {key: int(value) if key == "passages" else str(value) for key, value in given.items()}
+    return typed | {"base": file.path.parent}
 
 
 def _read_sites(file: TomlFile) -> list[Site]:

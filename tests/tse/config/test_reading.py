@@ -46,6 +46,7 @@ def test_the_manuals_example_becomes_these_commands(read):
     assert command(config.serve) == ["serve", "--title=Example", "--port=8080", "--", "etc/all.index"]
     assert (config.every, config.meaning) == (6 * 3600, None)
     assert config.recipe.curation.pins["payroll"] == ["https://wiki.example.org/pay"]
+    assert (config.recipe.readers, docs.selection.name) == ({"/hr/": ["hr", "user:ada"]}, "Docs")
     assert config.recipe.curation.boosts == {"/archive/": 0.5}
 
 
