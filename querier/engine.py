@@ -114,6 +114,10 @@ class Engine(ABC):
                 return page_text(page, fragment)
         return None
 
+    def stored_page(self, link: str) -> StoredPage | None:
+        """All of a page, whatever the link's fragment."""
+        return next(filter(None, (self._stored_page(url) for url, _ in targets(link))), None)
+
     def documents(self) -> Iterator[dict[str, Any]]:
         """Every document, with its text."""
         return map(exported, self._stored_pages())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from querier.filters.conditions import Condition
 from querier.meaning.similarity import Meaning
@@ -10,7 +11,7 @@ from querier.query.parser import Or
 from querier.query.rewrite import Rewrite
 from querier.ranking.adjusting import Curated, demoted
 from querier.ranking.blending import Blend, Passage, suits_meaning
-from querier.ranking.scores import Ranking, rank_by_relevance
+from querier.ranking.scores import Ranking, match_strengths, rank_by_relevance
 from querier.retrieval.choosing import Chooser
 from querier.retrieval.facets import count_facets
 from querier.retrieval.matching import Matcher
@@ -58,7 +59,7 @@ class HitFinder:
             matcher,
             rewrite,
             options,
-            lambda documents: rank_by_relevance(matcher, rewrite, documents).scores,
+            partial(match_strengths, matcher, rewrite),
             self._pins,
             (lambda documents: self._blend(documents).passages) if self._meaning else None,
         )

@@ -15,6 +15,8 @@ from querier.storage.sets import distinct
 from tse_common.arrays import Array, bounds, ranges
 from tse_common.index.addresses import ABSENT, AddressColumns, iso_day
 from tse_common.index.fields import BUILT_IN_FIELDS, SINGLE_FIELDS, filter_key, filter_keys
+from tse_common.index.format import DIRECTORY_STRIDE
+from tse_common.pages import LocalFolder
 from tse_common.readers import ANONYMOUS
 
 
@@ -36,6 +38,9 @@ class SourceFile(NamedTuple):
 
     root: Path  # The folder that was imported.
     path: str  # Within it.
+    pages: Path | None  # The page directory that holds the copy that was indexed, if the index says.
+    number: int  # Of its page file.
+    url: str  # As that file has it.
 
 
 class Groups:
@@ -94,12 +99,14 @@ class Addresses:
         return self._index.urls.as_list()
 
     def file_at(self, address: int) -> SourceFile | None:
-        for folder in self._index.addresses.folders:
-            if (url := self._index.urls[address]).startswith(folder.url):
-                return SourceFile(
-                    Path(folder.path), os.fsdecode(unquote_to_bytes(url.removeprefix(folder.url)))
-                )
-        return None
+        if not (folder := self._folder_of(address)):
+            return None
+        index, url = self._index, self._index.urls[address]
+        directory, number = divmod(index.page_of(address), DIRECTORY_STRIDE)
+        directories = index.manifest.directories
+        pages = directories[directory].folder(index.generation.folder) if directories else None
+        path = os.fsdecode(unquote_to_bytes(url.removeprefix(folder.url)))
+        return SourceFile(Path(folder.path), path, pages, number, url)
 
     def is_public(self, address: int) -> bool:
         table = self._index.addresses
@@ -108,16 +115,16 @@ class Addresses:
     def describe(self, address: int) -> Address:
         fields = self.columns.fields
         language, version, kind = (self.value(name, address) for name in ("lang", "version", "type"))
-        file = self.file_at(address)
+        folder = self._folder_of(address)
         return Address(
             self.urls[address],
-            self._index.page_number(address),
+            self._index.page_of(address) % DIRECTORY_STRIDE,
             language,
             version,
             kind,
             iso_day(self.columns.dates.item(address)),
             {name: values for name in self._extra_fields if (values := fields[name].at(address))},
-            os.fsencode(file.path).decode(errors="replace") if file else "",
+            (folder and folder.path_of(self._index.urls[address])) or "",
         )
 
     def value(self, name: str, address: int) -> str:
@@ -175,6 +182,10 @@ class Addresses:
     @cached_property
     def _by_family(self) -> Groups:
         return Groups(self.all, self.columns.families[self.all])
+
+    def _folder_of(self, address: int) -> LocalFolder | None:
+        folders = self._index.addresses.folders
+        return next((each for each in folders if self._index.urls[address].startswith(each.url)), None)
 
     def _counts(self, name: str) -> Array:
         """[code] -> how many addresses have the value"""

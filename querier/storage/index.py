@@ -15,7 +15,7 @@ from querier.storage.whoosh_reader import SegmentReader
 from tse_common.arrays import Lines
 from tse_common.errors import TseError
 from tse_common.index.addresses import AddressTable
-from tse_common.index.format import DIRECTORY_STRIDE, MARKER, DamagedIndexError, Generation
+from tse_common.index.format import MARKER, DamagedIndexError, Generation
 from tse_common.index.refusal import REFUSAL_FILE, refused_build
 from tse_common.index.stored import StoredReader
 from tse_common.index.tables import read_tables
@@ -85,11 +85,11 @@ class Index:
         self.stored.close()
         self.files.close()
 
-    def page_number(self, address: int) -> int:
-        """The number of an address's page file."""
+    def page_of(self, address: int) -> int:
+        """The number of an address's page file, among those of all directories."""
         copy = address - self.size
         pages = self.tables.documents["page"] if copy < 0 else self.addresses.copy_pages
-        return int(pages[address if copy < 0 else copy]) % DIRECTORY_STRIDE
+        return int(pages[address if copy < 0 else copy])
 
     @cached_property
     def owners_urls(self) -> Urls:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from querier.storage.postings import PostingsReader
-from querier.storage.terms import Terms, within_edits
+from querier.storage.terms import Terms
 from tse_common.arrays import Array
 from tse_common.index.format import Field
 
@@ -49,7 +49,3 @@ class Lexicon:
         return list(
             zip(map(self.spelling, numbers[order].tolist()), frequencies[order].tolist(), strict=True)
         )
-
-
-def is_within_edits(term: str, other: str, edits: int, unfinished: bool) -> bool:  # BRIDGE
-    return term == other or bool(within_edits(term, [other], edits, unfinished))
