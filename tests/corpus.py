@@ -9,7 +9,9 @@ from indexer.build import build_index
 from indexer.write import updating
 from querier.local_engine import LocalEngine
 from querier.query.options import Options
-from tse_common.index.format import Recipe
+from tse_common.index.format import Generation
+from tse_common.index.recipe import Recipe
+from tse_common.index.tables import read_tables
 
 PROJECT = Path(__file__).parents[1]
 SITE = "http://docs.test/"
@@ -34,6 +36,11 @@ def indexed(folder, pages, segment_bytes=updating.SEGMENT_BYTES, **recipe):
     with patch.object(updating, "SEGMENT_BYTES", segment_bytes):
         build_index(store_pages(folder / "pages", pages), folder / "index", Recipe(**recipe))
     return folder / "index"
+
+
+def tables_of(index):
+    live = Generation.live(index)
+    return read_tables(live, live.read_manifest())
 
 
 def engine_for(folder, pages, **recipe):

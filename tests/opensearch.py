@@ -41,7 +41,7 @@ class Node:
 
 
 @contextmanager
-def cluster(size=1, heap="512m", quick_start=True):
+def cluster(size=1, heap="512m", quick_start=True, settings=None):
     """Gives the nodes, once they have joined. The first is the cluster's manager."""
     ports = _free_ports(2 * size)
     with tempfile.TemporaryDirectory(prefix="opensearch-") as folder, ExitStack() as stack:
@@ -54,14 +54,18 @@ def cluster(size=1, heap="512m", quick_start=True):
         options = f"-Xms{heap} -Xmx{heap}{' -XX:TieredStopAtLevel=1' * quick_start}"
         nodes = []
         for number in range(size):
-            nodes.append(_start(root, number, ports[number], ports[size + number], ports[size], options))
+            nodes.append(
+                _start(
+                    root, number, ports[number], ports[size + number], ports[size], options, settings or {}
+                )
+            )
             stack.callback(nodes[-1].kill)
         for number, node in enumerate(nodes):
             _wait_for(node, size, root / f"node{number}/output")
         yield nodes
 
 
-def _start(root, number, port, transport_port, manager_port, java_options):
+def _start(root, number, port, transport_port, manager_port, java_options, more_settings):
     home = root / "libexec/opensearch"
     own = root / f"node{number}"
     (own / "config").mkdir(parents=True)
@@ -82,7 +86,7 @@ def _start(root, number, port, transport_port, manager_port, java_options):
         "cluster.initial_cluster_manager_nodes": ["node0"],
         "cluster.routing.allocation.disk.threshold_enabled": False,
     }
-    (own / "config/opensearch.yml").write_text(json.dumps(settings))
+    (own / "config/opensearch.yml").write_text(json.dumps(settings | more_settings))
     identity = {}
     if os.geteuid() == 0:
         identity = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}

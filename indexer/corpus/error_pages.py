@@ -54,13 +54,14 @@ def _error_files(pages: PageTable) -> list[int]:
     by_site = defaultdict(list)
     for site, url in zip(sites, pages.urls, strict=False):
         by_site[site].append(url)
-    tops = {
-        site: without_edition(commonprefix(urls).rpartition("/")[0] + "/")
-        for site, urls in by_site.items()  # noqa: RUF071
-    }
+    tops = {site: without_edition(_common_folder(urls)) for site, urls in by_site.items()}
     return [
         page
         for page, folder in named.items()
         if without_edition(folder) == tops[sites[page]]
         and not any(_NUMBERED_PAGE.fullmatch(url.removeprefix(folder)) for url in by_site[sites[page]])
     ]
+
+
+def _common_folder(urls: list[str]) -> str:
+    return commonprefix(urls).rpartition("/")[0] + "/"  # noqa: RUF071 (it is cut back to a slash)

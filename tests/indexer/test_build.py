@@ -16,7 +16,8 @@ from querier.local_engine import LocalEngine
 from tests.corpus import SITE, engine_for, finds, store_pages
 from tests.media import mp3
 from tse_common.errors import TseError
-from tse_common.index.format import Recipe, Skip
+from tse_common.index.format import Skip
+from tse_common.index.recipe import Recipe
 
 
 def report_on(tmp_path, pages):

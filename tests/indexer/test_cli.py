@@ -9,14 +9,15 @@ import pytest
 from indexer.build import build_index
 from indexer.write.publishing import next_generation
 from querier.local_engine import LocalEngine
+from tests.commands import tse
 from tests.corpus import PROJECT, SITE, finds, run, store_pages, write_page
 from tests.servers import eventually
-from tse_common.index.format import Recipe, Selection
+from tse_common.index.recipe import Recipe, Selection
 
 
 @pytest.fixture
 def built(tmp_path):
-    run("indexer", store_pages(tmp_path / "old", {"a": "winter"}), tmp_path / "index")
+    tse("index", store_pages(tmp_path / "old", {"a": "winter"}), tmp_path / "index")
     return tmp_path / "index"
 
 
@@ -39,12 +40,13 @@ def test_a_rebuild_replaces_the_index_under_an_open_engine(tmp_path, built):
     (built / "notes.txt").write_text("mine")
     old, files = LocalEngine(built), len(list(built.iterdir()))
     assert not old.is_stale()
-    run("indexer", store_pages(tmp_path / "new", {"b": "summer"}), built)
+    tse("index", store_pages(tmp_path / "new", {"b": "summer"}), built)
     assert old.is_stale() and finds(old, "winter") == ["a"]
     assert finds(LocalEngine(built), "winter or summer") == ["b"]
     assert len(list(built.iterdir())) == files and (built / "notes.txt").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", [".building", ".cache/pages-*/*.links", ".building/segment-*"])
 def test_a_killed_build_leaves_the_old_index_and_no_lock(tmp_path, built, moment):
     pages = many_pages(tmp_path / "new")
@@ -53,7 +55,7 @@ def test_a_killed_build_leaves_the_old_index_and_no_lock(tmp_path, built, moment
         eventually(lambda: set(built.glob(moment)) - before)
         process.kill()
     assert finds(LocalEngine(built), "winter") == ["a"]
-    run("indexer", pages, built)
+    tse("index", pages, built)
     assert LocalEngine(built).search("summer").total == 300
     assert not (built / ".building").exists()
 
@@ -69,7 +71,7 @@ def test_a_full_disk_leaves_the_old_index(tmp_path, built):
 
 def test_a_second_indexer_is_refused(tmp_path, built):
     with pytest.raises(KeyError), next_generation(built):
-        assert "Another indexer" in run("indexer", tmp_path / "old", built, status=1).stderr
+        assert "Another indexer" in tse("index", tmp_path / "old", built, status=1).stderr
         raise KeyError
 
 
@@ -78,7 +80,7 @@ def test_what_is_not_an_index_is_never_overwritten(tmp_path, options):
     pages = store_pages(tmp_path / "pages", {"a": "otter"})
     (tmp_path / "letter").write_text("Dear all,\n")
     for target in (pages, tmp_path / "letter"):
-        assert "left as it is" in run("indexer", pages, target, *options, status=1).stderr
+        assert "left as it is" in tse("index", pages, target, *options, status=1).stderr
     assert (tmp_path / "letter").read_text() == "Dear all,\n"
     assert sorted(path.name for path in pages.iterdir()) == [".crawler", "1"]
 
@@ -86,16 +88,16 @@ def test_what_is_not_an_index_is_never_overwritten(tmp_path, options):
 def test_an_index_remembers_its_selectors_until_they_are_given_again(tmp_path):
     pages = store_pages(tmp_path / "pages", {"a": "<p>otter</p><p class=ad>stoat</p>"})
     for options, found in ((["--ignore", ".ad"], []), ([], []), (["--ignore", ""], ["a"])):
-        run("indexer", pages, *options)
+        tse("index", pages, *options)
         assert finds(LocalEngine(tmp_path / "pages.index"), "stoat") == found
-    assert "'p[' is not a CSS selector" in run("indexer", pages, "--keep", "p[", status=1).stderr
+    assert "'p[' is not a CSS selector" in tse("index", pages, "--keep", "p[", status=1).stderr
 
 
 def test_an_empty_index_says_why(tmp_path):
     shy = store_pages(tmp_path / "shy", {"a": "<meta name=robots content=noindex>otter"})
-    assert f"every page was left out. For example, {SITE}a: marked noindex." in run("indexer", shy).stderr
+    assert f"every page was left out. For example, {SITE}a: marked noindex." in tse("index", shy).stderr
     bare = store_pages(tmp_path / "bare", {})
-    assert f"empty, because {bare} has no pages." in run("indexer", bare).stderr
+    assert f"empty, because {bare} has no pages." in tse("index", bare).stderr
 
 
 def test_naming_one_of_an_indexs_directories_keeps_the_others(tmp_path):
@@ -103,7 +105,7 @@ def test_naming_one_of_an_indexs_directories_keeps_the_others(tmp_path):
     second = store_pages(tmp_path / "second", {"b": "stoat"})
     build_index({first: Selection(ignore=".ad"), second: Selection()}, tmp_path / "index", Recipe())
     write_page(second, 2, "c", "vole")
-    assert "2 unchanged since" in run("indexer", second, tmp_path / "index").stderr
+    assert "2 unchanged since" in tse("index", second, tmp_path / "index").stderr
     assert sorted(finds(LocalEngine(tmp_path / "index"), "otter or stoat or vole")) == ["a", "b", "c"]
     assert finds(LocalEngine(tmp_path / "index"), "advert") == []
 
@@ -113,5 +115,5 @@ def test_the_classic_index(tmp_path):
         "a": "<p class=skipped>Dog dog, ox; café&nbsp;<script>var</script>",
         "b": "DOG cat <unclosed rest",
     }
-    run("indexer", store_pages(tmp_path / "pages", pages), "--classic")
+    tse("index", store_pages(tmp_path / "pages", pages), "--classic")
     assert (tmp_path / "pages.index.txt").read_text() == "caf 1 1\ncat 2 1\ndog 1 2 2 1\nnbsp 1 1\nvar 1 1\n"

@@ -4,6 +4,8 @@ import json
 import os
 import random
 import shutil
+import time
+from contextlib import suppress
 
 import pytest
 from whoosh.index import open_dir
@@ -15,9 +17,10 @@ from indexer.read import batch, directories
 from indexer.write import terms, updating
 from querier.local_engine import LocalEngine
 from querier.query.options import Options
-from querier.storage.index import Index
-from tests.corpus import SITE, finds, store_pages, write_page
-from tse_common.index.format import Recipe, Selection
+from tests.corpus import SITE, finds, store_pages, tables_of, write_page
+from tse_common.index.files import decompress
+from tse_common.index.format import live_manifest
+from tse_common.index.recipe import Recipe, Selection
 from tse_common.pages import CrawlRecord, Facts
 
 SCORE_TOLERANCE = 0.0001  # One step of the rounding, as sums may be taken in another order.
@@ -139,15 +142,27 @@ def answers(folder):
 
 def tables(folder):
     """The tables that do not depend on how documents are spread over segments."""
-    index = Index.open(folder)
-    names = ("documents", "urls", "vocabulary", "spellings", "stem_keys", "stem_terms", "span_places")
-    arrays = {name: getattr(index.tables, name) for name in names} | index.columns
-    return {name: array.tobytes() for name, array in arrays.items()}, index.tables.words["documents"].tolist()
+    own = tables_of(folder)
+    names = (
+        "documents",
+        "urls",
+        "vocabulary",
+        "spelled",
+        "spelled_forms",
+        "sections",
+        "stem_keys",
+        "stem_terms",
+        "span_places",
+    )
+    arrays = {name: getattr(own, name) for name in names} | own.columns
+    return {name: array.tobytes() for name, array in arrays.items()}, own.words["documents"].tolist()
 
 
 def as_stock_whoosh_sees(folder):
     with open_dir(folder).searcher() as searcher:
-        documents = sorted(json.dumps(fields, sort_keys=True) for fields in searcher.documents())
+        documents = sorted(
+            json.dumps(fields | {"details": None}, sort_keys=True) for fields in searcher.documents()
+        )
         hits = sorted(hit["url"] for hit in searcher.search(Term("body", "tide"), limit=None))
         return searcher.doc_count(), documents, hits
 
@@ -175,7 +190,7 @@ def test_after_any_changes_the_index_equals_a_clean_build(tmp_path, small_parts,
                 change()
             report = build_index(site.folder, tmp_path / "index", site.recipe)
         assert_equals_a_clean_build(site.folder, tmp_path / "index", site.recipe)
-        held = len(Index.open(tmp_path / "index").tables.from_whoosh)
+        held = len(tables_of(tmp_path / "index").from_whoosh)
         builds_with_deletions += held > report.pages + report.tracks
     assert builds_with_deletions
 
@@ -240,6 +255,37 @@ def test_a_page_that_could_not_be_read_is_tried_again(tmp_path, built, monkeypat
     assert built().pages == 30
 
 
+def files_with(folder, word):
+    def content(path):
+        with suppress(Exception):
+            return decompress(path.read_bytes())
+        return path.read_bytes()
+
+    return {path.suffix for path in folder.rglob("*") if path.is_file() and word in content(path)}
+
+
+@pytest.mark.parametrize("occasion", ["--prune", "a pruned crawl", "a week"])
+def test_withdrawn_text_is_erased(tmp_path, built, monkeypatch, occasion):
+    write_page(
+        tmp_path / "pages",
+        1,
+        "p0",
+        "<title>doubloons</title><h2 id=doubloons>doubloons</h2><a href=/p7>doubloons</a>",
+    )
+    built(full=True)
+    write_page(tmp_path / "pages", 1, "p0", "")
+    built()
+    assert {".text", ".documents"} <= files_with(tmp_path / "index", b"doubloons")
+    if occasion == "a week":
+        monkeypatch.setattr(cache, "ERASE_EVERY", 0)
+    if occasion == "a pruned crawl":
+        record = CrawlRecord(pruned_at=time.time())
+        monkeypatch.setattr(directories, "read_crawl_record", lambda folder: record)
+    assert built(prune=occasion == "--prune").pages == 29
+    assert not files_with(tmp_path / "index", b"doubloons")
+    assert work(built(prune=True)) == (0, 0)
+
+
 def test_new_code_reuses_nothing(tmp_path, built, monkeypatch):
     before = len(list((tmp_path / "index" / CACHE).iterdir()))
     monkeypatch.setattr(cache, "code_version", lambda: "next")
@@ -252,12 +298,12 @@ def test_segments_batches_and_dead_space_stay_bounded(tmp_path, built):
     for edition in range(24):
         write_page(tmp_path / "pages", edition + 1, f"p{edition}", f"stoat {edition}")
         built()
-        index = Index.open(tmp_path / "index")
-        most_segments = max(most_segments, len(index.manifest.segments))
-        assert len(index.tables.from_whoosh) <= 30 / (1 - cache.MOST_DEAD) + 1
+        segments = live_manifest(tmp_path / "index").segments
+        most_segments = max(most_segments, len(segments))
+        assert sum(segment.documents for segment in segments) <= 30 / (1 - cache.MOST_DEAD) + 1
     assert 2 < most_segments <= cache.MOST_SMALL + 3
     assert len(list(tmp_path.glob(f"index/{CACHE}/*/*.pages"))) <= cache.MOST_SMALL + 3
-    assert len(list(tmp_path.glob("index/*.pst"))) == len(index.manifest.segments)
+    assert len(list(tmp_path.glob("index/*.pst"))) == len(segments)
 
 
 @pytest.mark.parametrize(
