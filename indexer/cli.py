@@ -43,6 +43,10 @@ if TYPE_CHECKING:
     type=click.IntRange(0),
     help="Embed at most so many passages of a page. 1 takes leads only.",
 )
+@click.option(
+    "--query-prefix", metavar="TEXT", help="What the model wants before a query, as e5 does 'query: '."
+)
+@click.option("--passage-prefix", metavar="TEXT", help="What it wants before a passage, as in 'passage: '.")
 @click.option("--hold", metavar="TIME", help="How long a large loss of documents is doubted, as in 6h.")
 @click.option(
     "--prune", is_flag=True, help="Accept a large loss now, and erase withdrawn text from the index's files."
@@ -58,6 +62,8 @@ def index(
     meaning: bool | None,
     model: str | None,
     passages: int | None,
+    query_prefix: str | None,
+    passage_prefix: str | None,
     hold: str | None,
     prune: bool,
     full: bool,
@@ -74,10 +80,12 @@ def index(
       tse index data/example.org --ignore '.cookie-banner'
     """
     target = locate_index(typed) if typed else None
-    changes_meaning = (meaning, model, passages) != (None, None, None)
+    changes_meaning = any(
+        each is not None for each in (meaning, model, passages, query_prefix, passage_prefix)
+    )
     if classic:
         if changes_meaning:
-            raise TseError("A classic index holds only words. Leave out --meaning, --model and --passages.")
+            raise TseError("A classic index holds only words. Leave out --meaning and its options.")
         if keep or ignore or wrappers:
             raise TseError(
                 "A classic index holds every word of a page. Leave out --keep, --ignore and --wrapper."
@@ -98,7 +106,15 @@ def index(
         if changes_meaning:
             from indexer.meaning.choosing import changed_meaning
 
-            recipe = replace(recipe, meaning=changed_meaning(recipe.meaning, meaning, model, passages))
+            changed = changed_meaning(
+                recipe.meaning,
+                meaning,
+                model,
+                passages,
+                query_prefix=query_prefix,
+                passage_prefix=passage_prefix,
+            )
+            recipe = replace(recipe, meaning=changed)
         build_exactly(directories, target, recipe, prune=prune, full=full, hold=_seconds(hold))
         say(f"Next: {command_line('query', target)}")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from indexer.audio.wrappers import parse_wrapper
-from indexer.extract.html.content import check_selectors
+from indexer.extract.fields import check_selectors
 from tse_common.cluster.address import ClusterIndex, Location
 from tse_common.errors import TseError
 from tse_common.index.format import live_manifest

@@ -10,6 +10,12 @@ from tse_common.index.refusal import refused_build
 from tse_common.index.tables import read_tables
 from tse_common.terminal import command_line
 
+# By how a reason starts.
+_REMEDIES = {
+    "marked ": "To let it in, remove that mark from it.",
+    "without data-pagefind-body": "To let it in, give its content that attribute, or name it with keep.",
+}
+
 
 def why_not_indexed(pages: Path, number: int) -> str | None:
     """A sentence, or None if the page is in the index."""
@@ -30,8 +36,8 @@ def why_not_indexed(pages: Path, number: int) -> str | None:
     if skip and skip.reason == NAME_ONLY:
         return f"Only its name is in the index {index}: {skip.detail}."
     if skip:
-        advice = " To let it in, remove that mark from it." if skip.reason.startswith("marked ") else ""
-        return f"It is not in the index {index}: {skip}.{advice}"
+        advice = (remedy for start, remedy in _REMEDIES.items() if skip.reason.startswith(start))
+        return " ".join([f"It is not in the index {index}: {skip}.", *advice])
     if np.any((indexed >= first + number) & (indexed < first + DIRECTORY_STRIDE)):
         return None
     if refusal := refused_build(index):

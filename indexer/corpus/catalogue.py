@@ -111,7 +111,7 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
         version_ranks=np.append(editions.version_ranks, np.zeros(len(tracks), np.uint16))[rows],
         roles=roles[documents[rows]],
         pagerank=_best_of_family(graph.pagerank(), families[: len(own_rows)])[documents[rows]],
-        track_numbers=np.array([getattr(each.track, "number", 0) for each in listings], np.int32),
+        track_numbers=np.array([each.track.number if each.track else 0 for each in listings], np.int32),
         fields=field_columns([values[row] for row in rows.tolist()], editions),
     )
     template_titles = _template_titles(pages.summaries[page] for page in indexed.tolist())
@@ -142,9 +142,7 @@ def _tracks(corpus: Corpus) -> list[Listing]:
     link_texts = longest_texts(corpus.links, urls.union(corpus.redirects.targets))
     for source in sorted(link_texts.keys() - urls):
         link_texts.setdefault(identity(final(source)), link_texts[source])
-    return [
-        Listing(page, track.url, track) for page, track in merge_tracks(mentions, link_texts, {})
-    ]  # BRIDGE
+    return [Listing(page, track.url, track) for page, track in merge_tracks(mentions, link_texts)]
 
 
 def _template_titles(documents: Iterable[Summary]) -> set[int]:

@@ -130,8 +130,8 @@ def _tidied(document: Document, page: Page) -> Document:
     """With a title, and with labels and fields within their limits. A file with no text keeps its name."""
     headings = (section.heading for section in document.sections)
     title = _label(document.title) or _label(next(filter(None, headings), ""))
-    if not title and document.kind not in WEB_PAGE_KINDS and not _has_text(document):
-        title = _label(page.facts.file_name or file_name(page.url))
+    if document.kind not in WEB_PAGE_KINDS and not _has_text(document):
+        title = title or _label(page.facts.file_name or file_name(page.url))
         document = replace(document, unread=document.unread or "it has no text")
     fields = {name: _values(values) for name, values in document.fields.items() if is_own_field(name)}
     named = [(name, values) for name, values in fields.items() if values][: MAX_OWN_FIELDS + 2]
@@ -148,7 +148,7 @@ def _values(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def _has_text(document: Document) -> bool:
-    return any(section.text.strip() for section in document.sections)
+    return any(section.heading.strip() or section.text.strip() for section in document.sections)
 
 
 def _check_vocabulary(document: Document) -> None:

@@ -16,6 +16,7 @@ from pathlib import Path
 from indexer import cache
 from indexer.corpus.editions.families import without_edition
 from indexer.extract.document import ContentRules
+from indexer.extract.fields import check_selector
 from indexer.extract.readers import evidence_of
 from indexer.extract.template import Evidence, Template, learn_template, sample_size
 from indexer.pool import Pool, batches
@@ -38,6 +39,8 @@ class Survey:
     ) -> None:
         self._selections = selections
         self._fields = recipe.fields
+        for selector in recipe.fields.values():
+            check_selector(selector)
         self._pool = pool
         self._templates: dict[Site, Template] = {}
         by_origin: dict[tuple[int, str], dict[Access, list[PageFile]]] = defaultdict(

@@ -3,7 +3,6 @@
 import json
 import secrets
 import shutil
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -77,14 +76,12 @@ def write_generation(
     write_contents(staged, merged.segments, merged.from_whoosh)
     staged.skipped.write_text(json.dumps(collection.skipped))
 
-    tracks = [entry.track for entry in collection.entries if entry.track]
-    pages, track_count, private = collection.counts()
+    pages, tracks, private = collection.counts()
     manifest = replace(
         plan,
         languages=merged.languages,
-        artists=dict(Counter(track.artist for track in tracks if track.artist)),
         pages=pages,
-        tracks=track_count,
+        tracks=tracks,
         private=private,
         fields=list(
             {name: None for each in collection.addresses.comparisons for name in each.columns.fields}

@@ -91,7 +91,6 @@ def merge_segments(
     language_numbers = Numbering()
     documents["language"] = language_numbers.of(languages.tolist())
     documents["page"] = [entry.page for entry in entries]
-    documents["pagerank"] = collection.columns.pagerank[: len(entries)]  # BRIDGE
     documents["checked_at"] = collection.checked_at
     from_whoosh = _joined(segment.numbers for segment in segments)
     term_tables, blocks = terms.finish(stems, pool)

@@ -60,7 +60,8 @@ def random_site(chance):
     pages = {}
     for number in range(24):
         area = chance.choice(["", "", "hr/", "sales/", "staff/", "hr/staff/"])
-        path = f"{chance.choice(['v1/', 'v2/', 'v2/', ''])}{area}{chance.choice(['', 'de/'])}{chance.choice('abc')}"
+        version, language = chance.choice(["v1/", "v2/", "v2/", ""]), chance.choice(["", "de/"])
+        path = version + area + language + chance.choice("abc")
         text = chance.choice([*STORIES, f"Only on page {number}."])
         extra = chance.choice(
             ["", "", f"<i data-tse-filter='f{number % 3}:{number}'></i>", "<audio src=/x.mp3></audio>"]

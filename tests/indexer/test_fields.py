@@ -69,7 +69,8 @@ def test_files_without_text_are_found_by_name_and_are_not_copies(tmp_path):
 def test_files_that_share_a_templates_title_are_shown_by_name(tmp_path):
     def pdf(text):
         return (
-            "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj 2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+            "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+            "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
             "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 400]/Contents 4 0 R"
             "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
             f"4 0 obj<<>>stream\nBT/F 12 Tf 9 99 Td({text})Tj ET\nendstream endobj\n"

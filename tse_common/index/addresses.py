@@ -59,17 +59,6 @@ class AddressColumns:
     track_numbers: Array  # Sorts the tracks of an album.
     fields: Mapping[str, FieldValues]  # The main language and the current version have the first codes.
 
-    @staticmethod
-    def from_arrays(arrays):  # BRIDGE
-        from types import SimpleNamespace
-
-        table = AddressTable.from_arrays(arrays)
-        own = table.columns_for(frozenset(range(len(table.accesses))))
-        labels = {name: Label(field.first, field.values) for name, field in own.fields.items()}
-        copies = own.documents[table.size - len(table.copy_pages) :]
-        extra = {"copy_urls": table.copy_urls, "copy_pages": table.copy_pages, "copy_documents": copies}
-        return SimpleNamespace(**vars(own), labels=labels, **extra)
-
 
 class Comparison(NamedTuple):
     """The result of comparing the pages of one audience."""
@@ -120,7 +109,6 @@ class AddressTable:
         listed = [(sorted(each.audience), list(each.columns.fields)) for each in self.comparisons]
         arrays = {
             "contents": pack_lines([json.dumps([self.accesses, list(map(astuple, self.folders)), listed])]),
-            "families": self.copy_pages[:0],  # BRIDGE
             "copy_urls": self.copy_urls,
             "copy_pages": self.copy_pages,
             "access_codes": self.access_codes.astype(np.min_scalar_type(len(self.accesses))),
@@ -200,19 +188,3 @@ def _joined(size: int, parts: Sequence[tuple[Sequence[str], Array, Array]]) -> F
     codes = np.concatenate([none, *(values.of(strings)[own] for strings, _, own in parts)])
     order = addresses.argsort(kind="stable")
     return FieldValues(size, list(values), addresses[order], codes[order])
-
-
-# BRIDGE, to the end
-from tse_common.index.fields import SINGLE_FIELDS as LABELS  # noqa
-from tse_common.index.fields import filter_key, filter_keys  # noqa
-
-
-class Label(NamedTuple):
-    codes: Array
-    values: Sequence[str]
-
-    def at(self, address: int) -> str:
-        return self.values[int(self.codes[address])]
-
-
-name_label = None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tse_common.arrays import Array, Lines, pack_lines
+from tse_common.arrays import Array, Lines
 from tse_common.errors import TseError
 from tse_common.index.recipe import Recipe as Recipe
 from tse_common.index.recipe import Selection as Selection
@@ -54,15 +54,7 @@ class Field(IntEnum):
 BLOCK = np.dtype(
     [("segment", "<u2"), ("field", "u1"), ("offset", "<u4"), ("documents", "<u2"), ("written", "<u2")]
 )
-DOCUMENT = np.dtype(
-    [
-        ("page", "<i8"),
-        ("language", "u1"),
-        ("pagerank", "<f4"),
-        ("checked_at", "<f8"),
-        ("title_keys", "<i8", 2),
-    ]
-)
+DOCUMENT = np.dtype([("page", "<i8"), ("language", "u1"), ("checked_at", "<f8"), ("title_keys", "<i8", 2)])
 WORD = np.dtype([("first_block", "<i4"), ("documents", "<i4"), ("length", "u1"), ("letters", "<u4")])
 SPELLING = np.dtype([("term", "<i4"), ("access", "<i4")])  # Documents with that access spell the term so.
 SECTION = np.dtype([("level", "u1"), ("code", "u1")])  # `code` is the percentage of its text that is code.
@@ -104,11 +96,6 @@ class Tables:
     def _spellings(self) -> tuple[Array, Lines]:
         return self.spelled["term"].copy(), Lines(self.spelled_forms)
 
-    @property
-    def spellings(self) -> Array:  # BRIDGE
-        spelled = {term: self.spelling(term, range(10**6)) for term in self.spelled["term"].tolist()}
-        return pack_lines(spelled.get(term, "") for term in range(len(self.words) - 1))
-
 
 @dataclass(frozen=True)
 class InputDirectory:
@@ -142,7 +129,6 @@ class Manifest:
     private: int = 0  # How many of those are not for everyone.
     fields: list[str] = field(default_factory=list)  # The names of all that some reader has.
     languages: list[str] = field(default_factory=list)  # The stemmers in use.
-    artists: dict[str, int] = field(default_factory=dict)  # BRIDGE
     segments: list[SegmentInfo] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)  # The names of the files of text, in order.
     tables: str = ""  # The name of their file.

@@ -37,8 +37,9 @@ class StoredReader:
         start, end = self._bounds[segment][own : own + 2].tolist()
         return dict(self._load(zlib.decompress, self._columns[segment][start:end]))
 
-    def sections(self, document: int, texts: Sequence[str]) -> list[Section]:
-        """`texts` has, for each section, its words from the index's text, joined."""
+    def sections(self, document: int, words: Sequence[Sequence[str]]) -> list[Section]:
+        """`words` has, for each section, its words from the index's text, each with what follows it."""
+        texts = list(map("".join, words))
         stored = self.fields(document)
         first = int(self._tables.first_spans[document])
         levels = self._tables.sections["level"][first : first + len(texts)].tolist()
@@ -46,7 +47,7 @@ class StoredReader:
             start, end = stored["details"]
             details = self._load(decompress, self._details[self._locate(document)[0]][start:end])
         else:
-            details = self._plain_details(document, texts)
+            details = self._plain_details(document, words)
         quotable = [number < stored.get("quotable", len(texts)) for number in range(len(texts))]
         return list(map(Section.restored, stored["fragments"], texts, quotable, levels, details))
 
@@ -54,14 +55,14 @@ class StoredReader:
         self._columns.clear()
         self._details.clear()
 
-    def _plain_details(self, document: int, texts: Sequence[str]) -> list[Details]:
-        """Without details, a section's first line is its heading, if it has one."""
+    def _plain_details(self, document: int, words: Sequence[Sequence[str]]) -> list[Details]:
+        """Without details, a section's heading is known by its number of words."""
         first = int(self._tables.first_spans[Field.HEADINGS * len(self._tables.documents) + document])
-        heading_words = np.diff(self._tables.span_places[first : first + len(texts) + 1]).tolist()
-        return [
-            (len(text.partition("\n")[0]) if words else 0, (), "", {})
-            for text, words in zip(texts, heading_words, strict=True)
-        ]
+        counts = np.diff(self._tables.span_places[first : first + len(words) + 1]).tolist()
+        headings = (
+            "".join(own[:count]).partition("\n")[0].rstrip() for own, count in zip(words, counts, strict=True)
+        )
+        return [(len(heading), (), "", {}) for heading in headings]
 
     def _locate(self, document: int) -> tuple[int, int]:
         """A document's segment, and its number there."""

@@ -48,6 +48,7 @@ def upgraded_manifest(stored: dict[str, Any], generation: Generation) -> dict[st
             "directories": [],
             "fields": ["site", "artist", "album"],
         }
+    del stored["artists"]
     return stored | {
         "segments": [[*segment, False] for segment in stored["segments"]],
         "texts": stored.get("texts", [segment[0] + TEXT_SUFFIX for segment in stored["segments"]]),

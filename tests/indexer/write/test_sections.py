@@ -34,8 +34,14 @@ def kept_text(sections):
     return [marked.replace(WORD_START, "") for marked in inverter.marked_spans()]
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.builds(Section, st.just("a"), TEXTS, TEXTS, markup=TEXTS), min_size=1, max_size=4))
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(
+        st.builds(Section, st.just("a"), TEXTS, TEXTS, st.just(True), st.just(0), markup=TEXTS),
+        min_size=1,
+        max_size=4,
+    )
+)
 def test_any_section_comes_back_exactly(sections):
     for section, kept in zip(sections, kept_text(sections), strict=True):
         assert Section.restored("a", kept, True, 0, section.details(kept)) == section

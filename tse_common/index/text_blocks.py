@@ -1,2 +1,0 @@
-from tse_common.index.files import BlockError as BlockError  # BRIDGE
-from tse_common.index.files import decompress as decompress
