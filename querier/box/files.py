@@ -13,23 +13,25 @@ from querier.box.rendering import RESULTS_TEMPLATE, TEMPLATES
 from querier.messages import DEFAULT_LANGUAGE, Catalogue
 
 _HERE = Path(__file__).resolve().parent
-RESULTS_STYLES = _HERE / "styles" / "results.css"
-_STYLES = (
-    Path(tse_common.__file__).parent / "web/static/colors.css",
-    RESULTS_STYLES,
-    _HERE / "styles/box.css",
-)
+_COLORS = Path(tse_common.__file__).parent / "web/static/colors.css"
+_RESULTS_STYLES = _HERE / "styles/results.css"
 
 
 def bundle_files(messages: Path | None = None) -> dict[str, bytes]:
     """What a bundle holds beside its `search.js`. `messages` is the owner's file of changed messages."""
     catalogue = Catalogue(messages)
     page = TEMPLATES.get_template("bundle-page.html").render(t=catalogue.messages([]).text)
-    return box_files({"embed.js": _HERE / "scripts/bundle.js"}, catalogue) | {"index.html": page.encode()}
+    return _scripts_and_messages({"embed.js": "bundle.js"}, catalogue) | {"index.html": page.encode()}
 
 
-def box_files(
-    entries: dict[str, Path], catalogue: Catalogue, named_origins: Collection[str] = ()
+def server_files(catalogue: Catalogue, named_origins: Collection[str]) -> dict[str, bytes]:
+    """The box for other sites, and the script and styles of the server's own page."""
+    files = _scripts_and_messages({"embed.js": "server.js", "page.js": "page.js"}, catalogue, named_origins)
+    return files | {"page.css": _minified(_RESULTS_STYLES, _HERE / "styles/page.css").encode()}
+
+
+def _scripts_and_messages(
+    entries: dict[str, str], catalogue: Catalogue, named_origins: Collection[str] = ()
 ) -> dict[str, bytes]:
     """A script for each entry module, and a file of messages for each language but the one in the scripts."""
     tables = {
@@ -42,7 +44,7 @@ def box_files(
         "LANGUAGES": _json(sorted(tables)),
         "MESSAGES_FOLDER": _json(folder),
         "NAMED_ORIGINS": _json(sorted(named_origins)),
-        "STYLES": _json(_minified("".join(sheet.read_text("utf-8") for sheet in _STYLES))),
+        "STYLES": _json(_minified(_COLORS, _RESULTS_STYLES, _HERE / "styles/box.css")),
         "BOX_MARKUP": _json(re.sub(r"\n\s*", "", TEMPLATES.get_template("box.html").render())),
         "drawResults": compile_template(TEMPLATES, RESULTS_TEMPLATE),
     }
@@ -51,7 +53,8 @@ def box_files(
     generated = {_HERE / "scripts/generated.js": source}
     # A script is read in its page's encoding unless its host names one, so it holds only ASCII.
     scripts = {
-        name: re.sub(r"[^\0-\x7f]", _escape, link(entry, generated)) for name, entry in entries.items()
+        name: re.sub(r"[^\0-\x7f]", _escape, link(_HERE / "scripts" / entry, generated))
+        for name, entry in entries.items()
     }
     files = scripts | {f"{folder}/{tag}.json": _json(table) for tag, table in tables.items()}
     return {name: text.encode() for name, text in files.items()}
@@ -65,6 +68,7 @@ def _escape(character: re.Match[str]) -> str:
     return json.dumps(character[0])[1:-1]
 
 
-def _minified(styles: str) -> str:
+def _minified(*sheets: Path) -> str:
+    styles = "".join(sheet.read_text("utf-8") for sheet in sheets)
     styles = re.sub(r"/\*.*?\*/", "", styles, flags=re.DOTALL)
     return re.sub(r"\s*([{};,])\s*|(:)\s+", r"\1\2", styles)

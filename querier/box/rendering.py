@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import jinja2
 from markupsafe import Markup
 
+from querier.messages import Messages
 from tse_common.terminal import printable
 
 RESULTS_TEMPLATE = "results.html"
@@ -63,3 +64,10 @@ TEMPLATES.filters |= {
     "direction": _direction,
     "commonest_first": _commonest_first,
 }
+
+
+def render_results(messages: Messages, **context: Any) -> Markup:
+    """The template's first comment says what the context holds."""
+    return Markup(
+        TEMPLATES.get_template(RESULTS_TEMPLATE).render(context, messages=messages, t=messages.text)
+    )

@@ -1,45 +1,43 @@
-"""`/embed.js`: the search box for other sites, as one script with its styles inside."""
+"""Serves the box's files: `/embed.js` for other sites, the search page's script and styles, and messages."""
 
 import gzip
-import json
-import re
+import mimetypes
+from collections.abc import Awaitable, Callable, Collection
 from hashlib import blake2b
-from importlib.resources import files
 
 from fastapi import APIRouter, Request, Response
+
+from querier.box import server_files
+from querier.messages import Catalogue
 
 CACHE_SECONDS = 600
 
 
-def routes() -> APIRouter:
+def file_routes(catalogue: Catalogue, named_origins: Collection[str]) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    script = _bundle().encode()
-    compressed = gzip.compress(script)
+    for name, content in server_files(catalogue, named_origins).items():
+        router.get(f"/{name}")(_sender(name, content))
+    return router
+
+
+def _sender(name: str, content: bytes) -> Callable[[Request], Awaitable[Response]]:
+    media_type, _ = mimetypes.guess_type(name)
+    compressed = gzip.compress(content)
     headers = {
-        "Cache-Control": f"public, max-age={CACHE_SECONDS}",
-        "ETag": f'W/"{blake2b(script, digest_size=8).hexdigest()}"',
+        # The page's own files are checked each time, since they must suit its markup.
+        "Cache-Control": "no-cache" if name.startswith("page.") else f"public, max-age={CACHE_SECONDS}",
+        "ETag": f'W/"{blake2b(content, digest_size=8).hexdigest()}"',
         "Vary": "Accept-Encoding",
-        # Any site may load it, also with `integrity` or under a cross-origin embedder policy.
+        # Any site may load them, also with `integrity` or under a cross-origin embedder policy.
         "Access-Control-Allow-Origin": "*",
         "Cross-Origin-Resource-Policy": "cross-origin",
     }
 
-    @router.get("/embed.js")
-    async def embed(request: Request) -> Response:
+    async def send(request: Request) -> Response:
         if request.headers.get("if-none-match") == headers["ETag"]:
             return Response(status_code=304, headers=headers)
         if "gzip" in request.headers.get("accept-encoding", ""):
-            return Response(compressed, 200, headers | {"Content-Encoding": "gzip"}, "text/javascript")
-        return Response(script, 200, headers, "text/javascript")
+            return Response(compressed, 200, headers | {"Content-Encoding": "gzip"}, media_type)
+        return Response(content, 200, headers, media_type)
 
-    return router
-
-
-def _bundle() -> str:
-    """The search page's own logic and styles, and the box's, in a scope of their own."""
-    static = files("querier.web") / "static"
-    sheets = [files("tse_common.web") / "static" / "colors.css", static / "results.css", static / "box.css"]
-    styles = "".join(sheet.read_text("utf-8") for sheet in sheets)
-    styles = re.sub(r"/\*.*?\*/", "", styles, flags=re.DOTALL)
-    code = "".join((static / name).read_text("utf-8") for name in ("tally.js", "live-search.js", "box.js"))
-    return f'(() => {{\n"use strict";\nconst STYLES = {json.dumps(styles)};\n{code}}})();\n'
+    return send

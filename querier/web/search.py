@@ -1,34 +1,39 @@
-"""A search as the page and the box hold it: in the query string of an address."""
+"""A search as the page and the box hold it: in the query string of an address.
+
+`scripts/address.js` in the box is its twin in a browser.
+"""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
-from starlette.requests import Request
+from starlette.datastructures import QueryParams
 
+from querier.engine import Engine
 from querier.query.options import Options, Sort
-from querier.web.workers.tasks import PAGE_SIZE
+from querier.results.answer import Answer
 
-MAX_OFFSET = 1_000_000
+PAGE_SIZE = 10
+LAST_PAGE = 100_000
+COMPLETIONS = 5
+EXAMPLES = 8
 MAX_FILTERS = 16  # Each gets a link that repeats all the others.
-MAX_LANGUAGES = 8
-_LANGUAGE = re.compile(r"\s*([a-z]{2,3}(?:-[a-z0-9]{1,8})*)\s*(?:;\s*q=([01](?:\.\d{0,3})?)\s*)?")
 
 
 @dataclass(frozen=True)
 class Search:
     query: str = ""
-    filters: tuple[str, ...] = ()  # Each is NAME=VALUE.
+    filters: Sequence[str] = ()  # Each is NAME=VALUE.
     sort: Sort = "relevance"
     correct: bool = True
     typing: bool = False
     page: int = 1
 
     @classmethod
-    def of(cls, request: Request) -> "Search":
+    def of(cls, given: QueryParams) -> "Search":
         """Reads an address. People edit and share these, so a value that makes no sense takes its default."""
-        given = request.query_params
         page = re.match(r"\s*0*([1-9][0-9]{0,8})", given.get("page", ""))
         filters = dict.fromkeys(each for each in given.getlist("filter") if "=" in each)
         return cls(
@@ -37,13 +42,13 @@ class Search:
             sort="date" if given.get("sort", "").startswith("date") else "relevance",
             correct=not given.get("correct", "").startswith("false"),
             typing=given.get("typing", "").startswith("true"),
-            page=min(int(page[1]), MAX_OFFSET // PAGE_SIZE) if page else 1,
+            page=min(int(page[1]), LAST_PAGE) if page else 1,
         )
 
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to list. An artist or an album alone lists its tracks."""
-        return not self.query.strip() and not self.filter_values("artist") and not self.filter_values("album")
+        return not self.query.strip() and not {"artist", "album"} & set(self.filter_names())
 
     @property
     def parameters(self) -> list[tuple[str, str]]:
@@ -58,37 +63,73 @@ class Search:
         ]
         return [(name, value) for name, value in values if value]
 
-    def options(self, request: Request, facets: bool = False) -> Options:
+    def options(self, languages: Sequence[str]) -> Options:
         return Options(
             match="best",
             typing=self.typing,
             correct=self.correct,
             filters=self.filters,
-            facets=facets,
+            facets=True,
             sort=self.sort,
-            languages=reader_languages(request),
+            languages=languages,
         )
 
     def link(self, **changes: Any) -> str:
         """The relative address of the first page of this search, with some fields changed."""
-        changes.setdefault("page", 1)
-        return f"./?{urlencode(replace(self, **changes).parameters)}"
+        return f"?{urlencode(replace(self, **{'page': 1, **changes}).parameters)}"
 
-    def filter_values(self, name: str) -> list[str]:
-        return [each.partition("=")[2] for each in self.filters if each.partition("=")[0] == name]
+    @staticmethod
+    def link_listing(name: str, value: str) -> str:
+        return Search(filters=[f"{name}={value}"]).link()
 
     def link_toggling(self, name: str, value: str) -> str:
         """The address without that filter if it is set, or else with it in place of others of its name."""
         chosen = f"{name}={value}"
         if chosen in self.filters:
-            return self.link(filters=tuple(each for each in self.filters if each != chosen))
+            return self.link(filters=[each for each in self.filters if each != chosen])
         return self.link(
-            filters=(*(each for each in self.filters if not each.startswith(f"{name}=")), chosen)
+            filters=[*(each for each in self.filters if not each.startswith(f"{name}=")), chosen]
         )
 
+    def filter_names(self) -> list[str]:
+        return list(dict.fromkeys(each.partition("=")[0] for each in self.filters))
 
-def reader_languages(request: Request) -> list[str]:
-    """The tags in Accept-Language, the most wanted first."""
-    items = request.headers.get("accept-language", "").lower().split(",", MAX_LANGUAGES)[:MAX_LANGUAGES]
-    weights = {found[1]: float(found[2] or 1) for found in map(_LANGUAGE.fullmatch, items) if found}
-    return sorted((tag for tag in weights if weights[tag]), key=lambda tag: -weights[tag])
+    def filter_values(self, name: str) -> list[str]:
+        return [each.partition("=")[2] for each in self.filters if each.startswith(f"{name}=")]
+
+
+@dataclass(frozen=True)
+class Found:
+    """One page of results, with all that a person is shown beside them."""
+
+    answer: Answer
+    page: int
+    last_page: int
+    offset: int
+    completions: list[str]
+    unfiltered_total: int  # If the filters leave nothing, how many hits there are without them.
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"answer": self.answer.as_json()}
+
+
+def find(engine: Engine, query: str, page: int, options: Options) -> Found:
+    """That page of the results, or the last one if they end sooner."""
+    offset = (page - 1) * PAGE_SIZE
+    answer = engine.search(query, PAGE_SIZE, offset, options)
+    last_page = max(1, -(-answer.total // PAGE_SIZE))
+    if page > last_page:
+        return find(engine, query, last_page, options)
+    unfiltered_total = 0
+    if options.filters and not answer.total:
+        unfiltered_total = engine.search(query, 1, 0, replace(options, filters=(), facets=False)).total
+    completions = engine.completions(query, COMPLETIONS) if options.typing or not answer.total else []
+    return Found(answer, page, last_page, offset, completions, unfiltered_total)
+
+
+def starting_points(engine: Engine, languages: Sequence[str], url: str) -> dict[str, Any]:
+    """Titles to start from in the visitor's language, and the language and version of their page."""
+    return {
+        "examples": engine.best_titles(EXAMPLES, tuple(languages)),
+        "page": engine.facets_of(url) if url else {},
+    }

@@ -1,53 +1,81 @@
-"""The routes for browsers."""
+"""The routes for visitors: the search page and its neighbours, and the JSON that the box draws."""
 
 import asyncio
-from dataclasses import replace
 from typing import Any
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
 
+from querier.box.rendering import render_results
+from querier.messages import Catalogue, Messages
 from querier.query.parser import QueryError
-from querier.web import box
-from querier.web.presentation import FILTERS, LETTERS, Results, by_initial
-from querier.web.search import Search
-from querier.web.service import Service
-from querier.web.workers import tasks
+from querier.web.box import file_routes
+from querier.web.parameters import reader_languages
+from querier.web.presentation import LETTERS, by_initial
+from querier.web.search import Found, Search, find, starting_points
+from querier.web.service import Service, Session
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
 
 MAX_ARTISTS_ON_ONE_PAGE = 500  # More are shown a letter at a time.
+MAX_TAG_LENGTH = 35
 
 
 def routes(service: Service, site: Site) -> APIRouter:
-    site.templates.filters |= FILTERS
-    site.templates.globals |= {"Search": Search, "in_box": False}
+    catalogue = Catalogue(service.settings.messages)
     router = APIRouter(include_in_schema=False)
-    router.include_router(box.routes())
+    router.include_router(file_routes(catalogue, service.named_origins))
+
+    def messages_for(request: Request) -> Messages:
+        return catalogue.messages(reader_languages(request))
 
     async def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
-        session = service.session(request)
-        index = await session.overview()
-        shows_statistics = service.statistics is not None and session.reader.is_owner
-        common = {"name": index.name, "index": index, "shows_statistics": shows_statistics}
-        return site.render(template, status, **common, **context)
+        session, messages = service.session(request), messages_for(request)
+        context |= {"index": await session.overview(), "is_owner": session.reader.is_owner}
+        page = site.render(template, status, messages=messages, t=messages.text, **context)
+        page.headers.add_vary_header("Accept-Language")
+        return page
 
     @router.get("/")
     async def search_page(request: Request) -> Response:
-        search = Search.of(request)
-        results = await _find(service, request, search)
+        session, search = service.session(request), Search.of(request.query_params)
+        outcome: dict[str, Any] = {}
         search_id = ""
-        if results.page and _is_new_search(request, search):
-            search_id = service.session(request).count_search(results.page.answer, search.options(request))
-        status = 400 if results.error else 200
-        return await render(request, "search.html", status, results=results, search_id=search_id)
+        if search.is_empty or (await session.overview()).needs_sign_in:
+            outcome["start"] = await _start(session, request)
+        else:
+            try:
+                found = await _find(session, request, search)
+            except QueryError as error:
+                outcome["error"] = str(error)
+            else:
+                outcome["found"] = found.as_json()
+                if _is_new_search(request, search):
+                    search_id = session.count_search(found.answer, search.options(_languages(request)))
+
+        def href(link: str, rank: int) -> str:
+            """Without the page's script, a link leads through the server so that it learns what is opened."""
+            return "open?" + urlencode({"url": link, "q": search.query, "rank": rank, "id": search_id})
+
+        links = {"href": href, "server_href": href}
+        results = render_results(messages_for(request), search=search, has_player=True, **links, **outcome)
+        status = 400 if "error" in outcome else 200
+        return await render(
+            request, "search.html", status, search=search, results=results, search_id=search_id
+        )
+
+    @router.get("/start")
+    async def start(request: Request) -> Response:
+        return JSONResponse(await _start(service.session(request), request))
 
     @router.get("/results")
-    async def results_alone(request: Request, box: bool = False) -> Response:
-        search = await _starting_search(service, request)
-        return await render(
-            request, "results.html", results=await _find(service, request, search), in_box=box
-        )
+    async def results(request: Request) -> Response:
+        try:
+            found = await _find(service.session(request), request, Search.of(request.query_params))
+        except QueryError as error:
+            raise HTTPException(400, str(error)) from error
+        return JSONResponse(found.as_json())
 
     @router.get("/artists")
     async def artists(request: Request, letter: str = "") -> Response:
@@ -56,7 +84,8 @@ def routes(service: Service, site: Site) -> APIRouter:
         shown = list(groups)
         if len(everyone) > MAX_ARTISTS_ON_ONE_PAGE:
             shown = [letter] if letter in groups else shown[:1]
-        return await render(request, "artists.html", letters=LETTERS, groups=groups, shown=shown)
+        context = {"letters": LETTERS, "groups": groups, "shown": shown, "link_listing": Search.link_listing}
+        return await render(request, "artists.html", 200, **context)
 
     @router.get("/guide")
     async def guide(request: Request) -> Response:
@@ -64,41 +93,36 @@ def routes(service: Service, site: Site) -> APIRouter:
 
     @router.get("/opensearch.xml")
     async def open_search(request: Request) -> Response:
+        name = (await service.session(request).overview()).name
         template = site.templates.get_template("opensearch.xml")
-        description = template.render(
-            name=(await service.session(request).overview()).name, base=site.access.address.base_url(request)
-        )
+        description = template.render(name=name, base=site.access.address.base_url(request))
         return Response(description, media_type="application/opensearchdescription+xml")
 
     return router
 
 
-async def _find(service: Service, request: Request, search: Search) -> Results:
-    if search.is_empty:
-        return Results(search)
-    session = service.session(request)
-    offered = (await session.overview()).facets
-    options = search.options(request, facets=bool(offered))
-    try:
-        page = await session.run(tasks.result_page, search.query, search.page, options)
-    except QueryError as error:
-        return Results(search, error=str(error))
-    service.durations.observe(page.answer.took_ms / 1000)
-    return Results(search, page, offered_facets=offered)
+def _languages(request: Request) -> list[str]:
+    """The language of the page that the box is on, then the browser's."""
+    declared = request.query_params.get("lang", "")[:MAX_TAG_LENGTH].lower()
+    return [declared, *reader_languages(request)] if declared else reader_languages(request)
 
 
-async def _starting_search(service: Service, request: Request) -> Search:
-    """The request's search. The box names the page that it is on, and starts in its language and version."""
-    search = Search.of(request)
-    url = request.query_params.get("from")
-    session = service.session(request)
-    offered = (await session.overview()).facets
-    if not url or not offered:
-        return search
-    declared = {"lang": request.query_params.get("lang", "").lower().partition("-")[0]}
-    values = declared | await session.run(tasks.facets_of, url)
-    names = [name for name in ("lang", "version") if values.get(name) in offered.get(name, ())]
-    return replace(search, filters=tuple(f"{name}={values[name]}" for name in names))
+async def _start(session: Session, request: Request) -> dict[str, Any]:
+    """What is shown before a query, and what the box needs to start in its page's language and version."""
+    index = await session.overview()
+    return {
+        "size": index.size,
+        "has_tracks": bool(index.artists),
+        "needs_sign_in": index.needs_sign_in,
+        "facets": {name: index.facets[name] for name in ("lang", "version") if name in index.facets},
+        **await session.run(starting_points, _languages(request), request.query_params.get("from", "")),
+    }
+
+
+async def _find(session: Session, request: Request, search: Search) -> Found:
+    found = await session.run(find, search.query, search.page, search.options(_languages(request)))
+    session.service.durations.observe(found.answer.took_ms / 1000)
+    return found
 
 
 def _is_new_search(request: Request, search: Search) -> bool:

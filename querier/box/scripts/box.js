@@ -108,7 +108,7 @@ export class SearchBox extends HTMLElement {
       this.#startedOn = location.origin + location.pathname + location.search;
       this.#live.restart();
       const search = Search.of(left.address);
-      SearchBox.source.tally?.resume(left.searchId, search.query);
+      SearchBox.source.tally?.resume(left.searchId, search.parameters);
       this.#live.run(search);
       if (isTouchScreen()) this.#live.field.blur();
     }

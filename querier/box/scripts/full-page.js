@@ -50,7 +50,7 @@ export class FullPage {
     const search = Search.of(location.href);
     this.#isReturning = true;
     this.#isEntryFinished = true;
-    this.#live.source.tally?.resume(history.state?.searchId ?? "", search.query);
+    this.#live.source.tally?.resume(history.state?.searchId ?? "", search.parameters);
     this.#live.run(search);
   }
 

@@ -244,6 +244,7 @@ export class LiveSearch extends EventTarget {
     const control = /** @type {HTMLElement} */ (event.target).closest("a, button");
     if (!(control instanceof HTMLElement) || event.button === 2) return;
     if (control.dataset.link) this.reportOpened(control);
+    if (control instanceof HTMLAnchorElement && control.matches(".download")) this.#tieToSearch(control);
     if (control.matches("[data-clear-recent]")) {
       forgetQueries();
       control.closest(".recent")?.remove();
@@ -252,6 +253,15 @@ export class LiveSearch extends EventTarget {
       event.preventDefault();
       this.follow(Search.of(control.getAttribute("href") ?? ""));
     }
+  }
+
+  /** @param {HTMLAnchorElement} link One that the server counts when it is followed. */
+  #tieToSearch(link) {
+    this.settle(true);
+    const parameters = new URLSearchParams(link.search);
+    parameters.set("q", this.search.query);
+    parameters.set("id", this.source.tally?.search.id ?? "");
+    link.search = String(parameters);
   }
 
   /** @param {Search} search What a link leads to. */

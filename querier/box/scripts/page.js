@@ -28,7 +28,7 @@ function startPage() {
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   const isFirstVisit = arrival.type === "navigate";
   if (countedAs && !isFirstVisit && arrival.transferSize > 0) source.tally?.withdraw(countedAs);
-  source.tally?.resume(isFirstVisit ? countedAs : (history.state?.searchId ?? ""), live.search.query);
+  source.tally?.resume(isFirstVisit ? countedAs : (history.state?.searchId ?? ""), live.search.parameters);
   page.finishEntry();
 
   const { field } = live;

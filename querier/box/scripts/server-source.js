@@ -24,6 +24,12 @@ export function serverSource(home) {
     return new URL(`${route}?${new URLSearchParams(parameters)}`, home).href;
   }
 
+  /** @param {string} link */
+  function fileAddress(link) {
+    const [url, section] = link.split("#");
+    return address("file", [["url", url]]) + (section ? `#${section}` : "");
+  }
+
   /** @param {string} url */
   async function ask(url) {
     const reply = await fetch(url, { credentials, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
@@ -38,7 +44,7 @@ export function serverSource(home) {
     start: (lang, from) => ask(address("start", Object.entries({ lang, from }))),
     find: (search, lang) => ask(address("results", [...search.parameters, ["lang", lang]])),
     // The server hands over a file that has no address of its own.
-    href: (link) => (/^(https?|gemini):\/\//.test(link) ? link : address("open", [["url", link]])),
+    href: (link) => (/^(https?|gemini):\/\//.test(link) ? link : fileAddress(link)),
     serverHref: (url, rank) => address("open", Object.entries({ url, rank: String(rank) })),
   };
 }

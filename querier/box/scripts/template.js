@@ -42,6 +42,7 @@ export const FILTERS = {
   min: (numbers) => Math.min(...numbers),
   max: (numbers) => Math.max(...numbers),
   trim: (text) => text.trim(),
+  urlencode: encodeURIComponent,
   upper: (text) => text.toUpperCase(),
 
   /** @type {(items: any[], isCaseSensitive: true, attribute?: string) => any[]} */

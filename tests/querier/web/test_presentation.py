@@ -2,7 +2,7 @@ import pytest
 from starlette.requests import Request
 
 from querier.web.presentation import by_initial
-from querier.web.search import reader_languages
+from querier.web.parameters import reader_languages
 
 
 def test_artists_are_grouped_by_their_plain_first_letter():

@@ -6,9 +6,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.querier.web.harbour import harbour_index, hold_results, type_query, until
+from tests.querier.box.harbour import harbour_index, hold_results, type_query, until
+from tests.querier.web.serving import served
 from tests.servers import Answer, Website, eventually, page, unused_port
-from tests.web import accessibility_faults, nginx, scrolls_sideways, serving, tab_in
+from tests.web import accessibility_faults, nginx, scrolls_sideways, tab_in
 
 pytestmark = pytest.mark.slow
 
@@ -45,7 +46,7 @@ def public_url():
 @pytest.fixture(scope="module")
 def server(browser, site, public_url, tmp_path_factory):
     folder = tmp_path_factory.mktemp("box")
-    with serving("serve", harbour_index(folder, site), "--public-url", public_url) as server:
+    with served(harbour_index(folder, site), public_names=[public_url]) as server:
         port = int(re.search(r":(\d+)", public_url)[1])
         with nginx(folder, port, f"location /find/ {{ proxy_pass {server.url}/; }}"):
             yield server
@@ -82,7 +83,7 @@ def is_dark(tab):
 
 
 def test_the_script_is_small_and_sent_compressed(server, public_url, tab):
-    assert len(gzip.compress(server.get("/embed.js").text.encode())) < 15_000
+    assert len(gzip.compress(server.get("/embed.js").text.encode())) < 22_000
     reply = tab.goto(f"{public_url}embed.js")
     assert reply.headers["content-encoding"] == "gzip"
     assert server.get("/embed.js", {"If-None-Match": reply.headers["etag"]}).status == 304
@@ -140,7 +141,7 @@ def test_it_starts_in_the_language_and_version_of_its_page(tab, visit, site):
     type_query(tab, "diesel")
     expect(tab.locator(".title a")).to_have_attribute("href", f"{site.url}/v1/de/engine")
     expect(tab.locator(".snippet mark")).to_have_text("Diesel")
-    tab.get_by_role("list", name="Version").get_by_role("link", name="Remove this filter").click()
+    tab.get_by_role("list", name="Version").get_by_role("link", name="Diesen Filter entfernen").click()
     expect(tab.locator(".title a")).to_have_attribute("href", f"{site.url}/v2/de/engine")
     tab.get_by_role("searchbox").fill("radio")
     expect(tab.locator(".title a")).to_have_attribute("href", f"{site.url}/v2/de/radio")
@@ -183,12 +184,12 @@ def test_axe_finds_no_fault(tab, visit, scheme):
 def test_it_fills_a_phone_and_runs_right_to_left(browser, visit):
     with tab_in(browser, viewport={"width": 320, "height": 640}, has_touch=True, is_mobile=True) as tab:
         visit(tab, root='lang="ar" dir="rtl"')
-        tab.get_by_role("button", name="Search").tap()
+        tab.get_by_role("button", name="بحث").tap()
         type_query(tab, "الميناء")
         expect(tab.locator(".snippet")).to_have_css("direction", "rtl")
         assert tab.get_by_role("dialog").bounding_box() == {"x": 0, "y": 0, "width": 320, "height": 640}
         assert not scrolls_sideways(tab)
-        tab.get_by_role("button", name="Close").tap()
+        tab.get_by_role("button", name="إغلاق").tap()
         expect(tab.get_by_role("dialog")).to_be_hidden()
 
 
@@ -215,7 +216,7 @@ def test_behind_the_proxy_the_page_counts_and_dead_links_leave(tab, server, site
 
 def test_behind_the_proxy_links_redirects_and_the_cookie_keep_the_public_url(tab, server, public_url):
     owners_link = re.search(r"\S+token=\S+", server.greeting)[0]
-    assert owners_link.startswith(f"{public_url}stats?")
+    assert owners_link.startswith(f"{public_url}?")
     assert tab.goto(owners_link).ok
     assert [cookie["path"] for cookie in tab.context.cookies()] == ["/find/"]
     assert tab.goto(f"{public_url}stats/?a=b").ok

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.querier.web.harbour import (
+from tests.querier.box.harbour import (
     HOSTILE,
     harbour_index,
     hold_results,
@@ -14,8 +14,9 @@ from tests.querier.web.harbour import (
     type_query,
     until,
 )
+from tests.querier.web.serving import listed, served
 from tests.servers import Answer, Website, eventually, page
-from tests.web import accessibility_faults, scrolls_sideways, serving, tab_in
+from tests.web import accessibility_faults, scrolls_sideways, tab_in
 
 pytestmark = pytest.mark.slow
 
@@ -28,9 +29,7 @@ def site():
 
 @pytest.fixture(scope="module")
 def server(browser, site, tmp_path_factory):
-    with serving(
-        "serve", harbour_index(tmp_path_factory.mktemp("page"), site), "--title", "Harbour"
-    ) as server:
+    with served(harbour_index(tmp_path_factory.mktemp("page"), site), title="Harbour") as server:
         yield server
 
 
@@ -56,6 +55,10 @@ def search(tab, query):
     settled(tab)
 
 
+def missing(server):
+    return [row["query"] for row in listed(server, "missing")]
+
+
 def submit(tab, query):
     """Searches without JavaScript, which loads another page."""
     tab.get_by_role("searchbox").fill(query)
@@ -70,7 +73,7 @@ def test_results_come_while_typing_at_an_address_that_can_be_shared(tab, server,
     expect(tab).to_have_url(f"{server.url}/?q=trim+lant&typing=true")
     tab.reload()
     expect(tab.get_by_role("link", name="Guide")).to_have_attribute("href", f"{site.url}/guide#lamps")
-    tab.get_by_role("searchbox").fill("trim lantern")
+    search(tab, "trim lantern")
     expect(tab).to_have_url(f"{server.url}/?q=trim+lantern")
 
 
@@ -150,7 +153,7 @@ def test_a_search_counts_once_whatever_its_visitor_does_with_it(tab, server, sit
     expect(tab.locator(".title")).to_have_text(["Quay"])
     tab.reload()
     search(tab, "zzzz")
-    eventually(lambda: "zzzz" in server.counts("Found nothing"))
+    eventually(lambda: "zzzz" in missing(server))
     counts = {query: times for query, times in server.counts("Top queries").items() if query.startswith("c")}
     assert counts == {"cargo quay": 1}
     assert server.counts("Opened")[f"{site.url}/car"] == 1
@@ -160,7 +163,7 @@ def test_a_search_counts_once_whatever_its_visitor_does_with_it(tab, server, sit
 def test_a_half_typed_word_that_showed_results_did_not_find_nothing(tab, server):
     tab.keyboard.type("welc")
     eventually(lambda: "welc" in server.counts("Top queries"))
-    assert "welc" not in server.counts("Found nothing")
+    assert "welc" not in missing(server)
     tab.keyboard.type("ome\n")
     eventually(lambda: "welcome" in server.counts("Top queries"))
     assert "welc" not in server.counts("Top queries")
@@ -200,7 +203,7 @@ def test_a_page_is_one_hit_in_the_readers_language_with_its_others(browser, serv
         tab.goto(f"{server.url}/?q=diesel")
         expect(tab.locator(".title a")).to_have_attribute("href", f"{site.url}/v2/de/engine")
         expect(tab.locator(".title")).to_have_attribute("lang", "de")
-        expect(tab.locator(".others a")).to_have_text(["v1", "English"])
+        expect(tab.locator(".others a")).to_have_text(["v1", "Englisch"])
 
 
 def test_paging_facets_and_dates_work_without_javascript(browser, server, site):
@@ -214,7 +217,7 @@ def test_paging_facets_and_dates_work_without_javascript(browser, server, site):
         submit(tab, "regatta")
         tab.get_by_role("link", name="2 results without the filters").click()
         tab.get_by_role("link", name="Newest first").click()
-        expect(tab.locator("time")).to_have_text(["2 Jun 2024", "2 Jun 2021"])
+        expect(tab.locator("time")).to_have_text(["Jun 2, 2024", "Jun 2, 2021"])
         submit(tab, "numbered buoy")
         tab.get_by_role("link", name="Next").click()
         tab.get_by_role("link", name="3", exact=True).click()
@@ -298,7 +301,7 @@ def test_an_error_page_at_a_nested_path_has_its_style_and_a_way_back(tab, server
     expect(tab).to_have_url(f"{server.url}/")
 
 
-PATHS = ["/", "/?q=hostile+diesel+regatta+shanty", "/?q=buoy&page=2", "/artists", "/guide", "/stats"]
+PATHS = ["/", "/?q=hostile+diesel+regatta+shanty", "/?q=buoy&page=2", "/artists", "/guide"]
 
 
 def test_each_page_fits_a_phone_and_loads_only_from_its_own_host(browser, server):
