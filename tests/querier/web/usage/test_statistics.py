@@ -16,7 +16,7 @@ from tests.querier.web.serving import OWNER, listed, served
 from tests.servers import Website, page
 from tests.web import index_pages
 from tse_common.errors import TseError
-from tse_common.index.curation import Curation
+from tse_common.index.recipe import Curation
 
 BEST = Options(match="best")
 LAST_WEEK = date.today() - timedelta(7)
