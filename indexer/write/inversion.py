@@ -7,6 +7,7 @@ done for every occurrence is done in arrays, and one stable sort by term inverts
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from operator import eq
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class _Chunks:
 class Inverter:
     def __init__(self, documents: Sequence[Spans]) -> None:
         numbers = Numbering()
-        numbers.of([""])  # So there is a chunk even if the documents have no text.
+        numbers.of(_SPACES)  # They are the first chunks.
         self._fields = {
             field: _cut(
                 [each.get(field, ()) for each in documents],
@@ -76,9 +77,10 @@ class Inverter:
         starts = range(0, len(chunks), _ANALYSED_AT_ONCE)
         parts = [_analyse_all(chunks[start : start + _ANALYSED_AT_ONCE], spellings) for start in starts]
         del chunks, numbers
-        marked, widths, sizes, offsets, spelled = map(np.concatenate, zip(*parts, strict=True))
+        marked, is_exact, widths, sizes, offsets, spelled = map(np.concatenate, zip(*parts, strict=True))
         del parts
-        self._marked = marked  # [chunk] -> its text for snippets
+        self._marked = marked  # [chunk] -> its text for snippets, and the same with a space after it
+        self._is_exact = is_exact  # [chunk] -> whether that text has all its characters as they were
         self._widths = widths  # [chunk] -> how many words it has
         self._sizes = sizes  # [chunk] -> how many terms it has
         # [chunk] -> its first entry in the next three
@@ -146,16 +148,23 @@ class Inverter:
         chunks = self._fields[field]
         return np.diff(bounds(self._widths[chunks.numbers])[chunks.span_bounds])
 
-    def marked_spans(self) -> Iterator[str]:
-        """The text of each span of the body, with WORD_START before each word. Empty if it has no word."""
-        chunks = self._fields[Field.BODY]
-        for start, end in pairwise(chunks.span_bounds.tolist()):
-            text = " ".join(self._marked[chunks.numbers[start:end]].tolist())
-            for space in reversed(_SPACES):
-                text = text.replace(f" {space} ", space)
+    def marked_spans(self) -> Iterator[tuple[bytes, bool]]:
+        """The text of each span of the body with WORD_START before each word, and whether it is exact.
+
+        A span without words has no text.
+        """
+        numbers, edges = self._fields[Field.BODY].numbers, self._fields[Field.BODY].span_bounds
+        is_spaced = numbers >= len(_SPACES)
+        is_spaced[:-1] &= is_spaced[1:]
+        is_spaced[edges[1:] - 1] = False
+        pieces = 2 * numbers + is_spaced
+        is_exact = np.logical_and.reduceat(self._is_exact[numbers], edges[:-1]).tolist()
+        marked = self._marked.ravel()
+        for (start, end), exact in zip(pairwise(edges.tolist()), is_exact, strict=True):
+            text = b"".join(marked[pieces[start:end]].tolist())
             # What a span has before its first word, such as a prompt's "$", belongs to that word.
-            opening, mark, rest = text.partition(WORD_START)
-            yield mark + opening + rest if mark else ""
+            opening, mark, rest = text.partition(WORD_START.encode())
+            yield (mark + opening + rest, exact) if mark else (b"", False)
 
     def longest(self) -> int:
         """The most words that a document has in one field."""
@@ -185,10 +194,15 @@ class Inverter:
 
 
 def _analyse_all(chunks: Sequence[str], spellings: Numbering) -> tuple[Array, ...]:
-    """Each chunk's marked text, words and terms, and then each of those terms' position and spelling."""
-    texts, widths, positions, terms = zip(*map(analyse, chunks), strict=True)
+    """Each chunk's marked text, exactness, words and terms, and then each term's position and spelling."""
+    plain = " ".join(chunks).replace(WORD_START, "\f").split(" ")
+    texts, widths, positions, terms = zip(*map(analyse, plain), strict=True)
+    joined = " ".join(texts)
+    marked = np.array([joined.encode().split(b" ")] * 2, object).T
+    marked[:, 1] += np.array(b" ", object)
     return (
-        np.array(texts, object),
+        marked,
+        np.fromiter(map(eq, joined.replace(WORD_START, "").split(" "), chunks), bool),
         np.array(widths, np.int32),
         np.fromiter(map(len, terms), np.int32),
         np.fromiter(chain.from_iterable(positions), np.int32),
@@ -223,7 +237,7 @@ def _split_exactly(text: str) -> list[str]:
     """Chunks from which `Inverter.marked_spans` can put the text together again, with all its white space."""
     for space in _SPACES:
         text = text.replace(space, f" {space} ")
-    return text.replace(WORD_START, " ").split(" ")
+    return text.split(" ")
 
 
 def _cut(

@@ -129,13 +129,15 @@ def _title_keys(document: Document) -> tuple[int, int]:
     return title_key(document.title), title_key(short_title(document.display_title or document.title))
 
 
-def _details(documents: Sequence[Document], marked_spans: Iterator[str], text: bytearray) -> Iterator[bytes]:
+def _details(
+    documents: Sequence[Document], marked_spans: Iterator[tuple[bytes, bool]], text: bytearray
+) -> Iterator[bytes]:
     """Gives what each document's sections have beyond their marked text, and adds that text to `text`."""
     for document in documents:
         details = []
-        for section, marked in zip(document.sections, marked_spans, strict=False):
-            details.append(section.details(marked.replace(WORD_START, "")))
-            text += marked.encode()
+        for section, (marked, is_exact) in zip(document.sections, marked_spans, strict=False):
+            details.append(section.details(None if is_exact else marked.decode().replace(WORD_START, "")))
+            text += marked
         yield dump_plain(details)
 
 

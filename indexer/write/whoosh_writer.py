@@ -2,10 +2,13 @@
 
 Whoosh's own writers keep the stored fields, the lengths and the table of contents.
 This module writes what `W3FieldWriter` in `whoosh/codec/whoosh3.py` would, with one block for each term.
+Whoosh's query parser cuts a query into words, so its table of terms lists only those. The block of any other
+term, such as a whole identifier, has no head, and only our own tables say where it is.
 It relies on Whoosh 2.7.4's internals, which no longer change.
 """
 
 import math
+import re
 import struct
 from array import array
 from collections.abc import Mapping, Sequence
@@ -25,7 +28,7 @@ from indexer.write.inversion import Postings
 from tse_common.arrays import Array, bounds
 from tse_common.index.blocks import NARROW, NEXT_TUPLE, POSITIONS_HEAD, POSITIONS_TAIL, WIDE, Width
 from tse_common.index.format import BLOCK, DELETED, WHOOSH_NAME, Field, Generation, SegmentInfo
-from tse_common.text.words import LETTER, UNSPACED, folded_characters
+from tse_common.text.words import ACCENTED, LETTER, UNSPACED, folded_characters
 
 ENCODED_AT_ONCE = 2**16  # Positions. Encoding one takes about a hundred bytes of memory.
 
@@ -41,6 +44,7 @@ _STORED_ONLY = (
     "details",
     "keywords",
 )
+_NOT_A_WORD = re.compile(rf"[-_.:'$@\\{ACCENTED}]")
 _BLOCK_TAIL = b"tt."
 _ROW_HEAD = struct.Struct("!ii")  # In the table of terms: the sizes of a key and its value.
 _SLOT = np.dtype([("hash", ">u4"), ("row", ">i8")])
@@ -94,6 +98,7 @@ class SegmentWriter:
         self._terms = _TermTable(self._segment.create_file(self._storage, W3Codec.TERMS_EXT))
         self._postings = self._segment.create_file(self._storage, W3Codec.POSTS_EXT)
         self._vocabulary = vocabulary
+        self._is_word = np.fromiter((not _NOT_A_WORD.search(term) for term in vocabulary), bool)
         self._lengths: dict[str, list[int]] = {}
 
     def add_field(self, field: Field, postings: Postings) -> Array:
@@ -103,20 +108,21 @@ class SegmentWriter:
         self._lengths[field.whoosh_name] = postings.lengths.tolist()
         width = WIDE if self.wide else NARROW
         length_bytes = np.array(list(map(length_to_byte, postings.lengths.tolist())), np.uint8)
-        infos = []
+        offsets = []
         for part in postings.parts(ENCODED_AT_ONCE):
-            info = _term_info(part, length_bytes, width)
-            blocks = _blocks(part, info, width)
+            is_word = self._is_word[part.terms]
+            head_sizes = _block_head(width).itemsize * is_word
+            info = _term_info(part, length_bytes, head_sizes, width)
+            blocks = _blocks(part, info, head_sizes, width)
             info["offset"] += self._postings.tell()
             self._postings.write(blocks)
-            self._terms.add_field(
-                field.whoosh_name, [self._vocabulary[term] for term in part.terms.tolist()], info
-            )
-            infos.append(info)
+            words = [self._vocabulary[term] for term in part.terms[is_word].tolist()]
+            self._terms.add_field(field.whoosh_name, words, info[is_word])
+            offsets.append(info["offset"] + head_sizes)
 
         places = np.zeros(len(postings.terms), BLOCK)
         places["field"] = field
-        places["offset"] = np.concatenate([info["offset"] for info in infos]) + _block_head(width).itemsize
+        places["offset"] = np.concatenate(offsets)
         places["written"] = np.diff(postings.term_bounds)
         return places
 
@@ -199,14 +205,14 @@ def _block_head(width: Width) -> np.dtype[Any]:
     )
 
 
-def _term_info(postings: Postings, length_bytes: Array, width: Width) -> Array:
+def _term_info(postings: Postings, length_bytes: Array, head_sizes: Array, width: Width) -> Array:
     """Each term's statistics, and the offset and size of its block."""
     starts = postings.term_bounds[:-1]
     lengths = length_bytes[postings.documents]
     occurrences = np.add.reduceat(postings.counts, starts)
     documents = np.diff(postings.term_bounds)
     sizes = (
-        _block_head(width).itemsize + 2 * len(NEXT_TUPLE) + len(_BLOCK_TAIL)
+        head_sizes + 2 * len(NEXT_TUPLE) + len(_BLOCK_TAIL)
         + documents * (2 * width.number.itemsize + POSITIONS_HEAD.itemsize + len(POSITIONS_TAIL))
         + occurrences * width.number.itemsize
     )  # fmt: skip
@@ -223,7 +229,7 @@ def _term_info(postings: Postings, length_bytes: Array, width: Width) -> Array:
     return info
 
 
-def _blocks(postings: Postings, info: Array, width: Width) -> bytes:
+def _blocks(postings: Postings, info: Array, head_sizes: Array, width: Width) -> bytes:
     """The blocks of all terms, end to end."""
     heads = np.zeros(len(info), _block_head(width))
     heads["magic"] = WHOOSH3_HEADER_MAGIC
@@ -241,24 +247,22 @@ def _blocks(postings: Postings, info: Array, width: Width) -> bytes:
     )
     heads["statistics"] = _numbers(np.stack(statistics, axis=1), width)
 
-    gaps = _numbers(_gaps(postings.documents, postings.term_bounds[:-1]), width).tobytes()
-    counts = _numbers(postings.counts, width).tobytes()
+    documents = np.diff(postings.term_bounds)
+    number_bytes = documents * width.number.itemsize
     positions, position_bounds = _positions(postings, width)
-    rows = zip(
-        heads.view(f"V{heads.itemsize}").tolist(),
-        _slices(postings.term_bounds * width.number.itemsize),
-        _slices(position_bounds[postings.term_bounds]),
-        strict=True,
-    )
-    return b"".join(
-        [
-            b"".join((head, gaps[own], NEXT_TUPLE, counts[own], NEXT_TUPLE, positions[places], _BLOCK_TAIL))
-            for head, own, places in rows
-        ]
-    )
+    separators = np.full(len(info), NEXT_TUPLE)
+    return _interleaved(
+        (heads[head_sizes > 0], head_sizes),
+        (_numbers(_gaps(postings.documents, postings.term_bounds[:-1]), width), number_bytes),
+        (separators, len(NEXT_TUPLE)),
+        (_numbers(postings.counts, width), number_bytes),
+        (separators, len(NEXT_TUPLE)),
+        (positions, np.diff(position_bounds[postings.term_bounds])),
+        (np.full(len(info), _BLOCK_TAIL), len(_BLOCK_TAIL)),
+    ).tobytes()
 
 
-def _positions(postings: Postings, width: Width) -> tuple[bytes, Array]:
+def _positions(postings: Postings, width: Width) -> tuple[Array, Array]:
     """Each posting's positions as Whoosh's value, a count and a pickled list, and where each value starts."""
     frame = POSITIONS_HEAD.itemsize + len(POSITIONS_TAIL)
     sizes = frame + postings.counts * width.number.itemsize
@@ -269,14 +273,19 @@ def _positions(postings: Postings, width: Width) -> tuple[bytes, Array]:
     heads["size"] = sizes - POSITIONS_HEAD.fields["count"][1]  # type: ignore[index]
     numbers = _numbers(_gaps(postings.positions, bounds(postings.counts)[:-1]), width)
 
-    parts = np.empty((len(sizes), 3), np.int64)
-    parts[:] = POSITIONS_HEAD.itemsize, 0, len(POSITIONS_TAIL)
-    parts[:, 1] = sizes - frame
-    part_of_byte = np.repeat(np.tile(np.arange(3, dtype=np.uint8), len(sizes)), parts.ravel())
-    values = np.empty(len(part_of_byte), np.uint8)
-    for part, content in enumerate((heads, numbers, np.full(len(sizes), POSITIONS_TAIL))):
-        values[part_of_byte == part] = content.view(np.uint8)
-    return values.tobytes(), bounds(sizes)
+    tails = np.full(len(sizes), POSITIONS_TAIL)
+    values = _interleaved((heads, heads.itemsize), (numbers, sizes - frame), (tails, tails.itemsize))
+    return values, bounds(sizes)
+
+
+def _interleaved(*columns: tuple[Array, Array | int]) -> Array:
+    """Rows of bytes, end to end. Each column gives its bytes, and how many of them each row takes."""
+    sizes = np.stack(np.broadcast_arrays(*(size for _, size in columns)), axis=1)
+    column_of_byte = np.repeat(np.tile(np.arange(len(columns), dtype=np.uint8), len(sizes)), sizes.ravel())
+    joined = np.empty(len(column_of_byte), np.uint8)
+    for number, (content, _) in enumerate(columns):
+        joined[column_of_byte == number] = content.view(np.uint8)
+    return joined
 
 
 def _gaps(values: Array, starts: Array) -> Array:

@@ -26,10 +26,9 @@ class Section(NamedTuple):
         """The section as the body is indexed."""
         return f"{self.heading}\n{self.text}\n" if self.heading else f"{self.text}\n"
 
-    def details(self, kept: str) -> Details:
-        """`kept` is what the index's text has of the span."""
-        span = self.span
-        pairs = zip_longest(span.split("\n"), kept.split("\n")) if kept != span else ()
+    def details(self, kept: str | None) -> Details:
+        """`kept` is what the index's text has of the span, or None if it has all."""
+        pairs = () if kept is None else zip_longest(self.span.split("\n"), kept.split("\n"))
         lines = {number: line for number, (line, other) in enumerate(pairs) if line != other}
         return len(self.heading), self.ids, self.markup, lines
 
