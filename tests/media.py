@@ -5,16 +5,20 @@ import struct
 TAGS = ("Über Wasser", "Ada & the Tides", "Harbour Songs")
 
 
-def pdf(*pages, title="", date="", locked=False):
+def pdf(*pages, title="", date="", locked=False, info="", annotations=()):
     """Each page is its lines of text, joined by newlines."""
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", "", f"<</Title({title})/CreationDate({date})>>"]
+    notes = " ".join(f"{4 + at} 0 R" for at in range(len(annotations)))
+    objects = [f"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[{notes}]>>>>", ""]
+    objects.append(f"<</Title({title})/CreationDate({date}){info}>>")
+    objects += [f"<</Type/Annot/Rect[50 600 300 620]{each}>>" for each in annotations]
     fonts = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>>>>>"
     kids = []
     for text in pages:
         drawing = "BT /F 10 Tf 12 TL 50 700 Td " + "".join(f"({line})' " for line in text.splitlines()) + "ET"
         objects.append(f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream")
         objects.append(
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources{fonts}/Contents {len(objects)} 0 R>>"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources{fonts}/Contents {len(objects)} 0 R"
+            f"/Annots[{notes}]>>"
         )
         kids.append(f"{len(objects)} 0 R")
     objects[1] = f"<</Type/Pages/Count {len(kids)}/Kids[{' '.join(kids)}]>>"

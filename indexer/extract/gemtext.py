@@ -7,11 +7,15 @@ from indexer.extract import display_titles, plain_text
 from indexer.extract.dates import labelled_day, opening_day, own_day
 from indexer.extract.document import ContentRules, Document
 from indexer.extract.languages import language_of
+from indexer.extract.sections import heading, sections_of
 from indexer.extract.template import Evidence
 from tse_common.kinds.gemtext import Block, blocks_of
+from tse_common.markup import marks
 from tse_common.pages import Page
 
 _LANGUAGE = re.compile(r';\s*lang\s*=\s*"?([\w-]+)', re.IGNORECASE)
+_ITEMS = re.compile(r"(?:^\* .*\n)+", re.MULTILINE)
+_QUOTED = re.compile(r"(?:^>.*\n)+", re.MULTILINE)
 _MARGIN_LINES = 40  # A header or a footer lies within so many lines of the page's ends.
 _BYLINE_LINES = 3
 
@@ -21,7 +25,7 @@ def read(page: Page, rules: ContentRules) -> Document:
     lines = list(_lines(page))
     title = _title(lines, page)
     content = _without_margins(lines, template.runs)
-    sections = plain_text.sections_of((line.level, line.text) for line in content)
+    sections = tuple(sections_of(_marked(content)))
     short_title = display_titles.without_site_name(title, template)
     return Document(
         title=title,
@@ -55,7 +59,7 @@ def entry_dates(page: Page) -> dict[str, str]:
 def _lines(page: Page) -> Iterator[Block]:
     """The page's blocks, with a block for each line near the ends of a run of plain text."""
     for block in blocks_of(page):
-        if block.level or block.url:
+        if block.level or block.url or block.alt is not None:
             yield block
             continue
         *first, rest = block.text.split("\n", _MARGIN_LINES)
@@ -78,8 +82,25 @@ def _without_margins(lines: list[Block], repeated: Set[str]) -> list[Block]:
     ]
 
 
+def _marked(lines: list[Block]) -> str:
+    """Headings, links and code start with a mark, so only plain lines are taken for items or quotes."""
+    marked = []
+    for line in lines:
+        text = marks.literal(line.text)
+        if line.level:
+            text = heading(line.level, text) if text else ""
+        elif line.url:
+            text = marks.link(text, line.url)
+        elif line.alt is not None:
+            text = marks.code_block(text, line.alt.lower() if re.fullmatch(r"[\w+#-]+", line.alt) else "")
+        marked.append(f"{text}\n")
+    text = _ITEMS.sub(lambda run: marks.listing(f"\n{run[0]}".split("\n* ")[1:]) + "\n", "".join(marked))
+    text = _QUOTED.sub(lambda run: marks.QUOTE + f"\n{run[0]}".replace("\n>", "\n") + marks.END, text)
+    return text.replace("\n", marks.LINE_BREAK)
+
+
 def _title(lines: list[Block], page: Page) -> str:
-    opening = "\n".join(line.text for line in lines[:_MARGIN_LINES])
+    opening = "\n".join(line.text.lstrip("*> ") for line in lines[:_MARGIN_LINES])
     return _top_heading(lines) or plain_text.guess_title(opening, page)
 
 

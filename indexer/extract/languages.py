@@ -1,21 +1,23 @@
 """Tells a page's language, from what it declares and from its text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
-
-import pycld2
+from functools import cache, lru_cache
+from textwrap import wrap
+from typing import Any, NamedTuple
 
 _SAMPLE_LENGTH = 3000  # Characters.
 _TAG = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?(?![a-z\d])")
-# Control codes and non-characters, for which the library raises an error.
-_REFUSED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U00010000-\U0010ffff]")
 _CODE = re.compile(r"\b[A-Za-z]*+[\d_]\w*", re.ASCII)
-_ENGLISH_WORDS = (" the ", " and ", " that ", " with ", " from ", " this ", " for ")
+_ENGLISH_WORDS = (" the ", " and ", " that ", " with ", " from ", " this ")
 _NO_LANGUAGE = {"und", "mul", "zxx", "un", "xx", "xxx"}
-_MODERN_CODES = {"iw": "he", "in": "id", "jw": "jv", "eng": "en", "deu": "de", "ger": "de", "fra": "fr"}
-_MODERN_CODES |= {"fre": "fr", "spa": "es", "ita": "it", "jpn": "ja", "zho": "zh", "rus": "ru", "por": "pt"}
+_RETIRED_CODES = {"iw": "he", "in": "id", "jw": "jv"}
+_PASSAGE_LENGTH = 200  # Each is detected by itself, so that a page may have several languages.
+_LEAST_CONFIDENCE = 0.5
+_FOREIGN_SHARE = 0.1  # Of a sample's words: so many of one language's stop words are a sign of it.
+_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]{2,}(?![^\s,.])")
+_OTHER_LETTER = re.compile(r"[^\W\d_A-Za-z]")
 
 
 class _Proof(NamedTuple):
@@ -40,8 +42,11 @@ def language_of(declared: str, texts: Iterable[str], usual: str = "") -> str:
     if tag and tag.partition("-")[0] != "en":
         return tag
     sample = _sample(texts)
-    if tag and _is_plainly_english(sample):
+    is_english = any(word in sample for word in _ENGLISH_WORDS)
+    if tag and is_english and len(sample.encode("ascii", "ignore")) > 0.95 * len(sample):
         return tag
+    if (tag or is_english) and not _looks_foreign(sample):
+        return tag or "en"
     detected = _detect(sample, _TO_OVERRULE if tag else _TO_NAME)
     return tag if tag and detected in ("", "en") else detected or usual
 
@@ -53,7 +58,11 @@ def normalized(declared: str) -> str:
     if not match or match[1] in _NO_LANGUAGE:
         return ""
     language, script, region = match.groups("")
-    return "-".join(filter(None, (_MODERN_CODES.get(language, language), script.title(), region.upper())))
+    if len(language) == 3:
+        from babel.core import get_global  # Slow to import, and seldom needed.
+
+        language = str(get_global("language_aliases").get(language, language)).partition("_")[0]
+    return "-".join(filter(None, (_RETIRED_CODES.get(language, language), script.title(), region.upper())))
 
 
 def _sample(texts: Iterable[str]) -> str:
@@ -65,20 +74,51 @@ def _sample(texts: Iterable[str]) -> str:
     return sample[:_SAMPLE_LENGTH]
 
 
-def _is_plainly_english(sample: str) -> bool:
-    """A quick test that saves most English pages from detection."""
-    is_nearly_ascii = len(sample.encode("ascii", "ignore")) > 0.95 * len(sample)
-    return is_nearly_ascii and any(word in sample for word in _ENGLISH_WORDS)
+def _looks_foreign(sample: str) -> bool:
+    """A quick test that saves an English site from loading the detector, which takes 0.6 s and 100 MB."""
+    if not sample.isascii() and len(_OTHER_LETTER.findall(sample)) > len(sample) / 200:
+        return True
+    words = set(_LOWER_CASE_WORD.findall(sample))
+    return any(len(words & own) >= max(4, _FOREIGN_SHARE * len(words)) for own in _foreign_stop_words())
+
+
+@cache
+def _foreign_stop_words() -> list[set[str]]:
+    import stopwordsiso
+
+    english = stopwordsiso.stopwords("en")
+    lists = (
+        set(filter(str.isascii, stopwordsiso.stopwords(code))) - english for code in stopwordsiso.langs()
+    )
+    return [words for words in lists if len(words) > 20]
 
 
 def _detect(sample: str, proof: _Proof) -> str:
-    # Code misleads the library, above all a name that it repeats many times.
-    words = dict.fromkeys(_CODE.sub(" ", _REFUSED.sub(" ", sample)).split())
-    _, length, ranked = pycld2.detect(" ".join(words), isPlainText=True)
-    found = [
-        normalized(code)
-        for _, code, percent, _ in ranked
-        if percent >= proof.percent and length * percent >= 100 * proof.length
-    ]
-    found = [tag for tag in found if tag not in ("", "la")]  # Latin is nearly always "lorem ipsum".
-    return min(found, key=lambda tag: tag == "en", default="")
+    # Code misleads the detector, above all a name that it repeats many times.
+    text = " ".join(dict.fromkeys(_CODE.sub(" ", sample).split()))
+    total = len(text.encode(errors="replace"))
+    if total < proof.length:
+        return ""
+    lengths: Counter[str] = Counter()
+    for passage in wrap(text, min(_PASSAGE_LENGTH, max(len(text) // 2, _PASSAGE_LENGTH // 2))):
+        lengths[_language_of_passage(passage)] += len(passage.encode(errors="replace"))
+    least = max(proof.length, total * proof.percent / 100)
+    english = lengths.pop("en", 0)
+    del lengths[""], lengths["la"]  # Latin is nearly always "lorem ipsum".
+    if lengths.total() >= least:
+        return lengths.most_common(1)[0][0]
+    return "en" if english >= least else ""
+
+
+def _language_of_passage(passage: str) -> str:
+    """Codes of three letters are mostly dialects, which take votes from their language. "zxx" is none."""
+    ranked = [(code, chance) for code, chance in _detector().rank(passage) if len(code) == 2 or code == "zxx"]
+    code, chance = ranked[0]
+    return normalized(code) if chance >= _LEAST_CONFIDENCE * sum(each for _, each in ranked) else ""
+
+
+@cache
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,31 +1,173 @@
-"""Reads a Markdown file as a document."""
+"""Reads a Markdown file as a document: its text, the anchors of its headings, and its front matter."""
 
 import re
+import unicodedata
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
+from html import escape, unescape
+from typing import Any
+
+from w3lib.html import remove_tags
 
 from indexer.extract import plain_text
 from indexer.extract.dates import day_in
 from indexer.extract.document import ContentRules, Document
+from indexer.extract.fields import FieldValue, grouped, named, split_list
 from indexer.extract.html.reader import read_converted
+from indexer.extract.sections import UniqueNames, slug
+from tse_common.directives import forbids
 from tse_common.pages import Page
 
-_FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?---\r?\n(.{0,4000}?)\n---", re.DOTALL)
-_FIELD = re.compile(r"^(date|lang|language):[ \t\"']*(.*)", re.MULTILINE)
+_YES = {"true", "yes", "on", "y", "1"}
+_NO = {"false", "no", "off", "n", "0"}
+# Each reason to leave a note out, with the keys of its front matter and the values that give that reason.
+_WITHHELD = {
+    "marked as a draft": {"draft": _YES, "published": _NO, "status": {"draft"}},
+    "marked private": {
+        "private": _YES,
+        "publish": _NO,
+        "public": _NO,
+        "visibility": {"private"},
+        "status": {"private"},
+    },
+}
+_NOINDEX = {
+    **dict.fromkeys(
+        ("noindex", "no_index", "unlisted", "search.exclude", "search_exclude", "searchhidden"), _YES
+    ),
+    **dict.fromkeys(("search", "searchable", "pagefind", "in_search_index"), _NO),
+}
+_DATES = ("date", "pubdate", "publishdate", "published", "created", "date.created", "lastmod", "updated")
+_TAGS = ("tags", "tag", "categories", "category", "taxonomies.tags", "taxonomies.categories")
+_AUTHORS = ("author", "authors", "taxonomies.authors")
+# A home page of VitePress or Starlight has its text in "hero" and "features".
+_KEYWORDS = ("keywords", "aliases", "alias", "description", "summary", "subtitle", "hero", "features")
+_TEXT_KEYS = ("name", "label", "title", "text", "tagline", "details")
+_MOST_VALUES = 1000
+
+_HEADING = re.compile(r"<h([1-6])>((?:(?!<h[1-6]>).)*?)</h\1>", re.DOTALL)
+_ATTRIBUTE_LIST = re.compile(r"\{(?::|/\*)?\s*+(?=[#.]|[\w-]++=)(?:[^{}#]*+#([^\s{}]++))?[^{}]*+\}\s*+$")
+_BADGE = re.compile(r'<span class="badge">[^<]*</span>')
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def read(page: Page, rules: ContentRules) -> Document:
     from tse_common.kinds import markdown  # Its parser is slow to import.
 
+    hashtags: list[str] = []
     if len(page.body) > markdown.MAX_MARKDOWN_BYTES:
-        return plain_text.read(page, rules)
-    rendered, declared_title = markdown.render(page)
-    document = read_converted(rendered, rules)
-    front_matter = _FRONT_MATTER.match(page.body)
-    fields = dict(_FIELD.findall(front_matter[1].decode(errors="replace"))) if front_matter else {}
-    opening = document.sections[0].text if document.sections else ""
+        declared, source = markdown.source_of(page)
+        document = plain_text.document_of(_COMMENT.sub("", source), page)
+    else:
+        rendered, declared, hashtags = markdown.render(page)
+        document = read_converted(
+            replace(rendered, body=_with_anchors(rendered.body.decode()).encode()), rules
+        )
+    own_fields = [(name, value) for name, values in document.fields.items() for value in values]
+    robots = _texts(declared, "robots") + _robots_in_head(declared)
     return replace(
         document,
-        title=declared_title or document.title or plain_text.guess_title(opening, page),
-        language=fields.get("lang") or fields.get("language", ""),
-        date=day_in(fields.get("date", "")),
+        title="".join(_texts(declared, "title")[:1]) or _title(document, page),
+        language="".join(_texts(declared, "lang", "language")[:1]),
+        date=next(filter(None, map(day_in, _texts(declared, *_DATES))), ""),
+        fields=grouped([*_fields(declared, rules), *named("tag", hashtags), *own_fields]),
+        keywords=tuple(word for word in _texts(declared, *_KEYWORDS) if not word.startswith("/")),
+        noindex=document.noindex or _has_any(declared, _NOINDEX) or forbids("noindex", robots),
+        withheld=next((reason for reason, marks in _WITHHELD.items() if _has_any(declared, marks)), ""),
     )
+
+
+def _title(document: Document, page: Page) -> str:
+    """A heading that stands above all others, or else the file's name, as in a program for notes."""
+    levels = [section.level for section in document.sections]
+    top = min(filter(None, levels), default=0)
+    if top == 1 or (top and levels[0] == top and levels.count(top) == 1):
+        return document.title
+    stem = plain_text.name_of(page).rpartition(".")[0]
+    if stem.lower().strip("_") not in ("", "index", "readme"):
+        return stem
+    return document.title or plain_text.guess_title(document.sections[0].text if levels else "", page)
+
+
+def _with_anchors(html: str) -> str:
+    """Gives each heading the id that its author wrote, or else GitHub's. Other hosts' ids lead to it too."""
+    parts = _HEADING.split(html)  # Other markup, a level, a heading's content, other markup, and so on.
+    names = UniqueNames()
+    headings = []
+    for level, content in zip(parts[1::3], parts[2::3], strict=True):
+        attributes = _ATTRIBUTE_LIST.search(content)
+        content = content[: attributes.start()] if attributes else content
+        text = unescape(remove_tags(_BADGE.sub("", content))).strip()
+        anchor = names.take(unescape((attributes and attributes[1]) or "") or slug(text) or "section")
+        headings.append((f'<h{level} id="{escape(anchor)}">{content}</h{level}>', text))
+    marked_up = [parts[0]]
+    for (heading, text), following in zip(headings, parts[3::3], strict=True):
+        others = [names.take(name) for name in _other_slugs(text) if name and names.is_free(name)]
+        marked_up += [*(f'<a id="{name}"></a>' for name in others), heading, following]
+    return "".join(marked_up)
+
+
+def _other_slugs(text: str) -> list[str]:
+    """As MkDocs and GitLab make them, which drop punctuation, and Zola and VitePress, which put a hyphen."""
+    plain = "".join(
+        each for each in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(each)
+    )
+    slugs = (slug(text), slug(plain), re.sub(r"[\W_]", "-", plain))
+    return list(dict.fromkeys(re.sub("-+", "-", each).strip("-") for each in slugs))
+
+
+def _fields(declared: dict[str, Any], rules: ContentRules) -> Iterator[FieldValue]:
+    for key in _TAGS:
+        tags = _texts(declared, key)
+        if isinstance(_lookup(declared, key), str):  # Jekyll and Obsidian also take "tags: tides moon".
+            tags = (
+                tags[0].split()
+                if key == "tags" and tags and "," not in tags[0]
+                else split_list("".join(tags))
+            )
+        yield from named("tag", (tag.lstrip("#") for tag in tags))
+    yield from named("author", _texts(declared, *_AUTHORS))
+    for name in rules.fields:
+        yield from named(name, _texts(declared, name.lower(), f"taxonomies.{name.lower()}"))
+
+
+def _has_any(declared: dict[str, Any], marks: Mapping[str, set[str]]) -> bool:
+    return any(text.lower() in values for key, values in marks.items() for text in _texts(declared, key))
+
+
+def _robots_in_head(declared: dict[str, Any]) -> list[str]:
+    """The content of a robots meta tag under "head", as VitePress and Starlight each list it."""
+    tags = [
+        tag[1] if isinstance(tag, list) and tag[1:] else _at(tag, "attrs")
+        for tag in _listed(declared.get("head"))
+    ]
+    return [text for tag in tags if _at(tag, "name") == "robots" for text in _texts(tag, "content")]
+
+
+def _texts(declared: dict[str, Any], *keys: str) -> list[str]:
+    """The values of these keys as text. Each may be a list, and an item may be a table with a name."""
+    items = (item for key in keys for item in _listed(_lookup(declared, key)))
+    values = (
+        value for item in items for value in (map(item.get, _TEXT_KEYS) if isinstance(item, dict) else [item])
+    )
+    texts = (
+        str(value).strip() for value in values if value is not None and not isinstance(value, dict | list)
+    )
+    return [text for text in texts if text not in ("", "~", "null")]
+
+
+def _lookup(declared: dict[str, Any], key: str) -> Any:
+    """Zola keeps a site's own keys under "extra", and Hugo may under "params"."""
+    for table in (declared, declared.get("extra"), declared.get("params")):
+        if (value := reduce(_at, key.split("."), table)) is not None:
+            return value
+    return None
+
+
+def _at(table: Any, key: str) -> Any:
+    return table.get(key) if isinstance(table, dict) else None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value[:_MOST_VALUES] if isinstance(value, list) else [value]

@@ -2,20 +2,22 @@
 
 import csv
 import io
-from collections.abc import Iterable
 from contextlib import suppress
 
 from indexer.extract.document import ContentRules, Document, Section
 from tse_common.kinds import file_name
 from tse_common.kinds.decoding import plain_text_of
-from tse_common.markup.marks import unwrapped
+from tse_common.markup.marks import literal, table, unmark, unwrapped
 from tse_common.pages import DamagedPageError, Page
 
 MAX_TITLE_LENGTH = 120  # A longer first line is a paragraph.
 
 
 def read(page: Page, rules: ContentRules) -> Document:
-    text = checked_text(page)
+    return document_of(checked_text(page), page)
+
+
+def document_of(text: str, page: Page) -> Document:
     return Document(guess_title(text, page), (Section("", "", unwrapped(text)),))
 
 
@@ -28,13 +30,14 @@ def checked_text(page: Page) -> str:
 
 
 def read_csv(page: Page, rules: ContentRules) -> Document:
-    """Each row becomes a line of its cells."""
+    """Each row becomes a line of its cells, and a row of a table."""
     text = checked_text(page)
     delimiter = max(",;\t|", key=text.partition("\n")[0].count)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter)
+    markup = ""
     with suppress(csv.Error):  # After a quote that is never closed, the file is kept as plain text.
-        text = "\n".join(filter(None, (" ".join(" ".join(row).split()) for row in rows)))
-    return Document(name_of(page) or guess_title(text, page), (Section("", "", text),))
+        text, markup = unmark(table([" ".join(literal(cell).split()) for cell in row] for row in rows))
+    return Document(name_of(page) or guess_title(text, page), (Section("", "", text, markup=markup),))
 
 
 def guess_title(text: str, page: Page) -> str:
@@ -47,14 +50,3 @@ def guess_title(text: str, page: Page) -> str:
 def name_of(page: Page) -> str:
     """The name that a browser would save the file under."""
     return page.facts.file_name or file_name(page.url)
-
-
-def sections_of(blocks: Iterable[tuple[int, str]]) -> tuple[Section, ...]:
-    """Gathers (heading level, text) blocks into sections. Level 0 is no heading."""
-    parts: list[tuple[str, list[str]]] = [("", [])]
-    for level, text in blocks:
-        if level and text:
-            parts.append((text, []))
-        elif text:
-            parts[-1][1].append(text)
-    return tuple(Section("", heading, "\n".join(lines)) for heading, lines in parts if heading or lines)

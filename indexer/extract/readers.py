@@ -16,13 +16,14 @@ from tse_common.directives import forbids
 from tse_common.kinds import KINDS, kind_of
 from tse_common.pages import Page
 
+_PACKED = [kind.name for kind in KINDS if kind.also in ("pdf", "office")]
 _READERS: dict[str, Callable[[Page, ContentRules], Document]] = {
     "html": html.read,
     "gemtext": gemtext.read,
     "markdown": markdown.read,
     "text": plain_text.read,
     "csv": plain_text.read_csv,
-    **{kind.name: partial(files.read, kind.name) for kind in KINDS if kind.also in ("pdf", "office")},
+    **{kind: partial(files.read, kind) for kind in _PACKED},
 }
 _SAMPLERS: dict[str, Callable[[Page], Evidence | None]] = {"html": html.evidence, "gemtext": gemtext.evidence}
 
@@ -71,6 +72,11 @@ def is_feed(page: Page) -> bool:
     """A feed is also known by its start, as many are served as HTML and a bare directory has no types."""
     start = page.body[:512]
     return b"<rss" in start or b"<feed" in start or kind_name(page) == "feed"
+
+
+def is_packed(page: Page) -> bool:
+    """Whether a page is a compressed file, whose size says little of what it takes to read."""
+    return kind_name(page) in _PACKED
 
 
 def kind_name(page: Page) -> str:

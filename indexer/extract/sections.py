@@ -33,8 +33,7 @@ def sections_of(
 ) -> list[Section]:
     """A heading's anchor is the id that one of the `permalinks` names, or else the nearest id.
 
-    A section without one gets the anchor above it, and an id made from its heading, by which it can be
-    asked for. `tidy` is applied to each heading.
+    A section without one gets the anchor above it. `tidy` is applied to each heading.
     """
     parts = f"0{HEADING_END}{marked}".split(HEADING)
     sections: list[Section] = []
@@ -62,7 +61,7 @@ def sections_of(
         )
     if sections and before:
         sections[-1] = sections[-1]._replace(ids=(*sections[-1].ids, *before))
-    return _with_made_ids(sections)
+    return with_made_ids(sections)
 
 
 def top_heading(sections: Iterable[Section]) -> str:
@@ -77,6 +76,9 @@ class UniqueNames:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._counts = dict.fromkeys(taken, 0)
 
+    def is_free(self, name: str) -> bool:
+        return name not in self._counts
+
     def take(self, wanted: str) -> str:
         name = wanted
         while name in self._counts:
@@ -86,7 +88,8 @@ class UniqueNames:
         return name
 
 
-def _with_made_ids(sections: list[Section]) -> list[Section]:
+def with_made_ids(sections: list[Section]) -> list[Section]:
+    """Gives each heading that has no anchor of its own a first id, by which it can be asked for."""
     above = ["", *(section.anchor for section in sections)]
     lacking = [at for at, section in enumerate(sections) if section.level and section.anchor == above[at]]
     if lacking:

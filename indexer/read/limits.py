@@ -1,8 +1,8 @@
 """Limits the time and memory for reading one page.
 
-A few kilobytes of strange markup can keep the HTML parser busy for hours, or fill the memory. Python
-cannot interrupt it, so a timer kills the process instead. Each process notes in a file which page it is
-reading, so the process that replaces it can skip that page.
+A few kilobytes of strange markup or of a PDF can keep a native library busy for hours, fill the memory or
+crash it. Python cannot interrupt it, so a timer kills the process instead. Each process notes in a file
+which page it is reading, so the process that replaces it can skip that page.
 """
 
 import mmap
@@ -23,9 +23,12 @@ PAGE_SECONDS = 10  # Of processor time.
 SECONDS_A_MEGABYTE = 2  # Added for the page's size.
 PAGE_MEMORY = 2**28
 MEMORY_A_BYTE = 100  # Added for the page's size.
+PACKED_SECONDS = 60  # These two are for a PDF or an office file.
+PACKED_MEMORY = 2**30
 
 _READING = "reading"
 _FATAL = "fatal"
+_MEMORY_STATUS = Path("/proc/self/statm")
 _NOTE = struct.Struct("q")  # The number of the page that a process is reading, or 0.
 
 
@@ -38,21 +41,21 @@ class PageLimits:
             file.write(_NOTE.pack(0))
             self._note = mmap.mmap(file.fileno(), 0)
         self._usual = resource.getrlimit(resource.RLIMIT_AS)
-        self._in_use = 0
-        with suppress(OSError):  # Only Linux has this file.
-            self._in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash is expected, and leaves no file.
 
     @contextmanager
-    def reading(self, number: int, size: int) -> Iterator[None]:
+    def reading(self, number: int, size: int, is_packed: bool = False) -> Iterator[None]:
         """Applies the limits to a block. Raises DamagedPageError if it fails, or has killed a process."""
         if number in self._fatal:
             raise DamagedPageError("it took too long to read, or crashed its reader")
         _NOTE.pack_into(self._note, 0, number)
-        memory = self._in_use + PAGE_MEMORY + MEMORY_A_BYTE * size
+        seconds, memory = (PACKED_SECONDS, PACKED_MEMORY) if is_packed else (PAGE_SECONDS, PAGE_MEMORY)
+        in_use = _address_space()
+        memory += in_use + MEMORY_A_BYTE * size
         usual, ceiling = self._usual
-        if self._in_use and (usual == resource.RLIM_INFINITY or memory < usual):
+        if in_use and (usual == resource.RLIM_INFINITY or memory < usual):
             resource.setrlimit(resource.RLIMIT_AS, (memory, ceiling))
-        signal.setitimer(signal.ITIMER_PROF, PAGE_SECONDS + SECONDS_A_MEGABYTE * size / 2**20)
+        signal.setitimer(signal.ITIMER_PROF, seconds + SECONDS_A_MEGABYTE * size / 2**20)
         try:
             yield
         except (DamagedPageError, TseError):  # A missing extra is no fault of the page.
@@ -65,6 +68,13 @@ class PageLimits:
             signal.setitimer(signal.ITIMER_PROF, 0)
             resource.setrlimit(resource.RLIMIT_AS, self._usual)
             _NOTE.pack_into(self._note, 0, 0)
+
+
+def _address_space() -> int:
+    """The bytes that this process has mapped, or 0 if the system does not tell. Only Linux does."""
+    with suppress(OSError), _MEMORY_STATUS.open("rb", buffering=0) as file:
+        return int(file.read(100).split()[0]) * resource.getpagesize()
+    return 0
 
 
 def blame_page(scratch: Path, process: int) -> bool:

@@ -22,19 +22,39 @@ _FEED_TYPES = "application/rss+xml application/x-rss+xml application/atom+xml ap
 _OFFICE_OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 
+
+def _office_types(plain: str, with_macros: str) -> str:
+    template = f"{_OFFICE_OPEN_XML}.{plain.partition('.')[0]}.template"
+    return f"{_OFFICE_OPEN_XML}.{plain} {template} application/vnd.ms-{with_macros}.macroenabled.12"
+
+
 KINDS = (
     Kind("html", "text/html application/xhtml+xml"),
     Kind("gemtext", "text/gemini", "gmi gemini"),
     Kind("text", "text/plain", "txt text", also="text"),
-    Kind("markdown", "text/markdown text/x-markdown", "md markdown", also="text"),
+    Kind("markdown", "text/markdown text/x-markdown text/mdx", "md markdown mdx mdown mkd", also="text"),
     Kind("csv", "text/csv application/csv text/tab-separated-values", "csv tsv", also="text"),
     Kind("pdf", "application/pdf application/x-pdf", "pdf", also="pdf"),
-    Kind("docx", f"{_OFFICE_OPEN_XML}.wordprocessingml.document", "docx", also="office"),
-    Kind("xlsx", f"{_OFFICE_OPEN_XML}.spreadsheetml.sheet", "xlsx", also="office"),
-    Kind("pptx", f"{_OFFICE_OPEN_XML}.presentationml.presentation", "pptx", also="office"),
-    Kind("odt", f"{_OPEN_DOCUMENT}.text", "odt", also="office"),
-    Kind("ods", f"{_OPEN_DOCUMENT}.spreadsheet", "ods", also="office"),
-    Kind("odp", f"{_OPEN_DOCUMENT}.presentation", "odp", also="office"),
+    Kind(
+        "docx",
+        _office_types("wordprocessingml.document", "word.document"),
+        "docx docm dotx dotm",
+        also="office",
+    ),
+    Kind("xlsx", _office_types("spreadsheetml.sheet", "excel.sheet"), "xlsx xlsm xltx xltm", also="office"),
+    Kind(
+        "pptx",
+        _office_types("presentationml.presentation", "powerpoint.presentation"),
+        "pptx pptm ppsx ppsm potx potm",
+        also="office",
+    ),
+    Kind("odt", f"{_OPEN_DOCUMENT}.text", "odt ott", also="office"),
+    Kind("ods", f"{_OPEN_DOCUMENT}.spreadsheet", "ods ots", also="office"),
+    Kind("odp", f"{_OPEN_DOCUMENT}.presentation", "odp otp", also="office"),
+    Kind("doc", "application/msword", "doc", also="office"),
+    Kind("xls", "application/vnd.ms-excel", "xls", also="office"),
+    Kind("ppt", "application/vnd.ms-powerpoint", "ppt pps", also="office"),
+    Kind("rtf", "application/rtf text/rtf application/x-rtf", "rtf", also="office"),
     Kind("epub", "application/epub+zip", "epub", also="office"),
     Kind("audio", _AUDIO_TYPES, "mp3 ogg oga opus flac m4a m4b wav", also="audio", head_bytes=2**17),
     Kind("feed", _FEED_TYPES, "rss atom xml", also="audio"),

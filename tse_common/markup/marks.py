@@ -6,7 +6,7 @@ them, and their values. White space is not counted, so it can be tidied without 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -77,6 +77,29 @@ def code_block(code: str, language: str = "") -> str:
     return f"{valued(CODE_BLOCK, language)}{code}{END}"
 
 
+def link(marked: str, href: str | None) -> str:
+    return f"{valued(LINK, literal(href))}{marked}{END_SPAN}" if href else marked
+
+
+def listing(items: Iterable[str], first: int | None = None) -> str:
+    """A list, which is numbered if it has a `first` number."""
+    marked = "".join(ITEM + item for item in items)
+    return f"{valued(LIST, '' if first is None else str(first))}{marked}{END}"
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """Each row has a cell for each column. The first row with any text is the header."""
+    marked: list[str] = []
+    for row in rows:
+        cells = [cell.replace(LINE_BREAK, " ").strip(" ") for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            mark = CELL if marked else HEADER_CELL
+            marked.append(ROW + mark + mark.join(cells))
+    return f"{TABLE}{''.join(marked)}{END}"
+
+
 def unwrapped(text: str) -> str:
     """Joins Chinese and Japanese lines, which may be wrapped in the middle of a word."""
     return text if text.isascii() else _WRAPPED_IDEOGRAPHS.sub("", text)
@@ -122,6 +145,16 @@ def code_blocks(text: str, markup: str) -> list[tuple[int, int]]:
         return []
     blocks = (piece for piece in pieces(text, markup) if piece.mark == CODE_BLOCK and piece.start < piece.end)
     return [(start + (text[start] == "\n"), end) for _, _, start, end in blocks]
+
+
+def code_share(text: str, markup: str) -> int:
+    """The percentage of a section's visible characters that are in blocks of code."""
+    letters, _, rest = markup.partition(VALUE)
+    if "P" not in letters:
+        return 0
+    counts = rest.partition(VALUE)[0].split()
+    code = sum(int(counts[block.end()]) for block in re.finditer("P=?+(?=.)", letters))
+    return min(100, 100 * code // max(len(text) - sum(map(text.count, " \n\t")), 1))
 
 
 def _after_visible(text: str, start: int, count: int) -> int:

@@ -107,7 +107,7 @@ def _styled(style: _Run, mark: str, value: str, url: str) -> _Run:
 
 def _destination(url: str, href: str) -> str:
     """A link's absolute address, or "" if it would run a script or open a file."""
-    target = resolve(url, href) or ""
+    target = (href and resolve(url, href)) or ""
     if target.partition(":")[0] not in (*_SCHEMES, url.partition(":")[0]):
         return ""
     fragment = href.strip().partition("#")[2]
@@ -206,11 +206,12 @@ def _table(table: _Block) -> list[str]:
     opening = list(rows[0].blocks())
     has_header = all(cell.mark == HEADER_CELL or not _cell(cell) for cell in opening)
     header = grid.pop(0) if has_header else []
-    lines = [header + [""] * (width - len(header)), ["---"] * width, *grid]
+    rest = [line + [""] * (min(width, MAX_SPAN) - len(line)) for line in grid if line]
+    lines = [header + [""] * (width - len(header)), ["---"] * width, *rest]
     caption = [child for child in table.children if isinstance(child, list) or child.mark != ROW]
     return [
         *_written(_Block(children=caption)),
-        "\n".join(f"| {' | '.join(line)} |" for line in lines if line),
+        "\n".join(f"| {' | '.join(line)} |" for line in lines),
     ]
 
 

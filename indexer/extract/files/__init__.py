@@ -1,1 +1,1 @@
-"""PDF and office files. Each is read in a process of its own, so a crash or a hang costs one file."""
+"""PDF, EPUB and office files. One rule holds for all: what a reader sees is in, and what is hidden is out."""

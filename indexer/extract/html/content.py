@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from indexer.extract.fields import check_selectors as check_selectors
 from indexer.extract.html.classes import ClassRole
 from indexer.extract.html.metadata import translation_links
 from indexer.extract.html.tree import (

@@ -87,7 +87,8 @@ def _links(nodes: list[LexborNode], permalinks: set[str]) -> list[tuple[LexborNo
 
 
 def _absolute(base: str, href: str) -> str:
-    return (resolve(base, href) or "") + "".join(href.partition("#")[1:])
+    url = resolve(base, href)
+    return url + "".join(href.partition("#")[1:]) if url else ""
 
 
 def _link_text(link: LexborNode) -> str:

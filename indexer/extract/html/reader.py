@@ -84,14 +84,17 @@ def read(page: Page, rules: ContentRules) -> Document:
     )
 
 
-def read_converted(page: Page, rules: ContentRules) -> Document:
+def read_converted(page: Page, rules: ContentRules, base: str = "") -> Document:
     """Reads HTML from another format, which has no boilerplate. Its title is its top heading."""
     tree = Tree(page)
     fields = grouped(_field_values(tree, rules))
+    noindex = Metadata(page, tree).forbids("noindex")
     _clean(tree)
-    content = _outline(tree, tree.tags["body"], Template())
+    content = _outline(tree, tree.tags["body"], Template(), base)
     links = _links(content.links, page, page.url)
-    return Document(top_heading(content.sections), tuple(content.sections), links, fields=fields)
+    return Document(
+        top_heading(content.sections), tuple(content.sections), links, noindex=noindex, fields=fields
+    )
 
 
 def evidence(page: Page) -> Evidence | None:

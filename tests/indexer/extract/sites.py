@@ -3,6 +3,7 @@
 from indexer.extract.document import ContentRules
 from indexer.extract.readers import evidence_of, read_document
 from indexer.extract.template import learn_template
+from tse_common.markup import to_markdown
 from tse_common.pages import Facts, Page
 
 
@@ -30,6 +31,18 @@ def first_of_site(layout, count=6, **where):
 def text_of(document, quotable=True):
     sections = [section for section in document.sections if section.quotable == quotable]
     return " ".join(" ".join(f"{section.heading} {section.text}" for section in sections).split())
+
+
+def markdown_of(document, url="http://docs.test/a/b.html"):
+    sections = [section for section in document.sections if section.quotable]
+    return "\n\n".join(
+        to_markdown(each.heading, each.level, each.text, each.markup, url) for each in sections
+    )
+
+
+def read_file(name, body, **rules):
+    """A file that is known only by its name."""
+    return read_document(page(body, f"http://docs.test/a/{name}"), ContentRules(**rules))
 
 
 def seen(markup, **options):

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.extract.document import ContentRules, Section
+from indexer.extract.document import ContentRules
 from indexer.extract.gemtext import read as read_gemtext
-from tests.indexer.extract.sites import first_of_site, text_of
+from tests.indexer.extract.sites import first_of_site, markdown_of, text_of
 from tse_common.kinds import gemtext, kind_of
 from tse_common.pages import Facts, Page
 from tse_scrapy.fetch.links import outlinks
@@ -36,11 +36,16 @@ def read(*arguments):
 def test_lines_become_a_title_sections_and_links(text):
     document = read(text)
     assert document.title == "Ship's log"
-    assert document.sections == (
-        Section("", "", "Written at sea"),
-        Section("", "Ship's log", "wind\nquoted\nThe second day"),
-        Section("", "Code", "=> /not-a-link\n# not a heading\nNowhere"),
-    )
+    assert [(section.level, section.heading, section.text) for section in document.sections] == [
+        (0, "", "Written at sea"),
+        (1, "Ship's log", "wind\nquoted\nThe second day"),
+        (2, "Code", "=> /not-a-link\n# not a heading\nNowhere"),
+    ]
+    assert markdown_of(document).split("\n\n") == [
+        "Written at sea", "# Ship's log", "- wind", "> quoted",
+        "[The second day](gemini://boat.test/log/day/2.gmi)", "## Code",
+        "```\n=> /not-a-link\n# not a heading\n```", "Nowhere",
+    ]  # fmt: skip
     assert document.links == (
         ("gemini://boat.test/log/day/2.gmi", "The second day"),
         ("gemini://boat.test/", ""),
@@ -80,7 +85,7 @@ def test_any_bytes_are_read_and_give_only_absolute_links(body):
 
 def test_past_the_limit_on_marked_lines_the_text_is_still_kept(monkeypatch):
     monkeypatch.setattr(gemtext, "MAX_MARKED_LINES", 1)
-    assert read("# One\n# Two\nend").sections == (Section("", "One", "# Two\nend"),)
+    assert [section[1:3] for section in read("# One\n# Two\nend").sections] == [("One", "# Two\nend")]
 
 
 def test_the_lines_that_a_capsule_repeats_around_its_text_are_left_out():

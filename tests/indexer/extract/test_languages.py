@@ -5,6 +5,7 @@ from tests.indexer.extract.sites import read, read_site
 
 ENGLISH = "The harbour is open all year, and visitors may tie up at the pontoon that lies below the office. "
 GERMAN = "Der Hafen ist das ganze Jahr geöffnet, und Gäste dürfen am Steg unterhalb des Büros festmachen. "
+DUTCH = "De haven is het hele jaar open, en bezoekers mogen aanleggen aan de steiger onder het kantoor."
 JAPANESE = "港は一年中開いていて、訪問者は事務所の下にある桟橋に船をつなぐことができます。"
 
 
@@ -13,6 +14,10 @@ JAPANESE = "港は一年中開いていて、訪問者は事務所の下にあ�
     [
         (" PT_br, en", "", "pt-BR"),
         ("zh-hant-tw", "", "zh-Hant-TW"),
+        ("nld", "", "nl"),
+        ("dut-BE", "", "nl-BE"),
+        ("haw", "", "haw"),
+        ("en", DUTCH, "nl"),
         ("de", ENGLISH * 3, "de"),
         ("en-GB", ENGLISH * 3 + GERMAN, "en-GB"),
         ("en", GERMAN * 2, "de"),

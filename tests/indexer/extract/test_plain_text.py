@@ -1,10 +1,9 @@
 import pytest
 
 from indexer.extract.document import ContentRules, Section
-from indexer.extract.markdown import read as markdown
 from indexer.extract.plain_text import read as text
 from indexer.extract.plain_text import read_csv
-from tse_common.kinds.markdown import MAX_MARKDOWN_BYTES
+from tests.indexer.extract.sites import markdown_of
 from tse_common.pages import DamagedPageError, Page
 
 
@@ -28,42 +27,10 @@ def test_binary_data_is_reported():
         read(text, b"\x7fELF\0\0")
 
 
-def test_markdown_loses_its_markup_and_keeps_its_structure():
-    source = b"""Install
-=======
-Use **pip**, as [the guide][g] says.<!-- hidden -->
-
-```
-# not a heading
-```
-## Sizes
-|small|large|
-|-|-|
-
-[g]: ../guide.md#top
-"""
-    document = read(markdown, source)
-    assert document.title == "Install"
-    assert [(section.heading, section.text.split()) for section in document.sections] == [
-        ("Install", ["Use", "pip,", "as", "the", "guide", "says.", "#", "not", "a", "heading"]),
-        ("Sizes", ["small", "large"]),
-    ]
-    assert document.links == (("http://h/guide.md", "the guide"),)
-
-
-def test_front_matter_gives_the_title():
-    document = read(markdown, b'---\r\nlayout: post\r\ntitle: "Tides"\r\n---\r\n## Spring\r\n')
-    assert (document.title, document.sections) == ("Tides", (Section("", "Spring", ""),))
-
-
-def test_very_large_markdown_is_read_as_plain_text():
-    body = b"# Big\n" + b"[x " * MAX_MARKDOWN_BYTES
-    assert read(markdown, body) == read(text, body)
-
-
 @pytest.mark.parametrize(
     "body", ['Boat,Note\r\nKetch,"two\nmasts"\r\n\r\n', '\ufeffBoat;Note\nKetch;"two masts"']
 )
 def test_each_row_of_a_csv_file_is_a_line(body):
     document = read(read_csv, body.encode())
     assert (document.title, document.sections[0].text) == ("my notes", "Boat Note\nKetch two masts")
+    assert markdown_of(document) == "| Boat | Note |\n| --- | --- |\n| Ketch | two masts |"

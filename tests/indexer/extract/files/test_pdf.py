@@ -1,12 +1,12 @@
 import pytest
 
 from indexer.extract.document import Section
-from indexer.extract.files.child import convert
 from tests import media
+from tests.indexer.extract.sites import read_file
 
 
 def sections(*pages):
-    return convert("pdf", media.pdf(*pages))["sections"]
+    return list(read_file("a.pdf", media.pdf(*pages)).sections)
 
 
 def test_each_page_with_text_is_a_section():
@@ -36,14 +36,40 @@ def test_without_evidence_a_broken_word_is_joined_and_its_halves_can_be_found():
     ]
 
 
+def test_a_pdf_gives_its_properties():
+    info = "/Author(Ada; Bo)/Keywords(dues, berths)"
+    document = read_file(
+        "a.pdf", media.pdf("Cover", title="Report", date="D:20240602233000-05'00'", info=info)
+    )
+    assert (document.kind, document.title, document.date) == ("pdf", "Report", "2024-06-02")
+    assert document.fields == {"tag": ("dues", "berths"), "author": ("Ada", "Bo")}
+
+
+@pytest.mark.parametrize("title", ["", "Microsoft Word - final2.doc"])
+def test_without_a_real_title_the_first_line_serves(title):
+    assert read_file("a.pdf", media.pdf("Port rules\nSecond line", title=title)).title == "Port rules"
+
+
+def test_filled_fields_and_text_boxes_are_read_and_comments_are_not():
+    annotations = [
+        "/Subtype/Widget/FT/Tx/T(vessel)/V(Marigold)",
+        "/Subtype/FreeText/Contents(Typed)",
+        "/Subtype/Widget/FT/Tx/T(unseen)/V(secret)/F 2",
+        "/Subtype/Widget/FT/Tx/T(password)/V(secret)/Ff 8192",
+        "/Subtype/Text/Contents(secret)",
+    ]
+    (section,) = read_file("a.pdf", media.pdf("Vessel:", annotations=annotations)).sections
+    assert section.text == "Vessel:\nMarigold\nTyped"
+
+
 @pytest.mark.parametrize(
-    ("body", "error"),
+    ("body", "reason"),
     [
-        (b"%PDF-1.7 and no more", "is damaged"),
         (media.pdf("secret", locked=True), "is locked with a password"),
         (media.pdf(""), "has no text, only images"),
     ],
-    ids=["damaged", "locked", "image-only"],
+    ids=["locked", "scan"],
 )
-def test_an_unreadable_file_gives_its_reason(body, error):
-    assert convert("pdf", body) == {"error": error}
+def test_a_file_without_readable_text_is_a_document_that_says_why(body, reason):
+    document = read_file("a.pdf", body)
+    assert (document.sections, document.unread) == ((), f"the PDF {reason}")

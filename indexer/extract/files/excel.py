@@ -1,0 +1,125 @@
+"""Reads Excel workbooks with anydoc, which formats their cells and leaves out all that is hidden.
+
+A workbook marks a row that a filter hides as it marks one hidden by hand. So the rows in the range of an
+active filter are shown before the library reads the file.
+"""
+
+import io
+import re
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+from html import unescape
+
+from olefile import OleFileIO
+
+from indexer.extract.files import contents
+from indexer.extract.files.contents import PART_LEVEL, Asides, LockedFileError, text
+from indexer.extract.files.converted import with_anydoc
+from indexer.extract.files.ooxml import Part
+from indexer.extract.files.package import Package, targets
+from indexer.extract.sections import HEADING
+
+# Sheets are large, so these are found without a parser.
+_FILTER = re.compile(
+    rb'<(?:\w+:)?autoFilter\b[^>]*\bref="\D*(\d+):\D*(\d+)"[^>]*(?<!/)>\s*<(?:\w+:)?filterColumn'
+)
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\b(?=[^>]*\br="(\d+)")[^>]*\bhidden="(?:1|true)"')
+_MARGIN = re.compile(rb"<((?:\w+:)?(?:odd|even|first)(?:Header|Footer))\b[^>]*(?<!/)>([^<]*)")
+
+# The records of an xls file that matter here.
+_BOF, _SHEET, _NAME, _PASSWORD, _FILTER_MODE, _ROW, _HEADER, _FOOTER = (
+    0x809,
+    0x85,
+    0x18,
+    0x2F,
+    0x9B,
+    0x208,
+    0x14,
+    0x15,
+)
+_FILTER_RANGE = b"\x00\x0d\x3b"  # The built-in name of a filter's range, and the start of its formula.
+_ROW_HIDDEN = 0x20
+
+
+def read_xlsx(package: Package, name: str, asides: Asides) -> str:
+    relations = package.relations(name)
+    sheets = [
+        sheet for sheet in package.xml(name).iter("sheet") if sheet.get("state", "visible") == "visible"
+    ]
+    edited = {}
+    for sheet in sheets:
+        part = relations[sheet.attrib["r:id"]].target
+        related = package.relations(part)
+        source = package.read(part)
+        filters = [
+            each
+            for xml in [source, *map(package.read, targets(related, "table"))]
+            for each in _FILTER.findall(xml)
+        ]
+        if filters:
+            edited[part] = _with_rows_shown(
+                source, [range(int(first), int(last) + 1) for first, last in filters]
+            )
+        asides.margins += [
+            contents.sheet_margin(unescape(coded.decode())) for _, coded in _MARGIN.findall(source)
+        ]
+        asides.margins += map(Part(package, part, asides).related, targets(related, "drawing"))
+    return _named(with_anydoc(package.edited(edited), "xlsx"), [sheet.get("name", "") for sheet in sheets])
+
+
+def _with_rows_shown(sheet: bytes, ranges: list[range]) -> bytes:
+    def shown(row: re.Match[bytes]) -> bytes:
+        return row[0].rpartition(b"hidden=")[0] if any(int(row[1]) in each for each in ranges) else row[0]
+
+    return _HIDDEN_ROW.sub(shown, sheet)
+
+
+def read_xls(body: bytes, asides: Asides) -> str:
+    file = io.BytesIO(body)
+    compound = OleFileIO(file)
+    if not compound.exists("Workbook"):  # Excel 95.
+        return with_anydoc(body, "xlsx")
+    stream = bytearray(compound.openstream("Workbook").read())
+    sheets: list[tuple[int, bool, str]] = []  # Where each starts, whether it is shown, and its name.
+    filter_ranges: dict[int, range] = defaultdict(lambda: range(0))
+    sheet = 0  # Counted from 1.
+    is_filtered = False
+    for kind, at, data in _records(stream):
+        if kind == _PASSWORD:
+            raise LockedFileError
+        if kind == _SHEET:
+            sheets.append((int.from_bytes(data[:4], "little") + 4, not data[4] & 3, _string(data[7:])))
+        elif kind == _NAME and data[14:17] == _FILTER_RANGE:
+            first, last = struct.unpack_from("<HH", data, 19)
+            filter_ranges[int.from_bytes(data[8:10], "little")] = range(first, last + 1)
+        elif kind == _BOF and (found := [number for number, each in enumerate(sheets, 1) if each[0] == at]):
+            sheet, is_filtered = found[0], False
+        elif kind == _FILTER_MODE:
+            is_filtered = True
+        elif kind == _ROW and is_filtered and int.from_bytes(data[:2], "little") in filter_ranges[sheet]:
+            stream[at + 12] &= ~_ROW_HIDDEN
+        elif kind in (_HEADER, _FOOTER) and data and sheet and sheets[sheet - 1][1]:
+            asides.margins.append(contents.sheet_margin(_string(data[2:])))
+    compound.write_stream("Workbook", bytes(stream))
+    return _named(with_anydoc(file.getvalue(), "xlsx"), [name for _, is_shown, name in sheets if is_shown])
+
+
+def _records(stream: bytearray) -> Iterator[tuple[int, int, bytearray]]:
+    """The type of each record, where its data starts, and the data."""
+    at = 4
+    while at <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at - 4)
+        yield kind, at, stream[at : at + size]
+        at += size + 4
+
+
+def _string(data: bytearray) -> str:
+    """Text after a byte that tells its width."""
+    return data[1:].decode("utf-16-le" if data[0] & 1 else "latin-1", "replace")
+
+
+def _named(marked: str, sheets: list[str]) -> str:
+    """The library names sheets only if there are several."""
+    is_unnamed = len(sheets) == 1 and marked and not marked.startswith(HEADING)
+    return contents.paragraph(text(sheets[0]), PART_LEVEL) + marked if is_unnamed else marked

@@ -1,0 +1,235 @@
+"""Reads Word and PowerPoint files, whose paragraphs, runs and tables share their names."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from xml.etree.ElementTree import Element
+
+from indexer.extract.files import contents
+from indexer.extract.files.contents import Asides, text
+from indexer.extract.files.package import Package, targets
+from tse_common.markup import marks
+from tse_common.markup.marks import HARD_BREAK, LINE_BREAK, WORD_BREAK
+
+# Tracked deletions, the copy of a drawing for old programs, and properties.
+_UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "tcPr", "trPr", "sectPr"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": HARD_BREAK, "cr": HARD_BREAK, "noBreakHyphen": "-"}
+_FORMULA_PARTS = {"oMath", "e", "num", "den", "fName", "sub", "sup"}
+_OFF = ("0", "false", "off")
+_MOST_COLUMNS = 1000
+
+
+def read_document(package: Package, name: str, asides: Asides) -> str:
+    part = Part(package, name, asides)
+    document = package.xml(name)
+    for reference in document.iterfind(".//sectPr/*"):
+        if relation := part.relations.get(reference.get("r:id", "")):
+            asides.margins.append(
+                part.related(relation.target) if relation.kind in ("header", "footer") else ""
+            )
+    return part.marked(document)
+
+
+def read_presentation(package: Package, name: str, asides: Asides) -> str:
+    relations = package.relations(name)
+    slides = []
+    for number, entry in enumerate(package.xml(name).iterfind("sldIdLst/sldId"), 1):
+        slide_name = relations[entry.attrib["r:id"]].target
+        slide = package.xml(slide_name)
+        if slide.get("show") in _OFF:
+            continue
+        part = Part(package, slide_name, asides)
+        titles = _placeholders(slide, "title", "ctrTitle")
+        title = "".join(map(part.marked, titles))
+        margins = _placeholders(slide, "ftr", "hdr", "dt")
+        asides.margins += map(part.marked, margins)
+        for shape in titles + margins + _placeholders(slide, "sldNum"):
+            shape.clear()
+        notes = [package.xml(each) for each in targets(part.relations, "notesSlide")]
+        spoken = [part.marked(shape) for each in notes for shape in each.iter("sp") if _is_note(shape)]
+        slides.append(contents.slide(number, title, part.marked(slide) + "".join(spoken)))
+    return "".join(slides)
+
+
+def _placeholders(slide: Element, *kinds: str) -> list[Element]:
+    return [shape for shape in slide.iter("sp") if _value(shape, "nvSpPr/nvPr/ph", "type") in kinds]
+
+
+def _is_note(shape: Element) -> bool:
+    return _value(shape, "nvSpPr/nvPr/ph", "type") in ("", "body")
+
+
+class Part:
+    """Writes the elements of one part as marked text."""
+
+    def __init__(self, package: Package, name: str, asides: Asides, styles: "_Styles | None" = None) -> None:
+        self.relations = package.relations(name)
+        self._package = package
+        self._asides = asides
+        self._styles = styles or _Styles(package, name)
+        self._notes = {
+            (note.tag, note.get("id")): note
+            for each in targets(self.relations, "footnotes", "endnotes")
+            for note in package.xml(each)
+        }
+        self._due_notes: list[Element] = []  # They follow the paragraph that first refers to them.
+        self._paragraph_style = ""
+
+    def related(self, name: str) -> str:
+        return Part(self._package, name, self._asides, self._styles).marked(self._package.xml(name))
+
+    def marked(self, element: Element) -> str:
+        """The text of an element's children. Paragraphs in a row that have bullets or numbers are a list."""
+        parts: list[str] = []
+        for is_item, run in groupby(element, lambda child: bool(self._styles.bullet(child))):
+            children = list(run)
+            parts += [self._list(children, depth=0)] if is_item else map(self._element, children)
+        return "".join(parts)
+
+    def _element(self, element: Element) -> str:
+        tag = element.tag
+        if tag == "t":
+            return text(element.text)
+        if tag in _CHARACTERS:
+            return _CHARACTERS[tag]
+        if tag in _UNSEEN or self._is_hidden(element):
+            return ""
+        match tag:
+            case "p":
+                return self._paragraph(element)
+            case "tbl":
+                return marks.table(map(self._cells, _parts(element, "tr")))
+            case "hyperlink" if relation := self.relations.get(element.get("r:id", "")):
+                return marks.link(self.marked(element), relation.target)
+            case "footnoteReference" | "endnoteReference":
+                note = self._notes.pop((tag.removesuffix("Reference"), element.get("id")), None)
+                self._due_notes += [] if note is None else [note]
+            case "rt":
+                self._asides.readings.append(self.marked(element))
+            case "docPr" | "cNvPr":
+                return f" {text(element.get('descr'))} " if element.get("descr") else ""
+            case "ddList":
+                choices = [entry.get("val") for entry in element.iterfind("listEntry")]
+                return text("".join(filter(None, choices[int(_value(element, "result") or 0) :][:1])))
+            case "chart" | "relIds" if relation := self.relations.get(
+                element.get("r:id") or element.get("r:dm", "")
+            ):
+                return self._drawn_text(relation.target)
+            case _ if tag in _FORMULA_PARTS:
+                return WORD_BREAK + self.marked(element) + WORD_BREAK
+            case _:
+                return self.marked(element)
+        return ""
+
+    def _is_hidden(self, element: Element) -> bool:
+        match element.tag:
+            case "r":
+                return self._styles.hides(element, self._paragraph_style)
+            case "sdt":  # A field that still shows its prompt.
+                return element.find("sdtPr/showingPlcHdr") is not None
+            case "sp" | "pic" | "grpSp" | "graphicFrame":
+                return _value(element, "*/cNvPr", "hidden") not in ("", *_OFF)
+            case "anchor" | "inline":
+                return _value(element, "docPr", "hidden") not in ("", *_OFF)
+        return False
+
+    def _paragraph(self, element: Element) -> str:
+        outer_style, self._paragraph_style = self._paragraph_style, _value(element, "pPr/pStyle")
+        marked = contents.paragraph("".join(map(self._element, element)), self._styles.level(element))
+        self._paragraph_style = outer_style
+        notes, self._due_notes = self._due_notes, []
+        return marked + "".join(map(self.marked, notes))
+
+    def _list(self, paragraphs: list[Element], depth: int) -> str:
+        items = [""]
+        for is_deeper, run in groupby(paragraphs, lambda each: _depth(each) > depth):
+            if is_deeper:
+                items[-1] += self._list(list(run), depth + 1)
+            else:
+                items += map(self._paragraph, run)
+        is_numbered = self._styles.bullet(paragraphs[0]) != "bullet"
+        return marks.listing(filter(None, items), 1 if is_numbered else None)
+
+    def _cells(self, row: Element) -> list[str]:
+        cells = []
+        for cell in _parts(row, "tc"):
+            span = min(int(_value(cell, "tcPr/gridSpan") or 1), _MOST_COLUMNS)
+            cells += [self.marked(cell), *[""] * (span - 1)]
+        return cells
+
+    def _drawn_text(self, name: str) -> str:
+        """The text of a diagram, or the titles and labels of a chart."""
+        drawing = self._package.xml(name)
+        labels = dict.fromkeys(text(label.text) for label in drawing.iterfind(".//strCache/pt/v"))
+        return LINE_BREAK.join(["", *map(self._paragraph, drawing.iter("p")), *labels, ""])
+
+
+class _Styles:
+    """What the styles and the numbering of a Word file say of a paragraph or a run."""
+
+    def __init__(self, package: Package, name: str) -> None:
+        relations = package.relations(name)
+        styles, numbering = (
+            package.xml("".join(targets(relations, kind))) for kind in ("styles", "numbering")
+        )
+        self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
+        formats = {each.get("abstractNumId"): each for each in numbering.iterfind("abstractNum")}
+        self._lists = {
+            each.get("numId"): formats.get(_value(each, "abstractNumId"), each)
+            for each in numbering.iterfind("num")
+        }
+
+    def hides(self, run: Element, paragraph_style: str) -> bool:
+        sources = (*self._chain(run, _value(run, "rPr/rStyle")), *self._chain(run, paragraph_style))
+        found = (each.find("rPr/vanish") for each in sources)
+        return next((each.get("val") not in _OFF for each in found if each is not None), False)
+
+    def level(self, paragraph: Element) -> int:
+        """The level of a heading, or 0."""
+        for source in self._chain(paragraph, _value(paragraph, "pPr/pStyle")):
+            name = _value(source, "name").lower()
+            if outline := _value(source, "pPr/outlineLvl"):
+                return (int(outline) + 1) % 10  # The ninth is body text.
+            if name == "title" or (name[:-1] == "heading " and name[-1].isdecimal()):
+                return 1 if name == "title" else int(name[-1])
+        return 0
+
+    def bullet(self, paragraph: Element) -> str:
+        """How a paragraph in a list is marked, such as "bullet" or "decimal". Else ""."""
+        if paragraph.tag != "p":
+            return ""
+        if paragraph.find("pPr/buChar") is not None or paragraph.find("pPr/buAutoNum") is not None:
+            return "bullet" if paragraph.find("pPr/buChar") is not None else "decimal"
+        numbers = (
+            _value(each, "pPr/numPr/numId")
+            for each in self._chain(paragraph, _value(paragraph, "pPr/pStyle"))
+        )
+        formats = self._lists.get(next(filter(None, numbers), ""))
+        if formats is None or self.level(paragraph):
+            return ""
+        return _value(formats, f"lvl[@ilvl='{_depth(paragraph)}']/numFmt").replace("none", "")
+
+    def _chain(self, element: Element, style_id: str) -> list[Element]:
+        """An element, its style, and the styles that that is based on."""
+        chain = [element]
+        while (style := self._styles.get(style_id)) is not None and style not in chain:
+            chain.append(style)
+            style_id = _value(style, "basedOn")
+        return chain
+
+
+def _parts(parent: Element, tag: str) -> Iterator[Element]:
+    """A table's rows or a row's cells, which a content control may enclose."""
+    for child in parent:
+        if child.tag == tag:
+            yield child
+        elif child.tag not in _UNSEEN:
+            yield from _parts(child, tag)
+
+
+def _depth(paragraph: Element) -> int:
+    return min(int(_value(paragraph, "pPr/numPr/ilvl") or _value(paragraph, "pPr", "lvl") or 0), 8)
+
+
+def _value(element: Element, path: str, attribute: str = "val") -> str:
+    found = element.find(path)
+    return "" if found is None else found.get(attribute, "")

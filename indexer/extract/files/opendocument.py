@@ -1,0 +1,182 @@
+"""Reads OpenDocument text, spreadsheets and presentations."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from indexer.extract.files import contents
+from indexer.extract.files.contents import PART_LEVEL, Asides, LockedFileError, UnreadableFileError, text
+from indexer.extract.files.package import Package, part_name
+from tse_common.markup import marks
+from tse_common.markup.marks import HARD_BREAK, WORD_BREAK
+
+MAX_CELLS = 5_000_000  # A row or a cell may ask to be repeated any number of times.
+_MOST_COLUMNS = 2**14
+
+# Comments, tracked deletions, the source of a formula, embedded data, and what differs from page to page.
+_UNSEEN = {
+    "annotation", "tracked-changes", "note-citation", "binary-data", "scripts", "content-validations",
+    "page-number", "page-count", "sheet-name", "placeholder", "index-title-template", "number",
+}  # fmt: skip
+_CHARACTERS = {"s": " ", "tab": " ", "line-break": HARD_BREAK}
+_ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
+_COLUMN_GROUPS = ("table-header-columns", "table-columns", "table-column-group")
+_MARGINS = ("header", "footer", "header-left", "footer-left", "header-first", "footer-first")
+_HIDING = (("display", "none"), ("display", "false"), ("visibility", "hidden"), ("visibility", "collapse"))
+
+
+def read(package: Package, asides: Asides) -> str:
+    if "META-INF/manifest.xml" in package.names and b"encryption-data" in package.read(
+        "META-INF/manifest.xml"
+    ):
+        raise LockedFileError
+    content = package.xml("content.xml")
+    styles = package.xml("styles.xml")
+    body = content.findall("body/*")[0]
+    writer = _Writer(package, asides, [*styles.findall("styles/*"), *content.findall("automatic-styles/*")])
+    if body.tag == "presentation":
+        return "".join(writer.slide(*numbered, body) for numbered in enumerate(body.iterfind("page"), 1))
+    margins = _Writer(package, asides, [*styles.findall("styles/*"), *styles.findall("automatic-styles/*")])
+    used = {style.get("master-page-name") for style in content.iter("style")}
+    for master in styles.iter("master-page"):
+        if body.tag == "text" or master.get("name") in used:
+            asides.margins += [margins.element(each) for each in master if each.tag in _MARGINS]
+    if body.tag == "spreadsheet":
+        return "".join(map(writer.sheet, body.iterfind("table")))
+    return writer.marked(body)
+
+
+class _Writer:
+    """Writes elements as marked text."""
+
+    def __init__(self, package: Package, asides: Asides, styles: list[Element]) -> None:
+        self._package = package
+        self._asides = asides
+        self._styles = {style.get("name"): style for style in styles}
+        self._hiding = {name for name in self._styles if name and self._hides(name)}
+        self._due_notes: list[Element] = []  # They follow the paragraph that refers to them.
+        self._cells = 0
+
+    def slide(self, number: int, page: Element, body: Element) -> str:
+        if self._is_hidden(page):
+            return ""
+        used = (page.get("use-header-name"), page.get("use-footer-name"))
+        self._asides.margins += [
+            text(each.text) for each in body if each.tag != "page" and each.get("name", "") in used
+        ]
+        titles = [frame for frame in page if frame.get("class") == "title"]
+        rest = "".join(self.element(each) for each in page if each not in titles)
+        return contents.slide(number, "".join(map(self.element, titles)), rest)
+
+    def sheet(self, sheet: Element) -> str:
+        marked = self.element(sheet)
+        is_empty = marked in ("", marks.table([]))
+        return "" if is_empty else contents.paragraph(text(sheet.get("name")), PART_LEVEL) + marked
+
+    def marked(self, element: Element) -> str:
+        """What is inside an element."""
+        return text(element.text) + "".join(self.element(child) + text(child.tail) for child in element)
+
+    def element(self, element: Element) -> str:
+        tag = element.tag
+        if tag in _CHARACTERS:
+            return _CHARACTERS[tag]
+        if tag in _UNSEEN or self._is_hidden(element):
+            return ""
+        match tag:
+            case "p" | "h":
+                is_title = "Title" in self._chain(element.get("style-name"))
+                level = int(element.get("outline-level") or 1) if tag == "h" or is_title else 0
+                marked = contents.paragraph(self.marked(element), level)
+                notes, self._due_notes = self._due_notes, []
+                return marked + "".join(map(self.marked, notes))
+            case "list":
+                style = self._styles.get(element.get("style-name"), element)
+                is_numbered = len(style) and style[0].tag == "list-level-style-number"
+                return marks.listing(map(self.element, element), 1 if is_numbered else None)
+            case "table":
+                return marks.table(self._rows(element)) + "".join(
+                    map(self.element, element.iterfind("shapes"))
+                )
+            case "a":
+                return marks.link(self.marked(element), element.get("href"))
+            case "note-body":
+                self._due_notes.append(element)
+            case "ruby-text":
+                self._asides.readings.append(self.marked(element))
+            case "object" if href := element.get("href"):
+                embedded = self._package.xml(f"{part_name('', href)}/content.xml")
+                shown = [embedded] if embedded.tag == "math" else embedded.findall(".//chart//p")
+                return "".join(f" {self.element(each)} " for each in shown)
+            case "forms":
+                values = (
+                    control.get("current-value") for control in element.iter() if control.tag != "password"
+                )
+                self._asides.margins += map(text, values)
+            case "title" | "desc" | "mi" | "mtext" | "mfrac" | "mn":
+                return WORD_BREAK + self.marked(element) + WORD_BREAK
+            case _:
+                return self.marked(element)
+        return ""
+
+    def _rows(self, table: Element) -> Iterator[list[str]]:
+        """Rows that a filter hides are kept. Those that were hidden by hand are not, nor are such columns."""
+        shown: list[bool] = []
+        for column in _grouped(table, "table-column", _COLUMN_GROUPS):
+            shown += [not self._is_hidden(column)] * min(
+                _repeats(column, "columns"), _MOST_COLUMNS - len(shown)
+            )
+        for row in _grouped(table, "table-row", _ROW_GROUPS):
+            cells: list[str] = []
+            empty = 0
+            for cell in () if self._is_hidden(row) else row:
+                if marked := self.marked(cell).strip(" \n") if cell.tag == "table-cell" else "":
+                    self._count(empty + _repeats(cell, "columns"))
+                    cells += [""] * empty + [marked] * _repeats(cell, "columns")
+                empty = 0 if marked else empty + _repeats(cell, "columns")
+            if cells:
+                self._count(len(cells) * (_repeats(row, "rows") - 1))
+                kept = [cell for at, cell in enumerate(cells) if at >= len(shown) or shown[at]]
+                yield from [kept] * _repeats(row, "rows")
+
+    def _count(self, cells: int) -> None:
+        self._cells += cells
+        if self._cells > MAX_CELLS:
+            raise UnreadableFileError(f"expands too far, to more than {MAX_CELLS:,} cells")
+
+    def _is_hidden(self, element: Element) -> bool:
+        attributes = element.attrib
+        if attributes.get("style-name") in self._hiding or any(
+            item in _HIDING for item in attributes.items()
+        ):
+            return True
+        if element.tag == "p" and element.find("hidden-paragraph[@is-hidden='true']") is not None:
+            return True
+        return attributes.get("is-hidden") == "true" or attributes.get("display") == "condition"
+
+    def _hides(self, name: str) -> bool:
+        """The nearest style that says whether it is displayed decides."""
+        for each in self._chain(name):
+            for properties in self._styles[each]:
+                for key in {"display", "visibility"}.intersection(properties.attrib):
+                    return (key, properties.get(key)) in _HIDING
+        return False
+
+    def _chain(self, name: str | None) -> list[str]:
+        """A style's name, and those of the styles that it is based on."""
+        chain: list[str] = []
+        while name and name in self._styles and name not in chain:
+            chain.append(name)
+            name = self._styles[name].get("parent-style-name")
+        return chain
+
+
+def _grouped(parent: Element, tag: str, groups: tuple[str, ...]) -> Iterator[Element]:
+    for child in parent:
+        if child.tag == tag:
+            yield child
+        elif child.tag in groups:
+            yield from _grouped(child, tag, groups)
+
+
+def _repeats(element: Element, unit: str) -> int:
+    return max(int(element.get(f"number-{unit}-repeated") or 1), 1)
