@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.audio.tracks import Mention, merge_tracks
-from indexer.corpus.columns import field_columns, page_rows, track_row
+from indexer.corpus.columns import field_columns
 from indexer.corpus.dates import listed_days, page_dates
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
@@ -78,7 +78,8 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
 
     # A *row* is a page's index in `pages`, or a track's in `tracks` plus the number of pages.
     tracks = _tracks(corpus)
-    every = [Listing(summary.number, summary.url) for summary in pages.summaries] + tracks
+    every = [Listing(summary.number, summary.url) for summary in pages.summaries]
+    every += [Listing(page, track.url, track) for page, track in tracks]
     own_rows = sorted([*indexed.tolist(), *range(pages.size, len(every))], key=lambda row: every[row][:2])
     rows = np.array([*own_rows, *copies.tolist()], np.int64)
     listings = [every[row] for row in rows.tolist()]
@@ -102,17 +103,15 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     dates = page_dates(pages.traits, listed_days(pages.urls, days), editions.sites)
     families = np.append(editions.families(originals), np.arange(pages.size, len(every)))[rows]
     _, first_members, families = np.unique(families, return_index=True, return_inverse=True)
-    values = page_rows(pages, editions, corpus.sources)
-    values += [track_row(each.track, each.page, corpus.sources) for each in tracks if each.track]
     columns = AddressColumns(
         documents=documents[rows],
         families=first_members[families],
-        dates=np.append(dates, listed_days([identity(each.url) for each in tracks], days))[rows],
+        dates=np.append(dates, listed_days([identity(track.url) for _, track in tracks], days))[rows],
         version_ranks=np.append(editions.version_ranks, np.zeros(len(tracks), np.uint16))[rows],
         roles=roles[documents[rows]],
         pagerank=_best_of_family(graph.pagerank(), families[: len(own_rows)])[documents[rows]],
         track_numbers=np.array([each.track.number if each.track else 0 for each in listings], np.int32),
-        fields=field_columns([values[row] for row in rows.tolist()], editions),
+        fields=field_columns(pages, editions, tracks, corpus.sources, rows.tolist()),
     )
     template_titles = _template_titles(pages.summaries[page] for page in indexed.tolist())
     return Catalogue(
@@ -130,8 +129,8 @@ def _canonicals(pages: PageTable, link_targets: LinkTargets, kept: Array) -> dic
     return {page: target for page, target in named if target is not None and target != page and kept[target]}
 
 
-def _tracks(corpus: Corpus) -> list[Listing]:
-    """One for each media URL that the mentions lead to."""
+def _tracks(corpus: Corpus) -> list[tuple[int, Track]]:
+    """One for each media URL that the mentions lead to, with the number of its page."""
     if not corpus.mentions:
         return []
     final = corpus.redirects.final
@@ -142,7 +141,7 @@ def _tracks(corpus: Corpus) -> list[Listing]:
     link_texts = longest_texts(corpus.links, urls.union(corpus.redirects.targets))
     for source in sorted(link_texts.keys() - urls):
         link_texts.setdefault(identity(final(source)), link_texts[source])
-    return [Listing(page, track.url, track) for page, track in merge_tracks(mentions, link_texts)]
+    return merge_tracks(mentions, link_texts)
 
 
 def _template_titles(documents: Iterable[Summary]) -> set[int]:

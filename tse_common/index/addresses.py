@@ -25,6 +25,7 @@ from tse_common.readers import Access, Reader
 ABSENT = -1  # In place of the document of an address that a reader does not have.
 
 Audience = frozenset[int]  # Indexes into `AddressTable.accesses`.
+_Entries = tuple[Sequence[str], Array, Array]  # A field's values, addresses and codes.
 
 _COLUMN_TYPES = {
     "documents": np.int32,
@@ -164,7 +165,7 @@ def _overlay(size: int, parts: Sequence[tuple[Comparison, Array]]) -> AddressCol
     documents, families = columns["documents"], columns["families"]
     documents[:] = ABSENT
     families[:] = np.arange(size)
-    entries = defaultdict(list, {name: [] for name in BUILT_IN_FIELDS})
+    entries: dict[str, list[_Entries]] = defaultdict(list, {name: [] for name in BUILT_IN_FIELDS})
     for (_, addresses, own), is_new in parts:
         new = addresses[is_new]
         # A family that has a member already goes on under that member's number.
@@ -180,8 +181,8 @@ def _overlay(size: int, parts: Sequence[tuple[Comparison, Array]]) -> AddressCol
     return AddressColumns(**columns, fields={name: _joined(size, own) for name, own in entries.items()})
 
 
-def _joined(size: int, parts: Sequence[tuple[Sequence[str], Array, Array]]) -> FieldValues:
-    """One column from the values, addresses and codes of several."""
+def _joined(size: int, parts: Sequence[_Entries]) -> FieldValues:
+    """One column from the entries of several."""
     values = Numbering()
     none = values.of([""])[:0]
     addresses = np.concatenate([none, *(own for _, own, _ in parts)])

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
@@ -34,14 +33,21 @@ class FieldValues:
     codes: Array  # [entry]
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[str]], order: Iterable[str] = ()) -> "FieldValues":
-        """From each address's values. They get their codes in the given order, and then as they occur."""
-        strings = list(chain.from_iterable(rows))
+    def of(
+        cls, strings: Sequence[str], counts: Sequence[int] | None = None, order: Iterable[str] = ()
+    ) -> "FieldValues":
+        """Each address has one of the strings, or as many as `counts` says. An empty one is no value.
+
+        The values get their codes in the given order, and then as they occur.
+        """
         values = Numbering()
         values.of(["", *filter(set(strings).__contains__, order)])
         codes = values.of(strings)
-        addresses = np.arange(len(rows), dtype=np.int32).repeat(list(map(len, rows)))
-        return cls(len(rows), list(values), addresses[codes > 0], codes[codes > 0])
+        size = len(strings if counts is None else counts)
+        addresses = np.arange(size, dtype=np.int32).repeat(
+            1 if counts is None else np.array(counts, np.int64)
+        )
+        return cls(size, list(values), addresses[codes > 0], codes[codes > 0])
 
     @cached_property
     def starts(self) -> Array:

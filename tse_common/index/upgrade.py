@@ -97,10 +97,10 @@ def _derived_columns(tables: Tables, manifest: Manifest, folder: Path) -> dict[s
     columns |= dict.fromkeys(("dates", "version_ranks", "roles"), np.zeros(size, np.int32))
     for name in SINGLE_FIELDS:
         if name == "site":
-            field = FieldValues.of([[url.split("/")[2].lower()] for url in urls])
+            field = FieldValues.of([url.split("/")[2].lower() for url in urls])
         else:
             own = credits if name in ("artist", "album") else [{}] * size
-            field = FieldValues.of([[each.get(name, "")] for each in own]).with_spellings_merged()
+            field = FieldValues.of([each.get(name, "") for each in own]).with_spellings_merged()
         columns |= {name: field.first, f"{name}_values": pack_lines(field.values)}
     return columns | {"families": np.arange(size)}
 
@@ -109,7 +109,7 @@ def _address_table(tables: Tables, old: dict[str, Array]) -> AddressTable:
     """From the columns of version 2. All its pages are public."""
     documents = np.concatenate([np.arange(len(tables.documents)), old["copy_documents"]])
     addresses = np.arange(len(documents))
-    fields = dict.fromkeys(BUILT_IN_FIELDS, FieldValues.of([[]] * len(addresses)))
+    fields = dict.fromkeys(BUILT_IN_FIELDS, FieldValues.of([""] * len(addresses)))
     for name in SINGLE_FIELDS:
         having = np.flatnonzero(old[name])
         values = Lines(old[f"{name}_values"]).as_list()
