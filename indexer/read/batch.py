@@ -10,7 +10,7 @@ from indexer.audio.tracks import find_tracks
 from indexer.audio.wrappers import Wrapper
 from indexer.corpus.summary import WEB_PAGE_KINDS, summarize
 from indexer.extract.document import ContentRules, Document
-from indexer.extract.readers import listed_dates, read_document
+from indexer.extract.readers import is_packed, listed_dates, read_document
 from indexer.read.cached import BatchWriter, Outcome
 from indexer.read.limits import PageLimits
 from indexer.read.page_files import PageFile, Site
@@ -51,7 +51,7 @@ def read_batch(
 
     def extract(work: _Work) -> _Work:
         site = work.source.site
-        with limits.reading(work.source.number, work.source.size):
+        with limits.reading(work.source.number, work.source.size, is_packed(work.page)):
             outcome, document = _read(work.page, rules[site], wrappers[site.directory])
         return work._replace(outcome=outcome, document=document)
 

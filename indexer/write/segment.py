@@ -15,9 +15,8 @@ from indexer.write.whoosh_writer import SegmentWriter
 from tse_common.arrays import Array, bounds, key_of, pack_lines
 from tse_common.index.files import compress, dump_plain
 from tse_common.index.format import DETAILS_SUFFIX, SECTION, TEXT_SUFFIX, Field
-from tse_common.index.sections import Section
 from tse_common.index.titles import short_title
-from tse_common.markup import code_blocks
+from tse_common.markup import code_share
 from tse_common.text.stems import stemming_language
 from tse_common.text.words import WORD_START, text_key
 
@@ -76,7 +75,14 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     details = compress(_details(documents, inverter.marked_spans(), text))
     (folder / (name + DETAILS_SUFFIX)).write_bytes(b"".join(details))
     stored = list(map(_stored, entries, documents, pairwise(bounds(list(map(len, details))).tolist())))
-    sections = np.array([_described(section) for each in documents for section in each.sections], SECTION)
+    sections = np.array(
+        [
+            (min(each.level, 255), code_share(each.text, each.markup))
+            for document in documents
+            for each in document.sections
+        ],
+        SECTION,
+    )
     del documents, details
     text_words, text_sizes = _write_text(folder / (name + TEXT_SUFFIX), text)
     del text
@@ -139,12 +145,6 @@ def _details(
             details.append(section.details(None if is_exact else marked.decode().replace(WORD_START, "")))
             text += marked
         yield dump_plain(details)
-
-
-def _described(section: Section) -> tuple[int, int]:
-    """A SECTION."""
-    code = sum(end - start for start, end in code_blocks(section.text, section.markup))
-    return min(section.level, 255), 100 * code // max(len(section.text), 1)
 
 
 def _stored(entry: Indexable, document: Document, details: tuple[int, int]) -> dict[str, object]:
