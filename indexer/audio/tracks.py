@@ -42,21 +42,17 @@ def find_tracks(page: Page, wrappers: Sequence[Wrapper]) -> tuple[list[Mention],
     return mentions, warnings
 
 
-def merge_tracks(
-    mentions: Iterable[Mention], link_texts: Mapping[str, str], redirects: Mapping[str, str] = {}
-) -> list[tuple[int, Track]]:
+def merge_tracks(mentions: Iterable[Mention], link_texts: Mapping[str, str]) -> list[tuple[int, Track]]:
     """Gives each track with the number of its source page. A field comes from the best source."""
-    targets = {identity(source): target for source, target in redirects.items()}
     by_url = defaultdict(list)
     for mention in sorted(mentions):
-        by_url[identity(_final_url(mention.track.url, targets))].append(mention)
-    labels = {identity(_final_url(source, targets)): link_texts.get(source, "") for source in targets}
+        by_url[identity(mention.track.url)].append(mention)
     merged = []
     for key, group in by_url.items():
         urls, *fields, numbers = zip(*(mention.track for mention in group), strict=True)
         title, artist, album = (next(filter(None, map(_tidy, values)), "") for values in fields)
-        url = _final_url(urls[0], targets)
-        title = title or _untagged_title(url, _tidy(link_texts.get(key) or labels.get(key, "")))
+        url = urls[0]
+        title = title or _untagged_title(url, _tidy(link_texts.get(key, "")))
         listed = (1 + mention.position for mention in group if mention.rank)
         number = next(filter(None, numbers), 0) or next(listed, 0)
         merged.append((group[0].page_number, Track(url, title, artist, album, number)))
@@ -65,14 +61,6 @@ def merge_tracks(
 
 def _own_tags(page: Page) -> list[Track]:
     return [Track(page.url, *audio.tags_of(page))] if kind_name(page) == "audio" and page.body else []
-
-
-def _final_url(url: str, targets: Mapping[str, str]) -> str:
-    seen = set()
-    while (key := identity(url)) in targets and key not in seen:
-        seen.add(key)
-        url = targets[key]
-    return url
 
 
 def _untagged_title(url: str, link_text: str) -> str:

@@ -1,6 +1,5 @@
 """Learns a site's template, which is all that it repeats from page to page, from a sample of its pages."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
@@ -18,8 +17,6 @@ USUAL = 0.5
 UNIVERSAL = 0.75
 _LONGEST_LABEL = 100  # Characters. Longer text must be USUAL, since lists quote the opening of an article.
 
-# A folder named for a version or a language.
-_EDITION = re.compile(r"/(v?\d+(\.[\dx]+)+|v\d+|latest|stable|current|dev|[a-z]{2}([-_][A-Za-z]{2,4})?)(?=/)")
 _SEPARATORS = " -–—|｜·•»«›‹[]"
 
 Item = TypeVar("Item", bound=Hashable)
@@ -44,7 +41,7 @@ class Candidate(NamedTuple):
 class Evidence:
     """What one sampled page has that its site may repeat."""
 
-    url: str
+    url: str  # The same for a page's versions and translations.
     language: str
     title: str
     runs: frozenset[str]  # Of text: between two tags, or a line.
@@ -93,7 +90,7 @@ def learn_template(sample: Iterable[Evidence | None]) -> Template:
 
 def _distinct(pages: Sequence[Evidence]) -> list[Evidence]:
     """One of each page. Its copies, versions and translations are no evidence of a template."""
-    by_address = {_EDITION.sub("", page.url): page for page in sorted(pages, key=lambda page: page.url)}
+    by_address = {page.url: page for page in pages}
     return list({(page.title, page.runs): page for page in by_address.values()}.values())
 
 

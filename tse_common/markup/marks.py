@@ -20,6 +20,7 @@ LIST = "\x06"  # Its value is the first number, if it is numbered.
 TABLE = "\x07"
 CODE_BLOCK = "\x08"  # Its value is the language.
 QUOTE = "\x0e"  # Its value is the kind of admonition, if it is one.
+ANY_KIND = "-"
 END = "\x0f"
 # Parts of a list or a table, which last until the next part.
 ITEM, TERM, DEFINITION, ROW = "\x10\x11\x12\x13"

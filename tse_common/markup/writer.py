@@ -187,7 +187,7 @@ def _quote(block: _Block) -> str:
         first = written[0]
         if len(written) > 1 and len(first) <= _LONGEST_TITLE and not first.endswith((".", "`")):
             written = _written(_in_bold(block))
-        elif block.value not in first[:_LONGEST_TITLE].lower():
+        elif block.value != marks.ANY_KIND and block.value not in first[:_LONGEST_TITLE].lower():
             written.insert(0, f"**{block.value.title()}**")
     return _indented("\n\n".join(written), "> ") if written else ""
 

@@ -33,7 +33,7 @@ _COMMON_LANGUAGES = re.compile(
     r"(ba|z)?sh|shell|console|c|c\+\+|cpp|c#|css|go|html|java|javascript|[jt]sx?|json|kotlin|php|py|python"
     r"|ruby|rust|sql|swift|toml|typescript|xml|ya?ml"
 )
-_END_OF_LINE = re.compile(f"[\n{HARD_BREAK}]?{LINE_BREAK}+|{HARD_BREAK}")
+_END_OF_LINE = re.compile(f"[\n{HARD_BREAK}]?{LINE_BREAK}++(?:\n(?!{LINE_BREAK}))?|{HARD_BREAK}")
 _IDS = re.compile(f"{ID}[^{ID}]*{ID}")
 
 
@@ -43,7 +43,7 @@ def mark_blocks(tags: Tags, admonitions: list[LexborNode]) -> None:
     for box in admonitions:
         if box.tag in ("div", "aside", "section", "details") and box.parent:
             kind = _ADMONITION_KIND.search(names_of(box))
-            mark_each([box], valued(marks.QUOTE, kind[0] if kind else "note"), END)
+            mark_each([box], valued(marks.QUOTE, kind[0] if kind else marks.ANY_KIND), END)
     for mark, names in _CONTAINERS.items():
         mark_each(tagged(tags, names), mark, END)
     for numbered in tags["ol"]:
@@ -74,7 +74,9 @@ def _code_block(code: LexborNode) -> str:
             mark_each(lines, LINE_BREAK)
             text = code.text_lexbor()
     ids = "".join(_IDS.findall(text))
-    text = _END_OF_LINE.sub("\n", _IDS.sub("", text).replace(WORD_BREAK, ""))
+    text = _IDS.sub("", text).replace(WORD_BREAK, "")
+    if LINE_BREAK in text or HARD_BREAK in text:
+        text = _END_OF_LINE.sub("\n", text)
     wrappers = [code, *islice(ancestors(code), _CODE_WRAPPERS)]
     languages = (_language(node) for node in [*islice(code.iter(), 2), *wrappers] if node.is_element_node)
     language = next(filter(None, languages), "")

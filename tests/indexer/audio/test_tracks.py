@@ -9,25 +9,24 @@ from tse_common.urls import identity
 SONG = "http://h/Low_Tide%20(live).mp3"
 
 
-def catalogue(pages, link_texts=(), redirects=()):
+def catalogue(pages, link_texts=()):
     found = (
         find_tracks(Page(url, body, number=number), [])[0] for number, (url, body) in enumerate(pages, 1)
     )
     texts = {identity(url): text for url, text in link_texts}
-    return merge_tracks([mention for mentions in found for mention in mentions], texts, dict(redirects))
+    return merge_tracks([mention for mentions in found for mention in mentions], texts)
 
 
 def test_one_url_is_one_track_and_each_field_comes_from_the_best_source():
     described = b"""<script type="application/ld+json">
-    {"@type": "MusicRecording", "name": "Wrong", "inAlbum": "Salt", "audio": "/get?id=1"}</script>"""
+    {"@type": "MusicRecording", "name": "Wrong", "inAlbum": "Salt",
+    "audio": "/Low_Tide%20(live).mp3"}</script>"""
     pages = [
         ("http://h/a", described),
         ("http://h/b", f'<audio src="{SONG}#t=10" title="Also wrong">'.encode()),
         (SONG, media.mp3(("Low Tide", "Ada"))),
     ]
-    assert catalogue(pages, redirects=[("http://h/get?id=1", SONG)]) == [
-        (3, Track(SONG, "Low Tide", "Ada", "Salt", 1))
-    ]
+    assert catalogue(pages) == [(3, Track(SONG, "Low Tide", "Ada", "Salt", 1))]
 
 
 @pytest.mark.parametrize(
@@ -36,11 +35,6 @@ def test_one_url_is_one_track_and_each_field_comes_from_the_best_source():
 )
 def test_an_untagged_file_is_named_by_its_link_or_its_file(link_text, title):
     assert catalogue([(SONG, media.untagged_mp3())], [(SONG, link_text)]) == [(1, Track(SONG, title))]
-
-
-def test_a_link_names_the_file_that_it_redirects_to():
-    tracks = catalogue([(SONG, media.untagged_mp3())], [("http://h/1", "Encore")], [("http://h/1", SONG)])
-    assert tracks == [(1, Track(SONG, "Encore"))]
 
 
 def test_tracks_are_numbered_by_their_tags_or_else_as_a_page_lists_them():

@@ -1,6 +1,9 @@
 import pytest
 
-from tests.indexer.extract.sites import first_of_site, read_site, seen, text_of
+from indexer.extract.document import ContentRules
+from indexer.extract.readers import evidence_of, read_document
+from indexer.extract.template import learn_template
+from tests.indexer.extract.sites import first_of_site, page, read_site, seen, text_of
 
 STORY = "The cooperage reopened after the flood, and barrels are being made again. " * 3
 
@@ -108,8 +111,9 @@ def test_a_post_that_many_lists_quote_keeps_its_text():
 
 
 def test_the_versions_of_a_page_are_no_evidence_of_a_template():
-    pages = {f"v{n}/tides": f"<div>See <a href=/t>the table</a></div><p>Release {n}</p>" for n in range(4)}
-    assert text_of(read_site(pages)[0]) == "See the table Release 0"
+    pages = [page(f"<div>See <a href=/t>the table</a></div><p>Release {n}</p>") for n in range(4)]
+    rules = ContentRules(template=learn_template(map(evidence_of, pages)))
+    assert text_of(read_document(pages[0], rules)) == "See the table Release 0"
 
 
 def test_a_language_with_few_pages_has_its_own_template():
