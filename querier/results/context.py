@@ -1,0 +1,261 @@
+"""The best passages of several pages for a query, as Markdown within a budget of tokens."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from querier.query.fillers import filler_weights
+from querier.ranking.bm25 import idf, saturated
+from querier.results.answer import Hit
+from querier.results.full_text import StoredPage, link_to
+from tse_common.arrays import Array
+from tse_common.index.sections import Section
+from tse_common.markup import to_markdown
+from tse_common.text.stems import stem
+from tse_common.text.words import fold, is_unspaced, tokens, words
+
+BYTES_PER_TOKEN = 3.5  # An estimate: prose in English takes about four, and code and URLs three.
+PASSAGE_TOKENS = 220  # A passage ends at the first block past this size that is not its code or its list.
+MOST_SECTIONS = 40  # Of all the pages, to cut into passages.
+LEAST_SHARE = 0.15  # Of the best passage's score, for another to be given.
+
+# A passage scores BM25 of its text, plus these shares of the query's value, times its page's relative score.
+IN_HEADING = 1.0
+IN_TRAIL = 0.3
+CHOSEN = 0.5  # For the section that the hit opens at, and half as much for its children and further sections.
+OPENING = 0.25  # For the first passage of a section.
+
+_FENCE = re.compile(r"[ >]*(?:(?:[-*:]|\d+[.)]) +)*(`{3,})")
+_LINK = re.compile(r"(?<![\\!])\[((?:[^\[\]\\]|\\.)*)\]\(<?\w+:(?:[^\s()\\]|\\.|\(\S*?\))*\)")
+_TABLE_RULE = re.compile(r"[ >]*\|[-:| ]+\|")
+_SENTENCE = re.compile(r".{1,600}(?:[.!?]\s+|[。！？]|$)|.{1,600}\s+|.{1,600}")
+
+
+class Block(NamedTuple):
+    """A run of Markdown that is never cut."""
+
+    text: str
+    is_code: bool = False
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A section of a hit's page."""
+
+    rank: int
+    number: int  # Among the page's sections.
+    section: Section
+    url: str
+    trail: tuple[str, ...]  # From the page's title down to the section's own heading.
+    page_weight: float
+    bonus: float
+
+    @property
+    def header(self) -> str:
+        return f"## {' > '.join(self.trail)}\n{link_to(self.url, self.section.anchor)}"
+
+
+class _Passage(NamedTuple):
+    source: _Source
+    number: int  # Within its section.
+    blocks: Sequence[Block]
+
+
+def estimate_tokens(text: str) -> int:
+    return ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
+
+
+def best_passages(query: str, pages: Sequence[tuple[Hit, StoredPage]], max_tokens: int) -> str:
+    """Each passage stands under its trail and URL. Pages are in the order of the hits."""
+    sources = [
+        source
+        for rank, (hit, page) in enumerate(pages)
+        for source in _sources(rank, hit, page, pages[0][0].score)
+    ]
+    if not sources:
+        return ""
+    scorer = _Scorer(query, [page.stemmer for _, page in pages], [each.section.span for each in sources])
+    by_section = scorer.scores(sources, [source.section.text for source in sources])
+    passages = [
+        passage
+        for number in np.argsort(-by_section, kind="stable")[:MOST_SECTIONS].tolist()
+        for passage in _passages(sources[number], min(PASSAGE_TOKENS, max_tokens // 3))
+    ]
+    if not passages:
+        return ""
+    texts = [" ".join(block.text for block in passage.blocks) for passage in passages]
+    openings = OPENING * np.array([not passage.number for passage in passages])
+    scores = scorer.scores([passage.source for passage in passages], texts, openings)
+    ranked = [
+        passages[n] for n in np.argsort(-scores, kind="stable") if scores[n] >= LEAST_SHARE * scores.max()
+    ]
+    return _joined(_fitting(ranked, max_tokens))
+
+
+def blocks_of(markdown: str) -> Iterator[Block]:
+    """Cuts at blank lines and around fenced code."""
+    lines: list[str] = []
+    fence = ""
+    for line in [*markdown.split("\n"), ""]:
+        if fence:
+            lines.append(line)
+            if line.lstrip(" >").startswith(fence) and not line.strip(" >`"):
+                yield Block("\n".join(lines), is_code=True)
+                lines, fence = [], ""
+            continue
+        opening = _FENCE.match(line)
+        fence = opening[1] if opening and "`" not in line[opening.end() :] else ""
+        if lines and (fence or not line.strip(" >")):
+            yield Block("\n".join(lines))
+            lines = []
+        if line.strip(" >"):
+            lines.append(line)
+
+
+class _Scorer:
+    """Finds the query's stems as the starts of words, which is quick enough for whole pages."""
+
+    def __init__(self, query: str, stemmers: Sequence[str], corpus: Sequence[str]) -> None:
+        asked = [word for token in tokens(query) for word in _query_terms(token)]
+        fillers = filler_weights(asked, stemmers)
+        content = [word for word in asked if fold(word) not in fillers] or asked
+        roots = dict.fromkeys(_root(word, stemmers[0]) for word in content)
+        # The look-behind comes last, so that the search can skip to the root's letters.
+        self._patterns = [
+            re.compile(root if is_unspaced(root) else rf"{re.escape(root)}(?<![^\W_].{{{len(root)}}})")
+            for root in roots
+        ]
+        holding = (self._counts(corpus) > 0).sum(axis=1)
+        values = np.array([idf(int(count), len(corpus)) for count in holding])
+        self._values = values / (values.sum() or 1)
+
+    def scores(self, sources: Sequence[_Source], texts: Sequence[str], bonuses: Array | float = 0) -> Array:
+        in_heading = self._counts([source.section.heading for source in sources]) > 0
+        in_trail = self._counts([" ".join(source.trail) for source in sources]) > 0
+        lengths = np.array([len(text) for text in texts]) / (PASSAGE_TOKENS * BYTES_PER_TOKEN)
+        in_text = saturated(self._counts(texts), np.maximum(lengths, 0.5))
+        coverage = self._values @ (in_trail | (in_text > 0))
+        by_words = coverage * (self._values @ (in_text + IN_HEADING * in_heading + IN_TRAIL * in_trail))
+        own = by_words * (1 + bonuses) + np.array([source.bonus for source in sources]) * (0.5 + 2 * bonuses)
+        return np.asarray(own * np.array([source.page_weight for source in sources]))
+
+    def _counts(self, texts: Sequence[str]) -> Array:
+        """[root, text]"""
+        lowered = [text.lower() for text in texts]
+        counts = [[len(pattern.findall(text)) for text in lowered] for pattern in self._patterns]
+        return np.array(counts, float).reshape(len(self._patterns), len(texts))
+
+
+def _query_terms(token: str) -> list[str]:
+    if is_unspaced(token):
+        return [token[start : start + 2] for start in range(max(len(token) - 1, 1))]
+    return list(dict.fromkeys([token, *words(token)]))
+
+
+def _root(word: str, language: str) -> str:
+    """The letters that the word and its stem begin with."""
+    lowered = word.lower()
+    stemmed = fold(stem(lowered, language))
+    shared = sum(fold(lowered[:length]) == stemmed[:length] for length in range(1, len(stemmed) + 1))
+    return lowered[:shared] if shared > 2 else lowered
+
+
+def _sources(rank: int, hit: Hit, page: StoredPage, best_score: float) -> Iterator[_Source]:
+    title = hit.display_title or hit.title
+    further = {section.link for section in hit.sections}
+    above: list[tuple[Section, str]] = []  # The open sections, each with its link.
+    for number, section in enumerate(page.sections):
+        link = link_to(hit.url, section.anchor)
+        if section.level:
+            above = [*(each for each in above if each[0].level < section.level), (section, link)]
+        headings = [each.heading for each, _ in above] if section.level else [section.heading]
+        trail = (title, *(heading for heading in headings if heading and heading not in title))
+        is_top = (
+            hit.link == hit.url and not any(each.text for each in page.sections[:number][-3:]) and number < 3
+        )
+        is_near = link in further or any(hit.link == own for _, own in above)
+        bonus = CHOSEN if link == hit.link or is_top else CHOSEN / 2 * is_near
+        if section.quotable and section.text:
+            yield _Source(rank, number, section, hit.url, trail, _page_weight(rank, hit, best_score), bonus)
+
+
+def _page_weight(rank: int, hit: Hit, best_score: float) -> float:
+    """A title or a pin can lift the first score far above the rest, so the rank sets a floor."""
+    return max(hit.score / (best_score or 1), 1 / (rank + 2))
+
+
+def _passages(source: _Source, size: int) -> Iterator[_Passage]:
+    """Links keep only their text, since their URLs would take a third of the budget."""
+    section = source.section
+    markdown = to_markdown(section.heading, section.level, section.text, section.markup, source.url)
+    groups: list[list[Block]] = [[]]
+    for block in list(blocks_of(markdown))[bool(section.heading) :]:
+        for piece in [block] if block.is_code else _pieces(_LINK.sub(r"\1", block.text), size):
+            is_full = sum(estimate_tokens(each.text) for each in groups[-1]) >= size
+            if is_full and not piece.is_code:
+                introduction = (
+                    [groups[-1].pop()] if groups[-1][1:] and groups[-1][-1].text.endswith(":") else []
+                )
+                groups.append(introduction)
+            groups[-1].append(piece)
+    return (_Passage(source, number, blocks) for number, blocks in enumerate(groups) if blocks)
+
+
+def _pieces(text: str, size: int) -> Iterator[Block]:
+    """Cuts long text between lines or sentences. Each piece of a table repeats its header."""
+    lines = text.split("\n")
+    header = "\n".join([*lines[:2], ""]) if lines[1:] and _TABLE_RULE.fullmatch(lines[1]) else ""
+    if header:
+        units = [line + "\n" for line in lines[2:]]
+    else:
+        units = [part for line in lines for part in (*_SENTENCE.findall(line), "\n")]
+    piece = ""
+    for unit in units:
+        if piece.strip() and unit.strip() and estimate_tokens(piece + unit) > size:
+            yield Block(header + piece.rstrip())
+            piece = ""
+        piece += unit
+    yield Block((header + piece).rstrip())
+
+
+def _fitting(ranked: Sequence[_Passage], budget: int) -> list[_Passage]:
+    """The best passages that fit, without any block that an earlier one has."""
+    taken: list[_Passage] = []
+    seen: set[str] = set()
+    headers: set[str] = set()
+    for passage in ranked:
+        header = passage.source.header
+        left = budget - estimate_tokens("\n\n[…]" + ("" if header in headers else header))
+        kept = []
+        for block in passage.blocks:
+            key = " ".join(block.text.split())
+            if key in seen:
+                continue
+            if block.is_code and estimate_tokens(block.text) >= left and not taken:
+                block = Block("[Code that is too long for this reply. Read the URL for it.]")
+            left -= estimate_tokens("\n\n" + block.text)
+            kept.append((key, block))
+        if kept and left >= 0:
+            budget = left
+            headers.add(header)
+            seen.update(key for key, _ in kept)
+            taken.append(passage._replace(blocks=[block for _, block in kept]))
+    return taken
+
+
+def _joined(passages: Sequence[_Passage]) -> str:
+    parts = []
+    last: _Passage | None = None
+    for passage in sorted(passages, key=lambda each: (each.source.rank, each.source.number, each.number)):
+        is_same = last is not None and last.source is passage.source
+        if not is_same:
+            parts.append(passage.source.header)
+        if passage.number > (last.number + 1 if last and is_same else 0):
+            parts.append("[…]")
+        parts += [block.text for block in passage.blocks]
+        last = passage
+    return "\n\n".join(parts)
