@@ -11,6 +11,9 @@ from tests.web import index_pages
 from tse_common.index.recipe import Curation
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
+HIGHLIGHTED = """() => [...CSS.highlights.get("tse") ?? []].map(
+    (range) => range.startContainer.data.slice(range.startOffset, range.endOffset))"""
 ARTISTS = ["Queen", "Queen Latifah", "!!!", "Björk", "Bjork", "BJÖRK", 'Émile "Salt" Ray']
 _MANUAL = {
     "mooring": (
@@ -87,3 +90,12 @@ def until(tab, condition):
             return
         tab.wait_for_timeout(20)
     raise AssertionError("still not so after a minute")
+
+
+def is_on_screen(element):
+    return element.evaluate("""element => {
+        const { left, right, top, bottom } = element.getBoundingClientRect();
+        const { offsetLeft, offsetTop, width, height } = visualViewport;
+        return left >= offsetLeft && top >= offsetTop
+            && right <= offsetLeft + width + 1 && bottom <= offsetTop + height + 1;
+    }""")

@@ -2,12 +2,22 @@
 
 import gzip
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.querier.box.harbour import harbour_index, hold_results, type_query, until
-from tests.querier.web.serving import served
+from tests.querier.box.harbour import (
+    HIGHLIGHTED,
+    PHONE,
+    harbour_index,
+    hold_results,
+    is_on_screen,
+    settled,
+    type_query,
+    until,
+)
+from tests.querier.web.serving import listed, served
 from tests.servers import Answer, Website, eventually, page, unused_port
 from tests.web import accessibility_faults, nginx, scrolls_sideways, tab_in
 
@@ -182,7 +192,7 @@ def test_axe_finds_no_fault(tab, visit, scheme):
 
 
 def test_it_fills_a_phone_and_runs_right_to_left(browser, visit):
-    with tab_in(browser, viewport={"width": 320, "height": 640}, has_touch=True, is_mobile=True) as tab:
+    with tab_in(browser, **PHONE) as tab:
         visit(tab, root='lang="ar" dir="rtl"')
         tab.get_by_role("button", name="بحث").tap()
         type_query(tab, "الميناء")
@@ -223,3 +233,135 @@ def test_behind_the_proxy_links_redirects_and_the_cookie_keep_the_public_url(tab
     expect(tab).to_have_url(f"{public_url}stats?a=b")
     assert f'"{public_url}?q=' in server.get("/opensearch.xml").text
     assert server.get("/find/health").status == 200  # From a proxy that passes the path on.
+
+
+def test_back_from_a_hit_brings_the_search_back_and_it_counts_once(tab, visit, server, site):
+    visit(tab, "/v1/en/radio", root='lang="en"')
+    tab.keyboard.press("/")
+    type_query(tab, "bollard clea")
+    shown = tab.locator("#results").inner_text()
+    tab.keyboard.press("Enter")
+    expect(tab).to_have_url(f"{site.url}/v1/en/mooring")
+    tab.go_back()
+    expect(tab.get_by_role("searchbox")).to_have_value("bollard clea")
+    expect(tab.locator("#results")).to_have_text(shown, use_inner_text=True)
+    tab.keyboard.press("Escape")
+    eventually(lambda: server.counts("Top queries").get("bollard clea") == 1)
+
+
+def test_a_search_is_counted_with_the_filters_that_the_box_began_with(tab, visit, server):
+    visit(tab, "/v1/de/radio", root='lang="de"')
+    tab.keyboard.press("/")
+    type_query(tab, "regatta")
+    expect(tab.locator(".summary")).to_contain_text("Keine Ergebnisse")
+    [row] = eventually(lambda: [row for row in listed(server, "missing") if row["query"] == "regatta"])
+    assert "lang=de" in row["filters"]
+    assert "version=v1" in row["filters"]
+
+
+def test_it_knows_its_page_with_or_without_html(tab, visit, site):
+    visit(tab, "/v1/de/radio.html")
+    tab.keyboard.press("/")
+    type_query(tab, "diesel")
+    expect(tab.locator(".title a")).to_have_attribute("href", f"{site.url}/v1/de/engine")
+
+
+def test_on_a_page_wider_than_a_phone_it_fits_the_screen_and_back_closes_it(browser, visit, site):
+    with tab_in(browser, **PHONE) as tab:
+        visit(tab, "/before")
+        visit(
+            tab,
+            "/wide",
+            head='<meta name="viewport" content="initial-scale=1">',
+            body=f"<pre>{'wide ' * 40}</pre>",
+        )
+        for closing in (tab.go_back, lambda: tab.evaluate("document.querySelector('tse-search').close()")):
+            assert is_on_screen(tab.get_by_role("button", name="Search"))
+            tab.keyboard.press("/")
+            type_query(tab, "buoy")
+            assert is_on_screen(tab.get_by_role("dialog"))
+            with tab.expect_navigation():
+                closing()
+            expect(tab.get_by_role("dialog")).to_be_hidden()
+            expect(tab).to_have_url(f"{site.url}/wide")
+        tab.go_back()
+        expect(tab).to_have_url(f"{site.url}/before")
+
+
+def test_the_page_behind_it_does_not_scroll(tab, visit):
+    visit(tab, body="<p>line" * 300)
+    tab.keyboard.press("/")
+    settled(tab)
+    tab.mouse.move(5, 5)
+    tab.mouse.wheel(0, 500)
+    type_query(tab, "anchor", delay=50)
+    assert tab.evaluate("scrollY") == 0
+    tab.keyboard.press("Escape")
+    tab.mouse.wheel(0, 500)
+    until(tab, lambda: tab.evaluate("scrollY") == 500)
+
+
+@pytest.mark.parametrize(
+    ("variables", "preferred", "dark"),
+    [
+        ("--tse-background: #fffdd0", "dark", False),
+        ("--tse-background: #102030", "light", True),
+        ("--tse-text: #222", "dark", False),
+        ("--tse-background: light-dark(#fffdd0, #102030)", "dark", True),
+    ],
+)
+def test_the_other_colours_suit_the_one_that_is_set(tab, visit, site, variables, preferred, dark):
+    site.routes["/one.css"] = Answer(f":root {{ {variables} }}", type="text/css")
+    tab.emulate_media(color_scheme=preferred)
+    visit(tab, head='<link rel="stylesheet" href="/one.css">')
+    tab.keyboard.press("/")
+    type_query(tab, "anchor")
+    assert is_dark(tab) == dark
+    assert accessibility_faults(tab, "tse-search") == []
+
+
+def test_a_server_that_hangs_shows_as_waiting_then_as_an_error_and_a_late_answer_still_comes(tab, visit):
+    visit(tab)
+    tab.keyboard.press("/")
+    type_query(tab, "anchor")
+    held = hold_results(tab)
+    tab.clock.install()
+    tab.clock.pause_at(time.time() + 60)
+    tab.get_by_role("searchbox").fill("lantern")
+    expect(tab.locator(".answer")).to_have_css("opacity", "0.35")
+    tab.clock.run_for(7000)
+    expect(tab.locator(".problem")).to_contain_text("cannot be reached")
+    held[0].continue_()
+    expect(tab.locator(".title")).to_contain_text("Guide")
+
+
+def test_the_opened_page_highlights_the_words(tab, visit, site):
+    visit(tab, "/guide", body="<p>Trim the Lantern, not the trimmings.")
+    visit(tab)
+    tab.keyboard.press("/")
+    tab.keyboard.type("trim lanterns\n")
+    expect(tab).to_have_url(f"{site.url}/guide#lamps")
+    until(tab, lambda: tab.evaluate(HIGHLIGHTED) == ["Trim", "Lantern"])
+    tab.keyboard.press("Escape")
+    assert tab.evaluate(HIGHLIGHTED) == []
+
+
+@pytest.mark.parametrize(
+    ("event", "url"), [("click", "event.target.closest('a')?.href"), ("tse-open", "event.detail.url")]
+)
+def test_a_sites_router_takes_the_hit(tab, visit, site, event, url):
+    router = f"""addEventListener("{event}", (event) => {{
+        if (!{url}) return;
+        event.preventDefault();
+        history.pushState(null, "", {url});
+        setTimeout(() => {{ document.querySelector("main").textContent = "Routed to the anchor"; }}, 200);
+    }})"""
+    site.routes["/router.js"] = Answer(router, type="text/javascript")
+    visit(tab, head='<script src="/router.js"></script>')
+    tab.keyboard.press("/")
+    tab.keyboard.type("anchor\n")
+    expect(tab.locator("main")).to_have_text("Routed to the anchor")
+    expect(tab).to_have_url(f"{site.url}/anchor")
+    until(tab, lambda: tab.evaluate(HIGHLIGHTED) == ["anchor"])
+    tab.go_back()
+    expect(tab.get_by_role("searchbox")).to_have_value("anchor")

@@ -279,7 +279,7 @@ def test_a_track_plays_on_while_typing_and_plays_and_downloads_count(tab, server
     tab.goto(f"{server.url}/?filter=artist%3DQueen")
     assert "/0.mp3" not in site.paths
     with tab.expect_download():
-        tab.get_by_role("link", name="Download").click(modifiers=["Alt"])
+        tab.get_by_role("link", name="Download").click()
     tab.locator("audio").evaluate("player => player.play()")
     search(tab, "anchor")
     expect(tab.locator(".title")).to_have_text(["Anchoring"])
@@ -320,3 +320,49 @@ def test_axe_finds_no_fault(browser, server, scheme, paths):
         for path in paths:
             tab.goto(server.url + path)
             assert accessibility_faults(tab) == [], path
+
+
+def test_an_unfinished_word_stays_so_in_the_address_and_after_back(tab, server):
+    type_query(tab, "car")  # A whole word too, and the start of "cargo".
+    expect(tab).to_have_url(f"{server.url}/?q=car&typing=true")
+    tab.get_by_role("searchbox").fill("buo")
+    settled(tab)
+    tab.get_by_role("link", name="Next").click()
+    settled(tab)
+    shown = tab.locator("#results").inner_text()
+    assert "page 2" in shown
+    tab.locator(".title a").first.click()
+    expect(tab.locator("body")).to_have_text("arrived")
+    for returning in (tab.go_back, tab.reload):
+        returning()
+        settled(tab)
+        expect(tab.get_by_role("searchbox")).to_have_value("buo")
+        assert tab.locator("#results").inner_text() == shown
+
+
+def test_newest_first_is_offered_when_only_later_hits_have_dates(tab):
+    search(tab, "buoy or regatta or title:buoy or numbered")
+    expect(tab.locator("time")).to_have_count(0)
+    tab.get_by_role("link", name="Newest first").click()
+    expect(tab.locator(".title").first).to_have_text("News of 2024")
+
+
+def test_a_translation_keeps_the_hits_version(tab, server, site):
+    tab.goto(f"{server.url}/?q=poller&filter=version%3Dv1")
+    expect(tab.locator(".others").get_by_role("link", name="English")).to_have_attribute(
+        "href", f"{site.url}/v1/en/mooring"
+    )
+
+
+def test_a_track_plays_on_through_the_artists_and_back(tab, server):
+    tab.goto(f"{server.url}/?filter=artist%3DQueen")
+    tab.locator("audio").evaluate("player => player.play()")
+    tab.get_by_role("link", name="Artists").click()
+    tab.get_by_role("link", name="!!!").click()
+    expect(tab.locator(".title")).to_have_text(["Shanty 2"])
+    tab.go_back()
+    expect(tab.get_by_role("heading", name="Artists")).to_be_visible()
+    expect(tab).to_have_url(f"{server.url}/artists")
+    tab.go_back()
+    expect(tab.locator(".title")).to_have_text(["Shanty 0"])
+    expect(tab.locator("#playing audio")).to_have_js_property("paused", False)
