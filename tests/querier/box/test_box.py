@@ -339,7 +339,7 @@ def test_the_opened_page_highlights_the_words(tab, visit, site):
     visit(tab, "/guide", body="<p>Trim the Lantern, not the trimmings.")
     visit(tab)
     tab.keyboard.press("/")
-    tab.keyboard.type("trim lanterns\n")
+    tab.keyboard.type("trim lant\n")
     expect(tab).to_have_url(f"{site.url}/guide#lamps")
     until(tab, lambda: tab.evaluate(HIGHLIGHTED) == ["Trim", "Lantern"])
     tab.keyboard.press("Escape")
