@@ -20,7 +20,7 @@ from tse_common.text.words import text_key
 OLD_VERSION = 0.8  # What is left of the score of a page that is not in the current version.
 ROLE_FACTORS = {Role.ORIGINAL: 1, Role.CONTENTS: 0.9, Role.REPEAT: 0.5, Role.UNTRANSLATED: 0.9}
 _FACTORS = np.array([ROLE_FACTORS[role] for role in Role])
-_JUST_BELOW = 0.99
+JUST_BELOW = 0.99
 
 
 def demoted(addresses: Addresses, ranking: Ranking, shown: Array, lacking: Array, named: Array) -> Ranking:
@@ -40,7 +40,7 @@ def demoted(addresses: Addresses, ranking: Ranking, shown: Array, lacking: Array
     repeats = roles == Role.REPEAT
     for level in set(lacking[repeats].tolist()):
         lowered = repeats & (lacking == level)
-        ceiling = _JUST_BELOW * scores[~repeats & (lacking <= level)].min(initial=np.inf)
+        ceiling = JUST_BELOW * scores[~repeats & (lacking <= level)].min(initial=np.inf)
         highest = scores[lowered].max()
         if highest > ceiling > 0:
             scores[lowered] *= ceiling / highest

@@ -18,7 +18,7 @@ from querier.retrieval.matching import Matcher
 from querier.storage.sets import contains
 from tse_common.arrays import Array
 
-_LONGEST_TAG = 2  # Words. A list with so short a title is most often that of a tag or an author.
+LONGEST_TAG = 2  # Words. A list with so short a title is most often that of a tag or an author.
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class HitFinder:
         return Ranking.of(documents, "count", self._matcher.count_scores(query, documents))
 
     def _adjusted(self, ranking: Ranking, shown: Array) -> Ranking:
-        may_be_tag = self._options.match == "best" and len(self._rewrite.words) <= _LONGEST_TAG
+        may_be_tag = self._options.match == "best" and len(self._rewrite.words) <= LONGEST_TAG
         lacking = self._chooser.lacking(ranking.documents)
         ranking = demoted(self._addresses, ranking, shown, lacking, ranking.named & (not may_be_tag))
         return self._curated.adjusted(ranking, shown, list(self._pins)) if self._curated else ranking

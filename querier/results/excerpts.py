@@ -11,6 +11,7 @@ from tse_common.text.words import first_word, is_unspaced
 
 SNIPPET_WORDS = 32
 SNIPPET_CHARACTERS = 400
+LONGEST_WORD = SNIPPET_CHARACTERS // 3  # Characters that are shown of a word and what follows it.
 WORDS_BEFORE_MATCH = 6  # Unless a sentence starts nearer.
 _END_OF_WORD = re.compile(r"(?<=[\w)]) $")
 _SENTENCE_ENDS = (". ", "! ", "? ", "。")
@@ -24,20 +25,20 @@ class Excerpt(NamedTuple):
     marks: Marks
 
 
-class Found(NamedTuple):
-    """A match of the query in a row of words."""
-
-    words: range  # Their numbers.
-    symbol: str = ""  # An operator or emoji, which stands in the text that follows its word.
+# A match in a row of words: the number of its first word, how many words it has, and its symbol if it is an
+# operator or an emoji, which stands in the text that follows its word.
+Found = tuple[int, int, str]
 
 
 def marked(words: Sequence[str], matches: Iterable[Found], opening: str = "") -> Excerpt:
     """Joins the words after `opening`, and marks the matches."""
-    words = [word[: SNIPPET_CHARACTERS // 3] for word in words]
-    offsets = list(accumulate(map(len, words), initial=len(opening)))
+    lengths = list(map(len, words))
+    if max(lengths, default=0) > LONGEST_WORD:
+        return marked([word[:LONGEST_WORD] for word in words], matches, opening)
+    offsets = list(accumulate(lengths, initial=len(opening)))
     extents = []
-    for numbers, symbol in matches:
-        first, last = numbers.start, min(numbers.stop, len(words)) - 1
+    for first, width, symbol in matches:
+        last = min(first + width, len(words)) - 1
         if not symbol:
             extents.append(
                 (offsets[first] + _first_word(words[first])[0], offsets[last] + _first_word(words[last])[1])
@@ -45,13 +46,14 @@ def marked(words: Sequence[str], matches: Iterable[Found], opening: str = "") ->
         elif symbol in words[first]:
             left = offsets[first] + words[first].index(symbol)
             extents.append((left, left + len(symbol)))
-    return Excerpt(opening + "".join(words), _merged(extents))
+    return Excerpt(opening + "".join(words), _merged(extents) if len(extents) > 1 else extents)
 
 
 def window(words: Sequence[str], focus: int, from_start: bool) -> range:
     """The numbers of the words to show around the word `focus`. `from_start`: the words open a section."""
     start = focus - _words_before(words[:focus], from_start)
-    unspaced = any(map(is_unspaced, words[start : start + WORDS_BEFORE_MATCH]))
+    opening = words[start : start + WORDS_BEFORE_MATCH]
+    unspaced = not "".join(opening).isascii() and any(map(is_unspaced, opening))
     return range(len(words))[start : start + SNIPPET_WORDS * (2 if unspaced else 1)]
 
 

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
 from querier.query.parser import Text
 from querier.query.query_words import Word
+from querier.ranking.sections import VERBATIM_WORDS
 from querier.results.answer import Marks
 from querier.results.excerpts import (
     SNIPPET_WORDS,
@@ -21,14 +23,14 @@ from querier.results.excerpts import (
 )
 from querier.retrieval.matching import Pattern, patterns
 from querier.storage.places import Places
+from querier.storage.sets import EMPTY
 from tse_common.arrays import Array
 from tse_common.index.format import Field
 from tse_common.text.symbols import is_symbol
 from tse_common.text.words import WORD_START, analyse, is_unspaced
 
 HEADING_WORDS = 24
-_VERBATIM_WORDS = range(4, 17)  # A query this long may have been copied from a page.
-_SECTIONS_WITH_TITLE = 3  # A heading that serves as the page's title is among the first few.
+SECTIONS_WITH_TITLE = 3  # A heading that serves as the page's title is among the first few.
 
 
 class IndexedText(Protocol):
@@ -52,15 +54,22 @@ class Snippets:
         self._text = text
         self.places = text.places
         distinct = list({word.query: word for word in asked if not word.filler}.values())
-        self._symbols = [word.label if is_symbol(word.label) else "" for word in distinct]
-        found = [np.zeros((3, 0), np.int64)]
-        for number, word in enumerate(distinct):
-            for pattern in (pattern for text in word.texts for pattern in patterns(text)):
-                starts = find(pattern)
-                found.append(np.stack([starts, starts + pattern.width, np.full(len(starts), number)]))
-        matches = np.concatenate(found, axis=1)
-        # [match], in order of place: where it starts and ends, and which of the query's words it is.
-        self._starts, self._ends, self._words = matches.take(matches[0].argsort(), axis=1)
+        symbols = [word.label if is_symbol(word.label) else "" for word in distinct]
+        found = [
+            (find(pattern), pattern.width, number)
+            for number, word in enumerate(distinct)
+            for text in word.texts
+            for pattern in patterns(text)
+        ]
+        starts = np.concatenate([EMPTY, *(each for each, _, _ in found)])
+        order = starts.argsort(kind="stable")
+        kinds = np.arange(len(found)).repeat([len(each) for each, _, _ in found]).take(order)
+        starts = starts.take(order)
+        self._patterns = [(width, symbols[number]) for _, width, number in found]
+        # [match], in order of place. A memoryview gives plain numbers, which is quick for so few lookups.
+        self._starts, self._kinds = starts.data, kinds.data
+        words = np.array([number for _, _, number in found], int).take(kinds)
+        self._richness = _richness(self.places, starts, words).data if len(distinct) > 1 else None
         self._verbatim = _verbatim_starts(asked, find)
 
     def title_marks(self, document: int, title: str) -> Marks:
@@ -71,14 +80,14 @@ class Snippets:
 
     def heading_marks(self, document: int, sections: range, text: str) -> Marks:
         """The marks for a text that is the heading of one of the first sections, if it is."""
-        for places in map(self.places.of_heading, sections[:_SECTIONS_WITH_TITLE]):
+        for places in map(self.places.of_heading, sections[:SECTIONS_WITH_TITLE]):
             if "".join(self._text.words(document, places)).strip() == text:
                 return self._marks_in(text, places)
         return []
 
     def opening(self, document: int, sections: range) -> Excerpt:
         """From the first section that has more than a heading and a line of links, or else the very first."""
-        for section in sections[:_SECTIONS_WITH_TITLE]:
+        for section in sections[:SECTIONS_WITH_TITLE]:
             if len(self.places.of_span(section)) - len(self.places.of_heading(section)) > WORDS_BEFORE_MATCH:
                 return self.snippet(document, sections, section)
         return self.snippet(document, sections, sections[0])
@@ -108,52 +117,61 @@ class Snippets:
         excerpt = marked(words[kept.start : kept.stop], self._matches_in(shown), opening)
         return shortened(excerpt, continues=shown.stop < places.stop)
 
-    def _verbatim_in(self, places: range) -> list[int]:
-        return self._verbatim[
-            bisect_left(self._verbatim, places.start) : bisect_left(self._verbatim, places.stop)
-        ]
-
-    def _within(self, places: range) -> slice:
-        """The matches that start at these places."""
-        starts = self._starts.data  # Indexing it gives plain numbers, which is quick for so few lookups.
-        return slice(bisect_left(starts, places.start), bisect_left(starts, places.stop))
-
     def _matches_in(self, places: range) -> list[Found]:
         """The matches that start at these places, as word numbers counted from the first."""
-        matches = self._within(places)
-        starts, ends = self._starts[matches] - places.start, self._ends[matches] - places.start
-        symbols = [self._symbols[word] for word in self._words[matches].tolist()]
-        return list(map(Found, map(range, starts.tolist(), ends.tolist()), symbols))
+        matches = _within(self._starts, places)
+        return [
+            (start - places.start, *self._patterns[kind])
+            for start, kind in zip(self._starts[matches], self._kinds[matches], strict=True)
+        ]
 
     def _marks_in(self, text: str, places: range) -> Marks:
         """For a text whose words stand at these places."""
         matches = self._matches_in(places)
         if not matches:
             return []
-        opening, *words = analyse(text)[0].split(WORD_START)
-        return marked(words, [match for match in matches if match.words.start < len(words)], opening).marks
+        opening, *words = _words_of(text)
+        return marked(words, [match for match in matches if match[0] < len(words)], opening).marks
 
     def _focus(self, places: range, preferred: int) -> int:
         """Where a snippet shows the most words of the query: the first such place from `preferred` on."""
-        if verbatim := self._verbatim_in(places):
+        if verbatim := self._verbatim[_within(self._verbatim, places)]:
             return verbatim[0]
-        matches = self._within(places)
-        starts, words = self._starts[matches], self._words[matches]
-        if len(starts) < 2:
-            return int(starts[0]) if len(starts) else preferred
-        shown = np.zeros(len(starts), np.int64)
-        for word in set(words.tolist()):
-            own = starts[words == word]
-            shown += own.searchsorted(starts + SNIPPET_WORDS - 2 * WORDS_BEFORE_MATCH) > own.searchsorted(
-                starts
-            )
-        return int(starts[(2 * shown + (starts >= preferred)).argmax()])
+        matches = _within(self._starts, places)
+        starts = self._starts[matches]
+        if not starts:
+            return preferred
+        richness = self._richness[matches].tolist() if self._richness else [1] * len(starts)
+        most, first_preferred = max(richness), bisect_left(starts, preferred)
+        return starts[richness.index(most, first_preferred if most in richness[first_preferred:] else 0)]
+
+
+def _within(ordered: Sequence[int], places: range) -> slice:
+    return slice(bisect_left(ordered, places.start), bisect_left(ordered, places.stop))
+
+
+def _richness(places: Places, starts: Array, words: Array) -> Array:
+    """[match] -> how many different words a snippet shows that starts there and stays in its section."""
+    ends = np.minimum(
+        starts + (SNIPPET_WORDS - 2 * WORDS_BEFORE_MATCH), places.span_ends(places.spans_at(starts))
+    )
+    shown = np.zeros(len(starts), np.int64)
+    for word in range(words.max(initial=0) + 1):
+        own = starts[words == word]
+        shown += own.searchsorted(ends) > own.searchsorted(starts)
+    return shown
+
+
+@lru_cache(2**10)
+def _words_of(title: str) -> list[str]:
+    """What stands before the first word, and then each word."""
+    return analyse(title)[0].split(WORD_START)
 
 
 def _verbatim_starts(asked: Sequence[Word], find: Callable[[Pattern], Array]) -> list[int]:
     """The places where the whole query stands word for word, fillers and all."""
     tokens = tuple(token for word in asked for token in word.text.tokens)
-    if len(tokens) not in _VERBATIM_WORDS or any(map(is_unspaced, tokens)):
+    if len(tokens) not in VERBATIM_WORDS or any(map(is_unspaced, tokens)):
         return []
     phrase = patterns(Text(tokens, quoted=True))[0]
     return list(find(phrase).tolist())

@@ -1,24 +1,18 @@
 """Reads the text that an index keeps for snippets."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from tse_common.arrays import bounds
 from tse_common.index.files import BlockError, Mapped, decompress
 from tse_common.index.format import DamagedIndexError, Tables
 from tse_common.text.words import WORD_START
 
-_UNEVEN_SPACE = re.compile(rf"[^\S{WORD_START}]{{2,}}|[^\S {WORD_START}]")
-_WORD_START = WORD_START.encode()
-_KEPT_BLOCKS = 32  # A hit's headings and its snippet are often in one block.
-
-
-def spaced_words(marked: str) -> list[str]:
-    """Cuts a text at each WORD_START, and makes each run of white space one space."""
-    return _UNEVEN_SPACE.sub(" ", marked).split(WORD_START)
+_KEPT_BLOCKS = 512  # Of about 8 KB each. A hit's headings and snippets often share one.
 
 
 class TextReader:
@@ -32,29 +26,34 @@ class TextReader:
         self._block = lru_cache(_KEPT_BLOCKS)(self._read_block)
 
     def words(self, document: int, positions: range) -> list[str]:
-        """The words at these positions of a body, each with what follows it."""
-        return spaced_words(_WORD_START.join(self._words(document, positions)).decode()) if positions else []
+        """The words at these positions of a body, each with what follows it. White space is one space."""
+        # WORD_START is white space itself, so a NUL, which no text holds, stands in for it.
+        marked = self._marked(document, positions).replace(WORD_START, "\0")
+        return " ".join(f"{marked}\0".split()).split("\0")[1:-1]
 
-    def exact(self, document: int, positions: range) -> str:
-        return b"".join(self._words(document, positions)).decode()
+    def exact_words(self, document: int, positions: range) -> list[str]:
+        return self._marked(document, positions).split(WORD_START)[1:]
 
-    def _words(self, document: int, positions: range) -> list[bytes]:
+    def _marked(self, document: int, positions: range) -> str:
+        """The text with WORD_START before each word."""
         start = self._starts[document] + positions.start
+        stop = start + len(positions)
         number = bisect_right(self._places, start) - 1
-        skipped = 1 + start - self._places[number]
-        words: list[bytes] = []
-        while len(words) < len(positions):
-            stop = skipped + len(positions) - len(words)
-            words += self._block(number).split(_WORD_START, stop)[skipped:stop]
-            number, skipped = number + 1, 1
-        return words
-
-    def _read_block(self, number: int) -> bytes:
+        parts = []
         try:
-            start, end = self._offsets[number], self._offsets[number + 1]
-            file = bisect_right(self._file_offsets, start) - 1
-            return decompress(
-                self._files[file][start - self._file_offsets[file] : end - self._file_offsets[file]]
-            )
+            while start < stop:
+                text, offsets = self._block(number)
+                first, end = self._places[number], min(stop, self._places[number + 1])
+                parts.append(text[offsets[start - first] : offsets[end - first]])
+                start, number = end, number + 1
         except (BlockError, IndexError) as error:
             raise DamagedIndexError(self._folder, "its text cannot be read") from error
+        return b"".join(parts).decode()
+
+    def _read_block(self, number: int) -> tuple[bytes, Sequence[int]]:
+        """A block's text, and the byte at which each of its words starts. One more ends the last."""
+        start, end = self._offsets[number], self._offsets[number + 1]
+        file = bisect_right(self._file_offsets, start) - 1
+        before = self._file_offsets[file]
+        text = decompress(self._files[file][start - before : end - before]) + WORD_START.encode()
+        return text, (np.frombuffer(text, np.uint8) == ord(WORD_START)).nonzero()[0].data

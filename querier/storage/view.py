@@ -67,8 +67,8 @@ class View:
     def sections(self, document: int) -> list[Section]:
         """A document's sections, with their exact text."""
         spans = map(self.places.of_span, self.places.sections(document))
-        texts = [self._index.text.exact(document, self._positions(document, span)) for span in spans]
-        return self._index.stored.sections(document, texts)
+        words = [self._index.text.exact_words(document, self._positions(document, span)) for span in spans]
+        return self._index.stored.sections(document, words)
 
     def _positions(self, document: int, places: range) -> range:
         start = self.places.of_slot(Field.BODY, document).start
