@@ -121,7 +121,7 @@ def serving(*arguments, **environment):
 
 
 @contextmanager
-def nginx(folder, port, locations):
+def nginx(folder, port, locations, maps=""):
     """A real nginx on loopback, with these `location` blocks."""
     if not (program := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
         pytest.skip("nginx is not installed")
@@ -129,7 +129,7 @@ def nginx(folder, port, locations):
     scratch = " ".join(f"{kind}_temp_path {folder};" for kind in kinds)
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
-        f" http {{ access_log off; {scratch} server {{ listen 127.0.0.1:{port}; {locations} }} }}"
+        f" http {{ access_log off; {scratch} {maps} server {{ listen 127.0.0.1:{port}; {locations} }} }}"
     )
     with subprocess.Popen([program, "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
         try:

@@ -34,7 +34,9 @@ def in_language(language, html):
 
 def harbour_index(folder, site):
     escaped = HOSTILE.replace("<", "&lt;")
-    pages = {f"/buoy{n}": page(f"A buoy numbered n{n}.", title=f"Buoy {n}") for n in range(23)} | {
+    pages = {
+        f"/buoy{n}": page(f"A buoy numbered n{n} floats and floats.", title=f"Buoy {n}") for n in range(23)
+    } | {
         "/guide": page('<p>Welcome.<h2 id="lamps">Lamps</h2><p>Trim the lantern nightly.', title="Guide"),
         "/anchor": page("Drop the anchor.", title="Anchoring"),
         "/car": page("No car on the cargo quay.", title="Quay"),
@@ -43,7 +45,9 @@ def harbour_index(folder, site):
     }
     for year in (2021, 2024):
         dated = f'<meta property="article:published_time" content="{year}-06-02">'
-        pages[f"/news{year}"] = page("regatta " * (2025 - year), title=f"News of {year}", head=dated)
+        pages[f"/news{year}"] = page(
+            "regatta " * (2025 - year) + "with lots of little floats", title=f"News of {year}", head=dated
+        )
     pages = {path: in_language("en", html) for path, html in pages.items()}
     pages["/port"] = in_language("ar", page("مرحبا بكم في الميناء الكبير", title="الميناء"))
     for version in ("v1", "v2"):

@@ -341,7 +341,7 @@ def test_an_unfinished_word_stays_so_in_the_address_and_after_back(tab, server):
 
 
 def test_newest_first_is_offered_when_only_later_hits_have_dates(tab):
-    search(tab, "buoy or regatta or title:buoy or numbered")
+    search(tab, "floats")
     expect(tab.locator("time")).to_have_count(0)
     tab.get_by_role("link", name="Newest first").click()
     expect(tab.locator(".title").first).to_have_text("News of 2024")
