@@ -90,7 +90,7 @@ def main(context: click.Context) -> None:
       tse run https://example.org
     """
     _stop_with_parent()
-    context.obj = {"not_indexed": _not_indexed, "routes": [_status_routes]}
+    context.obj = {"not_indexed": _not_indexed, "routes": [_status_routes, _assistant_routes]}
 
 
 def _stop_with_parent() -> None:
@@ -106,6 +106,12 @@ def _status_routes(service: "Service", site: "Site") -> "APIRouter":
     from tse.status.routes import status_routes
 
     return status_routes(service, site)
+
+
+def _assistant_routes(service: "Service", site: "Site") -> "APIRouter":
+    from tse.assistants import routes
+
+    return routes(service, site)
 
 
 def _not_indexed(pages: Path, number: int) -> str | None:

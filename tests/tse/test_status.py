@@ -55,7 +55,7 @@ def remove_most(folder):
 
 def test_only_the_owner_sees_it_or_acts(server):
     replies = [
-        server.get(path) for path in ("/status", "/api/status", "/sources/0/dashboard", "/sources/9/x")
+        server.get(path) for path in ("/status", "/api/status", "/sources/0/", "/sources/9/x")
     ]
     assert {reply.status for reply in [*replies, server.post("/status")]} == {401}
     assert server.post("/status", OWNER | {"Origin": "https://elsewhere.test"}).status == 403
@@ -117,9 +117,9 @@ def test_the_page_lists_unreadable_files_and_a_mistake_in_the_file(server, tmp_p
 
 
 def test_each_source_has_its_dashboard_and_says_why_a_page_is_missing(server):
-    assert server.get("/sources/1/dashboard", OWNER).status == 200
+    assert server.get("/sources/1/", OWNER).status == 200
     assert "page" in server.get("/sources/1/why", OWNER, url="https://wiki.test/3.html").json()[0]
-    assert server.get("/sources/2/dashboard", OWNER).status == 404
+    assert server.get("/sources/2/", OWNER).status == 404
 
 
 def test_a_project_that_was_moved_is_still_its_own(server, tmp_path, tmp_path_factory):

@@ -5,7 +5,7 @@ Each entry is checked alone, so that an error has its line.
 
 from typing import Any, cast
 
-from indexer.extract.html.content import check_selectors
+from indexer.extract.fields import check_selector
 from tse.config.keys import home_of
 from tse.config.toml_file import TomlFile
 from tse_common.errors import TseError
@@ -92,7 +92,7 @@ def _fields(file: TomlFile) -> dict[str, str]:
             if not isinstance(selector, str):
                 advice = home_of(name) or 'Write it as: course = ".recipe .course"'
                 raise TseError(f"The field {name} must be a CSS selector in quotes. {advice}")
-            check_selectors(selector.rpartition("@")[0] or selector)
+            check_selector(selector)
             Recipe(fields={name: selector})
     return fields
 
