@@ -56,8 +56,10 @@ def read_batch(
         return work._replace(outcome=outcome, document=document)
 
     def add_summary(work: _Work) -> _Work:
-        with limits.reading(work.source.number, work.source.size):
+        try:
             summary = summarize(work.page, work.document) if work.document else None
+        except Exception as error:  # It needs no limits, as its work grows only with the text.
+            raise DamagedPageError(repr(error)) from error
         return work._replace(outcome=work.outcome._replace(summary=summary))
 
     works: Iterable[_Work] = map(_Work, sources)

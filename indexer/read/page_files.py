@@ -41,7 +41,7 @@ class PageFile(NamedTuple):
     def read(self) -> Page:
         """Raises DamagedPageError."""
         page = read_page(self.folder, self.number % DIRECTORY_STRIDE, self.facts)
-        return replace(page, number=self.number)
+        return Page(page.url, page.body, self.facts, page.depth, self.number)
 
 
 class ReaderPatterns:

@@ -132,7 +132,8 @@ def title_key(title: str) -> int:
 
 def _title_keys(document: Document) -> tuple[int, int]:
     """The keys of the whole title and of the short one."""
-    return title_key(document.title), title_key(short_title(document.display_title or document.title))
+    whole, short = title_key(document.title), short_title(document.display_title or document.title)
+    return whole, whole if short == document.title else title_key(short)
 
 
 def _details(
