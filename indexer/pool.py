@@ -43,6 +43,7 @@ class Pool:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch  # A folder for what jobs leave on disk.
         self._start()
+        gc.disable()  # Until `close`. A build, too, makes many small objects and next to no cycles.
 
     def run(self, label: str, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         """The jobs' results, in order."""
@@ -54,6 +55,7 @@ class Pool:
 
     def close(self) -> None:
         """Ends the processes without waiting for their jobs, since the build may have failed."""
+        gc.enable()
         for process in self._context.processes:
             process.kill()
         self._executor.shutdown()

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,6 +15,9 @@ from tse_common.arrays import key_of
 from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.pages import CrawlRecord, Facts, Page, page_numbers, read_page
 from tse_common.readers import OWNER_ONLY, PUBLIC, Access, Readers, access_of, parse_readers
+
+# The time of the last check changes at every crawl, and no document depends on it.
+_lasting_facts = attrgetter(*(field.name for field in fields(Facts) if field.name != "checked_at"))
 
 
 class Site(NamedTuple):
@@ -30,7 +34,7 @@ class PageFile(NamedTuple):
     site: Site
     path_key: int  # Of its URL, less the origin.
     size: int
-    facts: Facts  # Without `checked_at`, which changes at every crawl and so must not affect a document.
+    facts: Facts
     checked_at: float
     stamp: int
 
@@ -84,10 +88,7 @@ def list_page_files(
         default = given if given is not None else OWNER_ONLY if facts.private else PUBLIC
         origin = "/".join(url.split("/", 3)[:3])
         site = Site(directory, origin, patterns.access(url, OWNER_ONLY if facts.restricted else default))
-        checked_at = facts.checked_at or status.st_mtime
-        if facts.checked_at:
-            facts = replace(facts, checked_at=0)
-        version = (number, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, facts)
+        version = (number, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         yield PageFile(
             folder,
             number,
@@ -95,8 +96,8 @@ def list_page_files(
             key_of(url[len(origin) :]),
             status.st_size,
             facts,
-            checked_at,
-            key_of(repr(version)),
+            facts.checked_at or status.st_mtime,
+            key_of(f"{version} {_lasting_facts(facts)}"),
         )
 
 

@@ -1,5 +1,6 @@
 """Reads what the segments store of each document, without Whoosh, which would unpickle whatever it found."""
 
+import pickle
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -35,7 +36,7 @@ class StoredReader:
         """Whoosh's stored fields."""
         segment, own = self._locate(document)
         start, end = self._bounds[segment][own : own + 2].tolist()
-        return dict(self._load(zlib.decompress, self._columns[segment][start:end]))
+        return dict(self._load(_framed_pickle, self._columns[segment][start:end]))
 
     def sections(self, document: int, words: Sequence[Sequence[str]]) -> list[Section]:
         """`words` has, for each section, its words from the index's text, each with what follows it."""
@@ -75,6 +76,12 @@ class StoredReader:
             return load_plain(expand(value))
         except Exception as error:  # Damaged bytes can raise anything.
             raise DamagedIndexError(self._folder, "its stored fields cannot be read") from error
+
+
+def _framed_pickle(value: bytes) -> bytes:
+    """Whoosh's pickles have no frames, and without one the unpickler reads from its file at each opcode."""
+    data = zlib.decompress(value)
+    return pickle.PROTO + b"\x04" + pickle.FRAME + len(data).to_bytes(8, "little") + data
 
 
 def _value_bounds(column: Mapped, documents: int) -> Array:
