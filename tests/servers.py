@@ -116,10 +116,14 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Type": answer.type, **framing, **answer.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        if self.command == "GET":
+        if self.command != "HEAD":
             self.wfile.writelines([body] if whole else body)
 
     do_HEAD = do_GET
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.do_GET()
 
     def log_message(self, *message):
         pass

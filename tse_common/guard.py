@@ -66,6 +66,10 @@ class Hold:
         return vars(self) | {"cause": self.cause.name}
 
     @property
+    def needs_a_login(self) -> bool:
+        return self.cause in (Cause.LOGIN_FORM, Cause.DENIED)
+
+    @property
     def message(self) -> str:
         """What was seen, and the likely remedy."""
         seen = f"{counted(len(self.urls), 'page')} {self.cause}, such as {self.example}."
@@ -74,8 +78,8 @@ class Hold:
             kept = f"The old copies are kept, and leave at the first refresh after {when} if it lasts."
         else:
             kept = "The old copies are kept for as long as that lasts."
-        if self.cause in (Cause.LOGIN_FORM, Cause.DENIED):
-            return f"{seen} If the site now needs a login, or the login has expired, give it one. {kept}"
+        if self.needs_a_login:
+            return f"{seen} Most likely a login or a right is missing, or has expired. {kept}"
         return f"{seen} If that is an outage, wait until it is mended. {kept}"
 
 

@@ -4,11 +4,11 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import unquote, unquote_to_bytes
 
 from tse_common.errors import TseError
@@ -19,6 +19,7 @@ from tse_common.urls import split
 FORMAT_VERSION = 3
 MARKER = ".crawler"
 BUNDLE_MARKER = "tse-bundle.json"  # In a folder that `tse bundle` wrote, which no import reads.
+PRIVATE_MARKER = ".private"  # An empty file, made before the first private page is written.
 QUEUE = ".queue.sqlite"
 MAX_BODY_BYTES = 32 * 2**20
 OLDEST_SQLITE = (3, 24)
@@ -30,12 +31,12 @@ SELECT_FACTS = """
            coalesce(last_modified, modified), ignore_robots, private, restricted
     FROM pages LEFT JOIN page_details USING (number) LEFT JOIN page_access USING (number)
 """
-# For each older version, empty stand-ins for the tables that the next one added.
+_UNCONFIRMED = ("gone", "redirect", "login", "robots", "failed", "refused", "incomplete", "held")
+# The version that added each, and its columns. An older queue is read as if it had them, empty.
 _LATER_TABLES = {
-    1: """CREATE TEMP TABLE permanent_redirects (id);
-          CREATE TEMP TABLE page_details (number, language, file_name, canonical, refresh, last_modified,
-                                          ignore_robots)""",
-    2: "CREATE TEMP TABLE page_access (number, private, restricted)",
+    "permanent_redirects": (2, "id"),
+    "page_details": (2, "number, language, file_name, canonical, refresh, last_modified, ignore_robots"),
+    "page_access": (3, "number, private, restricted"),
 }
 
 
@@ -111,8 +112,14 @@ class CrawlRecord:
     readers: Readers | None = None  # What --readers gave.
     source: str = ""  # The site's host, or the folder's name. Empty if each page's own host is the best name.
     folder: LocalFolder | None = None
+    config: str = ""  # The tse.toml that last refreshed it, if one did.
     hold_seconds: float = seconds_in(DEFAULT_HOLD)
-    has_private_pages: bool = False  # Or may have them soon, as a crawl with a credential is under way.
+    has_private_pages: bool = False
+    # The pages whose loss the crawler's guard has let through. None if no such guard keeps the directory.
+    withdrawn: frozenset[int] | None = None
+    unconfirmed: frozenset[int] = (
+        frozenset()
+    )  # The pages that are kept though the last refresh did not get them.
 
     def facts_of(self, number: int) -> Facts:
         """Also of a file that a running or killed crawl has written, and not yet recorded."""
@@ -129,21 +136,33 @@ def page_numbers(folder: Path) -> list[int]:
     return sorted(int(name) for name in names if name.isascii() and name.isdigit() and name[0] != "0")
 
 
+def open_page(folder: Path, number: int) -> tuple[str, int, BinaryIO]:
+    """A page's URL, its depth, and its file at the start of the body. Raises DamagedPageError."""
+    with _as_damage(), ExitStack() as closing_on_error:
+        file = closing_on_error.enter_context((folder / str(number)).open("rb"))
+        url = file.readline(2**16).decode("utf-8-sig", "replace").strip()
+        depth = file.readline(32)
+        if "://" not in url or not url.isprintable():
+            raise DamagedPageError("line 1 is not a URL")
+        if not re.fullmatch(rb"\s*[0-9]{1,9}\s*", depth) or (not depth.endswith(b"\n") and file.read(1)):
+            raise DamagedPageError("line 2 is not a depth")
+        closing_on_error.pop_all()
+    return url, int(depth), file
+
+
 def read_page(folder: Path, number: int, facts: Facts | None = None) -> Page:
     """Reads one page file, or raises DamagedPageError."""
+    url, depth, file = open_page(folder, number)
+    with _as_damage(), file:
+        return Page(url, file.read(), facts or Facts(), depth, number)
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
     try:
-        with (folder / str(number)).open("rb") as file:
-            url = file.readline(2**16)
-            depth = file.readline(32)
-            body = file.read()
+        yield
     except OSError as error:
         raise DamagedPageError(error.strerror) from error
-    address = url.decode("utf-8-sig", "replace").strip()
-    if "://" not in address or not address.isprintable():
-        raise DamagedPageError("line 1 is not a URL")
-    if not re.fullmatch(rb"\s*[0-9]{1,9}\s*", depth) or (body and not depth.endswith(b"\n")):
-        raise DamagedPageError("line 2 is not a depth")
-    return Page(address, body, facts or Facts(), int(depth), number)
 
 
 def read_only_uri(folder: Path) -> str:
@@ -182,74 +201,102 @@ def check_version(folder: Path, version: int) -> None:
 
 def close_to_others(folder: Path) -> None:
     """Keeps other users of the machine out of a page directory. Later files take their mode from it."""
-    if folder.stat().st_mode & 0o077:
-        for path in [*folder.iterdir(), folder]:
+    if any(
+        path.exists() and path.stat().st_mode & 0o077 for path in (folder, folder / QUEUE, folder / MARKER)
+    ):
+        for path in [folder, *folder.iterdir()]:
             with suppress(FileNotFoundError):
                 path.chmod(path.stat().st_mode & 0o700)
 
 
-def is_marked_private(marker: Mapping[str, Any]) -> bool:
-    """Whether a marker file says that pages are fetched with a credential, or have no public address."""
+def has_private_pages(folder: Path) -> bool:
+    """An older TSE left no mark. Its pages are private if it had a login, or a folder with no address."""
+    marker = _read_marker(folder)
     source = marker.get("source") or {}
     has_login = "login" in marker.get("arguments", ())
-    return bool(marker.get("private") or has_login or ("folder" in source and "url" not in source))
+    return has_login or ("folder" in source and "url" not in source) or (folder / PRIVATE_MARKER).exists()
 
 
 def read_crawl_record(folder: Path) -> CrawlRecord:
     """Reads the marker and the queue, also while a crawl runs. A bare directory has an empty record."""
-    record = _read_marker(folder)
+    with _reading_queue(folder) as queue:
+        record = _record_of_marker(folder)
+        return _read_queue(queue, record) if queue else record
+
+
+def read_facts(folder: Path, number: int) -> Facts:
+    """Those of one page, for its type and size. Only `read_crawl_record` tells who may read it."""
+    with _reading_queue(folder) as queue:
+        row = queue and queue.execute(f"{SELECT_FACTS} WHERE number = ?", (number,)).fetchone()
+    return Facts.from_row(row) if row else Facts()
+
+
+@contextmanager
+def _reading_queue(folder: Path) -> Iterator[sqlite3.Connection | None]:
+    """The queue with today's tables, or None if there is none yet."""
     if not (folder / QUEUE).exists():
-        return record
+        yield None
+        return
     try:
         with closing(sqlite3.connect(read_only_uri(folder), uri=True)) as queue:
             queue.execute("PRAGMA temp_store = MEMORY")
             queue.execute("BEGIN")  # So that all the queries see one moment of a running crawl.
             version = queue.execute("PRAGMA user_version").fetchone()[0]
             check_version(folder, version)
-            return _read_queue(queue, version, record) if version else record
+            for table, (added_in, columns) in _LATER_TABLES.items():
+                if version < added_in:
+                    queue.execute(f"CREATE TEMP TABLE {table} ({columns})")
+            yield queue if version else None
     except sqlite3.Error as error:
         raise queue_error(folder, error) from error
 
 
-def _read_marker(folder: Path) -> CrawlRecord:
-    try:
+def _read_marker(folder: Path) -> dict[str, Any]:
+    """Empty for another crawler's."""
+    with suppress(FileNotFoundError, ValueError):
         marker = json.loads((folder / MARKER).read_bytes())
-        arguments = marker["arguments"]
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
-        return CrawlRecord()  # Another crawler's.
+        if isinstance(marker, dict) and "seeds" in marker:
+            return marker
+    return {}
+
+
+def _record_of_marker(folder: Path) -> CrawlRecord:
+    marker = _read_marker(folder)
     source = marker.get("source") or {}
-    hosts = {split(url)[1] for url in [*marker["seeds"], source.get("url")] if url}
+    arguments = (source or marker).get("arguments", {})
+    hosts = {split(url)[1] for url in [*marker.get("seeds", ()), source.get("url")] if url}
     name = hosts.pop() if len(hosts) == 1 else ""
     local = None
     if "folder" in source and "url" not in source:
-        path = Path(source["folder"]).resolve()
-        local = LocalFolder(str(path), source.get("base") or path.as_uri().removesuffix("/") + "/")
+        path = Path(os.path.normpath(source["folder"]))
+        local = LocalFolder(str(path), source.get("base") or path.resolve().as_uri().removesuffix("/") + "/")
         name = path.name
     return CrawlRecord(
         readers=tuple(arguments["readers"].split(",")) if "readers" in arguments else None,
         source=name,
         folder=local,
+        config=marker.get("config", ""),
         hold_seconds=seconds_in(arguments.get("hold", DEFAULT_HOLD)),
-        has_private_pages=is_marked_private(marker),
+        has_private_pages=has_private_pages(folder),
     )
 
 
-def _read_queue(queue: sqlite3.Connection, version: int, record: CrawlRecord) -> CrawlRecord:
-    for older in range(version, FORMAT_VERSION):
-        for statement in _LATER_TABLES[older].split(";"):
-            queue.execute(statement)
+def _read_queue(queue: sqlite3.Connection, record: CrawlRecord) -> CrawlRecord:
     facts = {}
     for row in queue.execute(SELECT_FACTS):
         facts[row[0]] = Facts.from_row(row)
         if row[-2] is None and record.has_private_pages:  # An older TSE stored it, and did not say.
             facts[row[0]] = replace(facts[row[0]], private=True)
     permanent = "SELECT url FROM urls WHERE state = 'redirect' AND id IN permanent_redirects"
-    pruned_at = queue.execute("SELECT value FROM notes WHERE name = 'pruned_at'").fetchone()
+    gone = "SELECT number FROM pages WHERE gone"
+    unconfirmed = f"SELECT number FROM pages JOIN urls USING (id) WHERE NOT gone AND state IN {_UNCONFIRMED}"
+    notes = {name: json.loads(value) for name, value in queue.execute("SELECT name, value FROM notes")}
     return replace(
         record,
         facts=facts,
         redirects=dict(queue.execute("SELECT source, target FROM redirects")),
         permanent=frozenset(url for (url,) in queue.execute(permanent)),
-        pruned_at=json.loads(pruned_at[0]) if pruned_at else 0,
-        has_private_pages=record.has_private_pages or any(each.private for each in facts.values()),
+        pruned_at=notes.get("pruned_at", 0),
+        withdrawn=frozenset([*notes.get("withdrawn", ()), *(number for (number,) in queue.execute(gone))]),
+        unconfirmed=frozenset(number for (number,) in queue.execute(unconfirmed)),
     )

@@ -1,10 +1,11 @@
 """URLs: resolving a link as a browser does, and telling when two URLs name the same page."""
 
+import os
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import ada_url
 
@@ -141,6 +142,20 @@ def split(url: str) -> tuple[str, str, int, str]:
         return url.partition(":")[0], "", 0, ""
     scheme, name, port, path = parts.groups()
     return scheme, name, int(port or DEFAULT_PORTS.get(scheme, 0)), path
+
+
+def escape_path(path: str) -> str:
+    """A file's path as part of a URL, with the characters that browsers leave in a link left as they are."""
+    escaped = quote(os.fsencode(path), safe="/!$&'()*+,;=:@")
+    # A name that looks like a session id must not lose it.
+    return quote(os.fsencode(path)) if _SESSION_IN_PATH.search(f"/{escaped}") else escaped
+
+
+def folders_above(url: str) -> Iterator[str]:
+    """The URL of each folder that holds this one, the innermost first."""
+    while url.count("/") > 2:
+        url = url.rpartition("/")[0]
+        yield f"{url}/"
 
 
 def host_of(url: str) -> str:

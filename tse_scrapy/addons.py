@@ -148,7 +148,7 @@ def _settings_to_remember(settings: Settings) -> dict[str, str]:
         if scrapy_settings.can_remember(name, text, defaults):
             remembered[name] = text
         else:
-            say(f"The setting {name} holds for this run only. It is not remembered, as it might be a secret.")
+            say(f"The setting {name} is for this run only. It is not remembered: it may be a secret or code.")
     return remembered
 
 

@@ -15,8 +15,9 @@ from tse_common.errors import TseError
 from tse_common.terminal import Command, command_line, counted, printable, say
 from tse_scrapy.config.arguments import SWITCHES, Arguments
 from tse_scrapy.queue import CrawlQueue
-from tse_scrapy.queue.directory import is_being_crawled
+from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
 from tse_scrapy.report import status as figures
+from tse_scrapy.report.commands import refresh_command
 from tse_scrapy.report.why import why as explain
 from tse_scrapy.states import State
 
@@ -37,7 +38,10 @@ def _option(argument: Field[Any]) -> click.Option:
     if argument.name in SWITCHES:
         return click.Option([f"--{name}"], is_flag=False, flag_value="1", metavar="[0|1]", help=about["help"])
     default = f" [default: {argument.default}]" if argument.default else ""
-    kinds = {Path | None: click.Path(readable=False), tuple[str, ...]: CommaList()}
+    kinds: dict[object, click.ParamType[Any]] = {
+        Path | None: click.Path(readable=False),
+        tuple[str, ...]: CommaList(),
+    }
     return click.Option(
         [f"--{name}"], type=kinds.get(argument.type), metavar=about["metavar"], help=about["help"] + default
     )
@@ -129,7 +133,10 @@ def _status_lines(report: dict[str, Any]) -> Iterator[str]:
     yield ""
     yield "  Crawled  To crawl  Failed  Priority  Host"
     for host in report["hosts"][:HOSTS_SHOWN]:
-        yield "{crawled:9,} {to_crawl:9,} {errors:7,} {priority:9}  {host}".format_map(host)
+        yield (
+            "{crawled:9,} {to_crawl:9,} {errors:7,} {priority:9}  {host}".format_map(host)
+            + " (purged)" * host["purged"]
+        )
     more = len(report["hosts"]) - HOSTS_SHOWN
     if more > 0:
         yield f"and {more:,} more, which --json lists."
@@ -142,7 +149,7 @@ def _status_lines(report: dict[str, Any]) -> Iterator[str]:
 @click.argument("url")
 @click.pass_obj
 def why(hooks: dict[str, Any] | None, url: str) -> None:
-    """Explain what became of URL, and give the command that would let it in."""
+    """Explain what became of URL, or of an imported file, and say what would let it in."""
     with _open() as opened:
         _print(explain(opened, url, (hooks or {}).get("not_indexed")))
 
@@ -172,7 +179,8 @@ def resume() -> None:
     """Lift a pause."""
     with _open() as opened:
         opened.steer(paused=False)
-        start = f"No crawler is running. To start one: {command_line('crawl', '--out', opened.folder)}"
+        command = refresh_command(remembered_plan(opened.folder), opened.folder)
+        start = f"No crawler is running. To start one: {command}"
         say("Resumed." if is_being_crawled(opened.folder) else f"No longer paused. {start}")
 
 

@@ -24,7 +24,7 @@ _REDIRECT = (*_PERMANENT, 300, 302, 303, 307)
 _NO_PAGE = {
     **dict.fromkeys((202, 206), State.INCOMPLETE),  # Bot challenges answer 202.
     **dict.fromkeys((404, 410), State.GONE),
-    **dict.fromkeys((401, 403), State.LOGIN),
+    **dict.fromkeys((401, 403, 451), State.LOGIN),
     **dict.fromkeys((408, 425, 429, *range(500, 600)), State.FAILED),
 }
 _LINK = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*)')  # A URL and its parameters, as in RFC 8288.

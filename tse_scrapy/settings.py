@@ -4,6 +4,8 @@ The crawl queue takes the place of Scrapy's duplicate filter and of its depth, r
 middlewares. The add-ons below put it behind the scheduler when the spider starts.
 """
 
+import os
+
 from tse_common.directives import AGENT
 from tse_common.pages import MAX_BODY_BYTES
 from tse_scrapy.config.arguments import DEFAULT_DEPTH, MAX_CONCURRENCY
@@ -55,7 +57,7 @@ RETRY_TIMES = 3
 # TSE's own settings.
 RETRY_FIRST_WAIT = 1.0  # Seconds before the first retry.
 LOGIN_FILE = None  # The argument `login` sets it.
-CHROMIUM = None  # The browser for `render`. By default it is looked for on the path.
+CHROMIUM = os.environ.get("TSE_CHROMIUM")  # The browser for `render`. By default it is found on the path.
 RENDER_ALL = False  # Whether `render` loads every page, and not only the empty shells.
 
 # The queue paces each host, so Scrapy's own limits stay out of its way.

@@ -40,6 +40,7 @@ class State(StrEnum):
     PATH = "path", "IgnExtrn", "out of scope, outside the seed's folder"
     EXCLUDE = "exclude", "IgnExclud", "matched by exclude"
     INCLUDE = "include", "IgnExclud", "not matched by include"
+    IGNORED = "ignored", "IgnExclud", "not meant to be published"  # By an import, which gives the reason.
     LENGTH = "length", "IgnLong", "over the limit on a URL's length"
     TRAP = "trap", "IgnTrap", "on a path that grows for ever"
     REDIRECTS = "redirects", "IgnRedir", "behind too many redirects"
@@ -51,15 +52,18 @@ class State(StrEnum):
 
 
 TO_CRAWL = frozenset({State.QUEUED, State.TAKEN})
-# These say nothing of the page itself, so its stored copy and links are kept.
+# These say nothing of the page's content, so its stored links are kept.
 UNANSWERED = frozenset({State.REFUSED, State.LOGIN, State.FAILED, State.INCOMPLETE, State.SIZE})
+FAILURES = UNANSWERED - {State.LOGIN}  # Its stored copy is kept too.
 ERRORS = UNANSWERED | {State.GONE}
 CRAWLED = ERRORS | {State.SAVED, State.REDIRECT, State.SITEMAP, State.TYPE, State.HELD}
 # A resumed crawl tries these again.
 TEMPORARY = frozenset({State.FAILED, State.LOGIN, State.INCOMPLETE, State.HELD})
-OUT_OF_SCOPE = frozenset({State.PROTOCOL, State.HOST, State.PATH, State.EXCLUDE, State.INCLUDE})
-# A stored page that ends a crawl in one of these leaves the next index.
-LEAVING = OUT_OF_SCOPE | {State.GONE, State.ROBOTS, State.REDIRECT, State.TYPE}
+OUT_OF_SCOPE = frozenset(
+    {State.PROTOCOL, State.HOST, State.PATH, State.EXCLUDE, State.INCLUDE, State.IGNORED}
+)
+# A stored page that ends a crawl in one of these leaves the next index, unless the guard holds it.
+LEAVING = OUT_OF_SCOPE | {State.GONE, State.LOGIN, State.ROBOTS, State.REDIRECT, State.TYPE}
 # A shorter path, or other arguments, may let these in.
 PROVISIONAL = frozenset(State) - TO_CRAWL - CRAWLED - {State.ROBOTS, State.PRIVATE, State.PURGED}
 
@@ -67,3 +71,21 @@ PROVISIONAL = frozenset(State) - TO_CRAWL - CRAWLED - {State.ROBOTS, State.PRIVA
 def sql(states: frozenset[State]) -> str:
     """A set of states as the right side of SQL's IN."""
     return "({})".format(", ".join(f"'{state}'" for state in sorted(states)))
+
+
+IGNORE_FILE = ".tseignore"
+
+
+class Ignored(StrEnum):
+    """Why an import leaves a file or a folder out. It is the detail of the state IGNORED."""
+
+    NAMED = "named by an ignore file"
+    HIDDEN = "hidden"
+    TRASH = "in a recycle bin or a system folder"
+    DEPENDENCY = "among a program's dependencies"
+    LOCK = "used as a lock"
+    BACKUP = "kept as a backup"
+    ERROR_PAGE = "served as an error page"
+    # No ignore file lets these in.
+    LINK = "linked to outside the folder, or to something hidden"
+    OUTPUT = "written by TSE"

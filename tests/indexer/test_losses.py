@@ -11,7 +11,7 @@ from indexer.read import directories
 from querier.local_engine import LocalEngine
 from tests.corpus import PROJECT, SITE, run, store_pages, write_page
 from tse_common.errors import KeptOldError
-from tse_common.index.format import Recipe, Selection
+from tse_common.index.recipe import Recipe, Selection
 from tse_common.index.refusal import refused_build
 from tse_common.pages import CrawlRecord
 

@@ -77,7 +77,7 @@ def test_a_stored_page_that_lost_its_links_is_kept_checked_and_followed(tmp_path
         ({"/robots.txt": "User-agent: *\nDisallow: /1"}, {}, False),
         ({}, {"exclude": "/1$"}, False),
         ({"/1": State.FAILED}, {}, True),
-        ({"/1": State.LOGIN}, {}, True),
+        ({"/1": State.LOGIN}, {}, False),
         ({"/robots.txt": State.FAILED}, {}, True),
         ({}, {"depth": 0}, True),
     ],
@@ -99,7 +99,7 @@ def test_many_pages_go_at_once_only_when_that_is_confirmed(tmp_path, size, going
     web = Web(tmp_path, flat(size))
     web.crawl()
     web.pages |= {f"/{n}": "/" for n in range(going)}
-    assert web.crawl().settlement.held == held
+    assert web.crawl().held == held
     assert len(depths(tmp_path)) == size + 1 - going + held
     web.crawl(prune=1)
     assert len(depths(tmp_path)) == size + 1 - going

@@ -18,6 +18,9 @@ class RefusedBuild(NamedTuple):
     holds: Sequence[Hold] = ()  # What would go, why, and until when it is held.
     withdrawn: Sequence[str] = ()  # The live URLs that must not wait for a build. The querier hides them.
 
+    def as_json(self) -> str:
+        return json.dumps(self._asdict() | {"holds": [hold.as_json() for hold in self.holds]})
+
 
 def refused_build(index: Path) -> RefusedBuild | None:
     """The last build of an index, if it was kept from going live."""

@@ -7,10 +7,9 @@ import logging
 import os
 import resource
 import signal
-import sqlite3
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, cast
 
 from scrapy import signals
@@ -20,11 +19,12 @@ from scrapy.exceptions import UsageError
 
 from tse_common import progress
 from tse_common.errors import TseError
-from tse_common.terminal import counted, say
+from tse_common.terminal import counted, say, say_error
 from tse_scrapy.addons import CrawlAddon, EngineControl
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.plan import folder_for
 from tse_scrapy.config.scrapy_settings import warnings_about
+from tse_scrapy.queue.crawl_queue import noting_failure
 from tse_scrapy.report.summary import summary
 from tse_scrapy.scrapy_internals import create_crawler
 from tse_scrapy.spiders.tse import TseSpider
@@ -45,11 +45,11 @@ class Command(crawl.Command):
         try:
             # Checked before Scrapy sees them, as it would take some names for its own.
             arguments = Arguments.parse(opts.spargs)
-            if arguments.names_a_crawl or not arguments.redis:
-                folder_for(arguments)
-            self._sum_up(self._crawl(opts.spargs))
+            is_worker = arguments.redis and not arguments.names_a_crawl
+            with nullcontext() if is_worker else noting_failure(folder_for(arguments)):
+                self._sum_up(self._crawl(opts.spargs))
         except TseError as error:
-            say(f"Error: {error}")
+            say_error(str(error))
             self.exitcode = error.exit_status
         except BrokenPipeError:
             # The reader of the trace has had enough. This keeps Python from complaining as it exits.
@@ -99,9 +99,6 @@ class Command(crawl.Command):
             return
         with addon.resources:
             if error:
-                if addon.has_opened:
-                    with suppress(sqlite3.Error):  # The disk may be full.
-                        addon.run.queue.note_ending("failed", str(error))
                 raise error
             if not addon.has_opened:
                 return
@@ -114,6 +111,8 @@ class Command(crawl.Command):
             report = summary(queue, addon.run.plan, addon.ending, time.monotonic() - self._started)
             for line in report.lines:
                 say(line)
+            if report.error:
+                say_error(*report.error)
             self.exitcode = report.exit_status
 
 

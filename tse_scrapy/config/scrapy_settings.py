@@ -23,16 +23,15 @@ _NO_EFFECT = {
     ("URLLENGTH_LIMIT",): "the limit on a URL's length is fixed",
 }
 _FOR_ONE_RUN = ("LOG_", "FEED", "CLOSESPIDER_", "DEPTH_LIMIT")  # The last is remembered as `depth`.
-# Any other text may hold a secret.
+# Any other text may hold a secret, or name code that a stranger's page directory must not make us run.
 _HARMLESS_TEXT = (
     "USER_AGENT",
-    "CHROMIUM",
     "DOWNLOAD_BIND_ADDRESS",
     "DOWNLOAD_TLS_MIN_VERSION",
     "DOWNLOAD_TLS_MAX_VERSION",
     "DOWNLOADER_CLIENT_TLS_CIPHERS",
 )
-_HARMLESS_HEADERS = {"accept", "accept-encoding", "accept-language", "cache-control", "from", "user-agent"}
+HARMLESS_HEADERS = {"accept", "accept-encoding", "accept-language", "cache-control", "from", "user-agent"}
 _COUNT = re.compile(r"^CONCURRENT_|(?:TIMES|SIZE)$")  # The settings that Scrapy reads as whole numbers.
 
 
@@ -50,13 +49,13 @@ def typed_settings(settings: BaseSettings) -> dict[str, str]:
 
 
 def can_remember(name: str, text: str, defaults: Mapping[Any, Any]) -> bool:
-    """Whether a setting is known to hold no secret. A number or a switch that is not one is refused."""
+    """Whether a setting is known to hold no secret and no code. A bad number or switch is refused."""
     default = defaults.get(name)
     if isinstance(default, int | float):
         _check_number(name, text, default)
         return True
     if name == "DEFAULT_REQUEST_HEADERS":
-        return {header.lower() for header in json.loads(text or "{}")} <= _HARMLESS_HEADERS
+        return {header.lower() for header in json.loads(text or "{}")} <= HARMLESS_HEADERS
     return name in _HARMLESS_TEXT
 
 

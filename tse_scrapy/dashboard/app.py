@@ -12,14 +12,17 @@ from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from tse_common.errors import TseError
 from tse_common.index.location import index_of
 from tse_common.index.refusal import refused_build
-from tse_common.terminal import command_line, counted
-from tse_common.web.access import Access
+from tse_common.pages import MARKER
+from tse_common.terminal import counted
+from tse_common.web.access import AccessControl
 from tse_common.web.site import Site
 from tse_scrapy.config.arguments import Arguments
+from tse_scrapy.config.plan import Plan
 from tse_scrapy.dashboard.headline import headline, waiting_hosts
 from tse_scrapy.dashboard.metrics import CrawlCollector
 from tse_scrapy.queue import CrawlQueue
-from tse_scrapy.queue.directory import is_being_crawled
+from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
+from tse_scrapy.report.commands import held_advice, refresh_command
 from tse_scrapy.report.status import failures, history, status
 from tse_scrapy.report.why import NotIndexed, why
 from tse_scrapy.states import State
@@ -31,7 +34,7 @@ SLOW_SECONDS = 10  # From this age on, a download stands out.
 _PACE = ("delay", "concurrency")
 
 
-def create_app(pages: Path, access: Access, not_indexed: NotIndexed | None) -> FastAPI:
+def create_app(pages: Path, access: AccessControl, not_indexed: NotIndexed | None) -> FastAPI:
     site = Site("tse_scrapy.dashboard", access)
     site.metrics.register(CrawlCollector(pages))
     site.templates.globals |= {"windows": WINDOWS, "rows_shown": ROWS_SHOWN, "slow_seconds": SLOW_SECONDS}
@@ -48,7 +51,9 @@ def create_app(pages: Path, access: Access, not_indexed: NotIndexed | None) -> F
                 name=pages.resolve().name,
                 window=window,
                 crawl=crawl,
-                headline=headline(crawl, refused_build(index_of(pages))),
+                headline=headline(
+                    crawl, held_advice(_plan(pages), pages, queue.holds()), refused_build(index_of(pages))
+                ),
                 waiting_hosts=waiting_hosts(crawl),
                 crawl_command=_crawl_command(pages),
                 history=history(queue, PLOT_SECONDS),
@@ -132,7 +137,11 @@ def _pace_in_force(crawl: dict[str, Any], chosen: Arguments) -> str:
 
 
 def _crawl_command(pages: Path) -> str:
-    return command_line("crawl", "--out", pages)
+    return refresh_command(_plan(pages), pages)
+
+
+def _plan(pages: Path) -> Plan | None:
+    return remembered_plan(pages) if (pages / MARKER).exists() else None
 
 
 def _duration(seconds: float) -> str:

@@ -23,14 +23,16 @@ def watch(context: click.Context, pages: Path, port: int, host: str, public_name
     Example: tse watch data/example.org
     """
     from tse_common.web import serving
-    from tse_common.web.access import Access
+    from tse_common.web.access import AccessControl
+    from tse_common.web.address import ServerAddress
+    from tse_common.web.credentials import owner_token
     from tse_scrapy.dashboard.app import create_app
 
     wait_for_crawl(pages, START_SECONDS)
     listener = serving.listen(host, port)
-    access = Access.of(listener, host, public_names)
+    access = AccessControl(ServerAddress.of(listener, host, public_names), owner_token(pages))
     app = create_app(pages, access, (context.obj or {}).get("not_indexed"))
-    say(f"The dashboard is at {access.announcement(for_owner=True)} until you press Ctrl-C.")
+    say(f"The dashboard is at {access.address.described(access.sign_in_query)} until you press Ctrl-C.")
     serving.serve(app, listener)
 
 

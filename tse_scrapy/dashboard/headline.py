@@ -3,7 +3,6 @@
 from typing import Any, Literal, NamedTuple
 
 from tse_common.index.refusal import RefusedBuild
-from tse_common.terminal import counted
 from tse_scrapy.report.status import ending_of
 
 Tone = Literal["good", "busy", "neutral", "warning", "bad"]
@@ -13,7 +12,7 @@ class Alert(NamedTuple):
     title: str
     message: str
     tone: Tone = "warning"
-    confirms_with_prune: bool = False  # Whether to offer the crawl command with --prune.
+    command: str = ""
 
 
 class Headline(NamedTuple):
@@ -22,16 +21,18 @@ class Headline(NamedTuple):
     alerts: list[Alert]
 
 
-def headline(crawl: dict[str, Any], refused: RefusedBuild | None) -> Headline:
-    """`crawl` is the crawl's status, and `refused` the last build of its index if that did not go live."""
+def headline(crawl: dict[str, Any], held: list[str], refused: RefusedBuild | None) -> Headline:
+    """From the crawl's status, the advice on what it holds, and any refused build of its index."""
     ending = ending_of(crawl)
     message = (crawl["ending"] or {}).get("message", "")
     alerts = []
     if ending == "failed":
-        alerts.append(Alert("The crawl failed", message or "No page could be fetched.", "bad"))
-    if crawl["held"]:
-        seen = message if ending == "held" else f"It kept {counted(crawl['held'], 'page')}."
-        alerts.append(Alert("The last update kept old pages", seen, confirms_with_prune=True))
+        alerts.append(Alert("The last refresh failed", message or "No page could be fetched.", "bad"))
+    if held or crawl["held"]:
+        sentences = " ".join(line for line in held if not line.startswith(" ")) or message
+        command = "" if crawl["running"] else "".join(line.strip() for line in held if line.startswith(" "))
+        wait = " Wait for this refresh, which may lift the hold." * crawl["running"]
+        alerts.append(Alert("The last update kept old pages", sentences + wait, command=command))
     if refused:
         alerts.append(Alert("The last build kept the old index", refused.message))
     return Headline(*_state(crawl, ending, bool(refused)), alerts)

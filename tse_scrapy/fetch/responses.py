@@ -61,8 +61,11 @@ def from_response(job: Job, response: Response) -> Outcome:
     )
     if job.purpose == "robots" and isinstance(outcome, NoPage) and outcome.state is not State.FAILED:
         return Content(b"")  # There are no rules.
-    if job.ignore_robots and isinstance(outcome, Content | NotModified):
-        return replace(outcome, facts=replace(outcome.facts, ignore_robots=True))
+    is_private = response.meta.get("has_credential", False)
+    if (job.ignore_robots or is_private) and isinstance(outcome, Content | NotModified):
+        return replace(
+            outcome, facts=replace(outcome.facts, ignore_robots=job.ignore_robots, private=is_private)
+        )
     return outcome
 
 

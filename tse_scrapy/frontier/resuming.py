@@ -1,6 +1,7 @@
 """Where a run starts: it resumes a crawl, widens a finished one, or refreshes it."""
 
 import time
+from operator import attrgetter
 
 from tse_common.urls import host_of
 from tse_scrapy.config.plan import Plan
@@ -9,9 +10,13 @@ from tse_scrapy.frontier.admission import Admission
 from tse_scrapy.queue import CrawlQueue
 from tse_scrapy.queue.directory import Claim
 from tse_scrapy.states import CRAWLED, PROVISIONAL, TEMPORARY, TO_CRAWL, UNANSWERED, State
-from tse_scrapy.updates.settling import drop_as_asked
 
 URL_RULES = 2  # Raise it when `identity` changes, so that each queue's keys are made anew.
+# A server may say "not modified" of a page that has changed. So every page is fetched whole after so many
+# refreshes, or so many seconds.
+MAX_CONDITIONAL_REFRESHES = 6
+MAX_CONDITIONAL_SECONDS = 7 * 24 * 3600
+_LIMITS = ("depth", "max_pages", "max_pages_per_host", "max_hosts", "sitemap")
 
 
 def begin(queue: CrawlQueue, admission: Admission, claim: Claim) -> None:
@@ -22,17 +27,11 @@ def begin(queue: CrawlQueue, admission: Admission, claim: Claim) -> None:
     is_finished = queue.is_empty()
     must_restart = _update_keys(queue) or plan.arguments.restart
     queue.recover()
-    if _what_is_read(last) != _what_is_read(plan):
-        queue.pages.forget_validators()
-        must_restart = True
-    if plan.arguments.full:
-        queue.pages.forget_validators()
-        must_restart = True
-    if _has_shrunk(last, plan):
+    fetches_all = plan.arguments.full or _what_is_read(last) != _what_is_read(plan)
+    must_restart |= fetches_all
+    if _has_shrunk(queue, admission, last, plan):
         queue.write_note("trim", True)
         must_restart = True
-    if plan.arguments.robots and not last.arguments.robots:
-        queue.write_note("pruned_at", time.time())  # The pages that say noindex will leave the index.
     _reset_hosts(queue, plan, lift_purges=is_finished or plan.arguments.restart)
 
     has_changed = last.remembered() != plan.remembered()
@@ -43,6 +42,7 @@ def begin(queue: CrawlQueue, admission: Admission, claim: Claim) -> None:
     if must_restart or (is_finished and not (has_widened and claim.may_widen)):
         admission.start_from(queue.pages.count_by_host(), hosts=())
         queue.restart()
+        _expire_validators(queue, fetches_all)
     else:
         queue.requeue(TEMPORARY | UNANSWERED | {State.PRIVATE} if has_changed else TEMPORARY)
     _add_seeds(queue, plan)
@@ -55,9 +55,21 @@ def _update_keys(queue: CrawlQueue) -> bool:
     queue.write_note("url_rules", URL_RULES)
     doubles = queue.update_keys()
     if doubles:
-        drop_as_asked(queue, (entry for entry in doubles if entry.stored))
+        for entry in doubles:
+            if entry.stored:
+                queue.pages.drop(entry)
         queue.pages.forget_validators()
     return bool(doubles)
+
+
+def _expire_validators(queue: CrawlQueue, at_once: bool) -> None:
+    """Counts a refresh, and has it fetch every page whole if that is due."""
+    now = time.time()
+    since, refreshes = queue.note("validators") or (now, -1)
+    if at_once or refreshes >= MAX_CONDITIONAL_REFRESHES or now > since + MAX_CONDITIONAL_SECONDS:
+        queue.pages.forget_validators()
+        since, refreshes = now, -1
+    queue.write_note("validators", (since, refreshes + 1))
 
 
 def _reset_hosts(queue: CrawlQueue, plan: Plan, lift_purges: bool) -> None:
@@ -92,7 +104,15 @@ def _what_is_read(plan: Plan) -> object:
     return arguments.also, arguments.sitemap, arguments.scope == "any", own_hosts, rendering
 
 
-def _has_shrunk(last: Plan, plan: Plan) -> bool:
-    """Whether the crawl may now hold pages that its owner no longer wants, though they are in scope."""
-    has_other_arguments = last.arguments.remembered() != plan.arguments.remembered()
-    return not set(last.seeds) <= set(plan.seeds) or (plan.arguments.forget and has_other_arguments)
+def _has_shrunk(queue: CrawlQueue, admission: Admission, last: Plan, plan: Plan) -> bool:
+    """Whether the owner's change may leave pages that are in scope, but that a new crawl would not have."""
+    if not set(last.seeds) <= set(plan.seeds):
+        return True
+    if not plan.arguments.forget or last.arguments.remembered() == plan.arguments.remembered():
+        return False
+    before, after = (attrgetter(*_LIMITS)(each.arguments) for each in (last, plan))
+    is_lower = any(
+        new != old and (old is None or (new is not None and new < old))
+        for old, new in zip(before, after, strict=True)
+    )
+    return is_lower or any(map(admission.scope_refusal, queue.stored()))

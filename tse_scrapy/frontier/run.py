@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
-from tse_common.kinds import kind_of
+from tse_common.guard import Hold
 from tse_common.pages import Page
 from tse_common.urls import identity
 from tse_scrapy.fetch.contents import with_links
@@ -30,8 +30,9 @@ from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.queue.directory import Claim, remember
 from tse_scrapy.queue.entry import ORPHAN
 from tse_scrapy.replies import updated_facts
-from tse_scrapy.states import OUT_OF_SCOPE, PROVISIONAL, TO_CRAWL, State
-from tse_scrapy.updates.settling import Settlement, drop_as_asked, settle
+from tse_scrapy.states import FAILURES, PROVISIONAL, TO_CRAWL, State
+from tse_scrapy.updates.applying import apply_changes, has_unwanted_kind
+from tse_scrapy.updates.notices import is_login_page, surrounds_a_login
 from tse_scrapy.updates.wording import is_binary
 
 MAX_LOOPS = 3
@@ -47,7 +48,11 @@ class Retries:
 @dataclass(frozen=True)
 class Ending:
     failed_seeds: list[list[Entry]]  # Each with the redirects that it led to.
-    settlement: Settlement
+    holds: list[Hold]
+
+    @property
+    def held(self) -> int:
+        return sum(len(hold.urls) for hold in self.holds)
 
 
 class CrawlRun:
@@ -160,7 +165,7 @@ class CrawlRun:
                     return _BINARY_DATA
             case NoPage(state=State.TYPE, detail="application/octet-stream") if entry.stored:
                 # A server that has lost its table of types says this of every page.
-                if not (self._arguments.prune or self._has_unwanted_kind(entry)):
+                if not (self._arguments.prune or has_unwanted_kind(self.queue, entry, self._arguments)):
                     return _BINARY_DATA
             case NotModified():
                 return self._with_stored_facts(entry, outcome)
@@ -169,9 +174,14 @@ class CrawlRun:
                 return self._break_loop(entry, outcome)
         return outcome
 
-    def _with_stored_facts(self, entry: Entry, reply: NotModified) -> Outcome:
+    def _with_stored_facts(self, entry: Entry, reply: NotModified) -> Outcome | None:
         """A 304 whose headers change the page's links, or its place in the index, counts as a new copy."""
         stored = self.queue.pages.facts(entry)
+        if stored.private and not reply.facts.private:
+            # The stored copy may hold more than a stranger gets, so only a new one can make the page public.
+            self.queue.pages.forget_validators(entry)
+            self.queue.release(entry)
+            return None
         facts = updated_facts(stored, reply.facts)
         etag = reply.etag or entry.etag
         if (facts.robots, facts.refresh) == (stored.robots, stored.refresh):
@@ -233,32 +243,39 @@ class CrawlRun:
     def end(self) -> Ending:
         """Brings the page files up to date, once nothing is left to fetch."""
         queue = self.queue
-        chains = [queue.redirect_chain(seed) for seed in self._seeds()]
-        failed = [chain for chain in chains if chain[-1].state != State.SAVED]
         with queue.transaction():
-            settlement = settle(queue, self._arguments.prune, self._is_unwanted)
-            if settlement.held:
-                queue.note_ending("held", settlement.warning, settlement.held)
-            elif len(failed) == len(chains):
-                queue.note_ending("failed", "No seed could be fetched.")
+            self._drop_lone_login_form()
+            chains = self._seed_chains()
+            failed = [chain for chain in chains if chain[-1].state != State.SAVED]
+            has_failed = len(failed) == len(chains)
+            # With no seed the crawl fails anyway, and in a survey some hosts always do.
+            failures = frozenset({State.INCOMPLETE}) if has_failed or self.scope.any_host else FAILURES
+            holds = apply_changes(queue, self._arguments, failures)
+            if has_failed and not holds:
+                last = failed[0][-1]
+                cause = last.detail or State(last.state).label
+                queue.note_ending("failed", f"No seed could be fetched. {last.url}: {cause.rstrip('.')}.")
             else:
-                queue.note_ending("finished")
+                queue.note_holds(holds)
+            if not (has_failed or holds):
                 self._trim()
             queue.steer(paused=False)
-        return Ending(failed, settlement)
+        return Ending(failed, holds)
 
-    def _is_unwanted(self, entry: Entry) -> bool:
-        """Whether a stored page leaves because the arguments have changed, and not the site."""
-        if entry.state == State.TYPE:
-            return self._has_unwanted_kind(entry)
-        if entry.state == State.ROBOTS:
-            return self.queue.pages.facts(entry).ignore_robots
-        return entry.state in OUT_OF_SCOPE
+    def _seed_chains(self) -> list[list[Entry]]:
+        return [self.queue.redirect_chain(seed) for seed in self._seeds()]
 
-    def _has_unwanted_kind(self, entry: Entry) -> bool:
-        facts = self.queue.pages.facts(entry)
-        kind = kind_of(entry.url, facts.content_type, name=facts.file_name)
-        return bool(kind and not self._arguments.keeps(kind))
+    def _drop_lone_login_form(self) -> None:
+        """Makes a first crawl fail if it got only a login form, as with a wrong password."""
+        pages = self.queue.pages
+        if pages.count_new() < pages.count():
+            return
+        seeds = [chain[-1] for chain in self._seed_chains() if chain[-1].stored]
+        is_closed = seeds and all(is_login_page(pages.read(seed)) for seed in seeds)
+        if is_closed and all(surrounds_a_login(pages.read(entry)) for entry in self.queue.stored()):
+            for entry in self.queue.stored():
+                pages.drop(entry)
+                self.queue.set_state(entry, State.LOGIN, "the site shows only a login form")
 
     def _trim(self) -> None:
         """After seeds were taken away or limits lowered, drops the pages that a new crawl would not have."""
@@ -270,7 +287,7 @@ class CrawlRun:
             as_new = entry._replace(stored=False, redirected=False)
             state = State.UNLINKED if entry.distance >= ORPHAN else admission.judge(as_new)
             if state in PROVISIONAL:
-                drop_as_asked(self.queue, [entry])
+                self.queue.pages.drop(entry)
                 self.queue.set_state(entry, state, "")
             else:
                 admission.count_page(entry.host)

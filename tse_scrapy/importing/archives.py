@@ -7,7 +7,7 @@ and chooses one for each URL. The second reads the bodies of those that were cho
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -84,7 +84,7 @@ class _Catalogue:
                 self._add(record, (path, number))
         if not records:
             raise TseError(
-                f"{path} is not a web archive: it has no WARC record. Give WARC files, or a folder."
+                f"{path} is not a web archive: it has no WARC record. Give WARC or WACZ files, or a folder."
             )
         if damaged:
             say(f"Skipped {counted(damaged, 'damaged record')} in {path}.")
@@ -165,7 +165,8 @@ def _outcome(source: Source, url: str, head: Head, body: bytes) -> Outcome:
     kind = kind_of(url, outcome.facts.content_type, body, outcome.facts.file_name)
     if not kind or not source.arguments.keeps(kind):
         return NoPage(State.TYPE, outcome.facts.content_type)
-    return stored_content(io.BytesIO(body), len(body), kind, outcome.facts)
+    facts = replace(outcome.facts, ignore_robots=not source.arguments.robots)
+    return stored_content(io.BytesIO(body), len(body), kind, facts)
 
 
 def _page_url(target: str) -> str | None:

@@ -1,16 +1,17 @@
 """The command `tse import`."""
 
-import os
+from contextlib import nullcontext
 from copy import copy
 from pathlib import Path
 
 import click
 
 from tse_common.errors import TseError
-from tse_common.terminal import STAGE_VARIABLE, Command, command_line, say
+from tse_common.terminal import Command, command_line, is_stage, say
 from tse_scrapy.cli import crawl
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.importing.source import NOTHING_TO_IMPORT, Source, default_pages, take_path
+from tse_scrapy.queue.crawl_queue import noting_failure
 
 # The options that are shared with `tse crawl`, with other help where the crawl's would mislead.
 _SHARED = {
@@ -36,9 +37,10 @@ def _shared_options() -> list[click.Parameter]:
 
 @click.command("import", cls=Command, params=_shared_options())
 @click.argument("paths", metavar="FOLDER|FILE.warc...", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--url", metavar="URL", help="The public address of FOLDER. Without it, hits open the files.")
-def import_pages(paths: tuple[Path, ...], url: str | None, **options: str | None) -> None:
-    """Read a built site, or web archives, into a page directory.
+@click.option("--url", metavar="URL", help="The public address of FOLDER. Without it, its files are private.")
+@click.option("--name", metavar="NAME", help="What URLs call a FOLDER with no --url. [default: its name]")
+def import_pages(paths: tuple[Path, ...], url: str | None, name: str | None, **options: str | None) -> None:
+    """Read a built site, a drive or web archives, into a page directory.
 
     The page directory remembers what was imported, and `tse update` reads it again.
 
@@ -55,12 +57,15 @@ def import_pages(paths: tuple[Path, ...], url: str | None, **options: str | None
         raise TseError(NOTHING_TO_IMPORT)
     pages = arguments.out or default_pages(paths[0], url)
     last = Source.remembered(pages)
-    source = Source.of(paths, url, given, None if arguments.forget else last)
-    if last and not arguments.out and not source.is_same_site(last):
-        raise TseError(f"{pages} holds {last.name}. Give --out {pages} to replace that, or another --out.")
 
     from tse_scrapy.importing.storing import store_source
 
-    store_source(source, pages, arguments.prune)
-    if not os.environ.get(STAGE_VARIABLE):
+    with noting_failure(pages) if last and arguments.out else nullcontext():
+        source = Source.of(paths, url, given, None if arguments.forget else last, name)
+        if last and not arguments.out and not source.is_same_site(last):
+            raise TseError(
+                f"{pages} holds {last.name}. Give --out {pages} to replace that, or another --out."
+            )
+        store_source(source, pages, arguments.prune)
+    if not is_stage():
         say(f"Next: {command_line('index', pages)}")

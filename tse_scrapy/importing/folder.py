@@ -1,99 +1,112 @@
-"""A built site on disk, read as a web server would serve it."""
+"""A built site or a drive on disk, read as a web server would serve it."""
 
 import mimetypes
 import os
-from collections.abc import Iterator
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
+from stat import S_IROTH
 
-from tse_common.index.format import MARKER as INDEX_MARKER
 from tse_common.kinds import kind_of
-from tse_common.pages import MARKER, Facts
+from tse_common.pages import Facts
+from tse_common.urls import escape_path
+from tse_scrapy.importing.clean_urls import find_clean_urls
+from tse_scrapy.importing.listing import File, list_folder, unreadable
 from tse_scrapy.importing.source import Source, stored_content
-from tse_scrapy.items import Content, NoPage, Outcome, Redirect
+from tse_scrapy.importing.writer import NO_KIND
+from tse_scrapy.items import Content, NoPage, NotModified, Outcome, Redirect
 from tse_scrapy.states import State
 
+SETTLED_SECONDS = 2  # Some disks keep times no finer, so a younger file may change and keep its times.
+
 _FOLDER_PAGES = ("index.html", "index.htm", "index.xhtml", "index.gmi")  # The first that exists is used.
-_UNESCAPED = "/!$&'()*+,;=:@"  # As browsers leave them in a link.
 _TYPES = mimetypes.MimeTypes()  # Python's own table, so that every machine imports the same files.
 _TYPES.add_type("application/xhtml+xml", ".xhtml")
+_UNKNOWN_TYPE = "application/octet-stream"
 _SNIFFED_BYTES = 256
+_UNCHANGED = NotModified()
 
 
-def read_folder(source: Source) -> Iterator[tuple[str, Outcome]]:
-    """Each URL of the site, with its page or the reason why it has none."""
+def read_folder(source: Source, etags: Mapping[str, str]) -> Iterator[tuple[str, Outcome]]:
+    """Each URL of the site, with its page or the reason why it has none.
+
+    `etags` holds the validators of the stored pages. A file that matches its own is not opened.
+    """
     assert source.folder
-    root = source.folder.resolve()
-    base = source.url or root.as_uri().removesuffix("/") + "/"
-    # All are listed first, so that a folder which cannot be listed stops the import before any page goes.
-    for folder_url, files in list(_walk(root, root, base, behind_link=False)):
-        folder_page = next((name for name in _FOLDER_PAGES if name in files), None)
-        for name, path in files.items():
-            url = folder_url + _escape(name)
-            aliases = []
-            if name == folder_page:
-                # Links spell a folder's page in three ways. A browser opens a local one only by its file.
-                aliases = [url, folder_url] if folder_url == base else [url, folder_url, folder_url[:-1]]
-                url = folder_url if source.url else url
-            if outcome := _read_file(source, path, url):
-                yield url, outcome
-                if isinstance(outcome, Content):
-                    yield from ((alias, Redirect(url, permanent=True)) for alias in aliases if alias != url)
+    base = source.base
+    listing = list_folder(source.folder)
+    yield from ((base + escape_path(within), reason) for within, reason in listing.left_out.items())
+    files = {base + escape_path(within): file for within, file in listing.files.items()}
+    clean = find_clean_urls(base, {url: file.path for url, file in files.items()})
+    restricted = _closed_among_open(files)
+    for own_url, file in files.items():
+        spellings = _spellings(own_url, base, files, own_url in clean)
+        # A file with no public address is opened by its own name.
+        url = spellings[0] if source.url else own_url
+        is_restricted = own_url in restricted
+        facts = (is_restricted or not source.url, is_restricted, not source.arguments.robots)
+        outcome = source.refusal(url, own_url) or _read_file(source, file, own_url, facts, etags.get(url))
+        yield url, outcome
+        if isinstance(outcome, Content | NotModified):
+            yield from ((alias, Redirect(url, permanent=True)) for alias in spellings if alias != url)
 
 
-def _walk(root: Path, folder: Path, url: str, behind_link: bool) -> Iterator[tuple[str, dict[str, Path]]]:
-    """The URL of each folder and its files by name, in a fixed order. `folder` has no symbolic link in it."""
-    entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    if folder != root and any(entry.name in (MARKER, INDEX_MARKER) for entry in entries):
-        return  # Our own output, as after `tse import .`
-    files = {}
-    subfolders = []
-    for entry in entries:
-        is_link = entry.is_symlink()
-        path = Path(os.path.realpath(entry) if is_link else entry)
-        if entry.name.startswith(".") or (is_link and not _is_public(root, path)):
-            continue
-        if path.is_file():
-            files[entry.name] = path
-        # A path goes through one linked folder at most, and never back up, so links cannot multiply a site.
-        elif path.is_dir() and not (is_link and (behind_link or folder.is_relative_to(path))):
-            subfolders.append((path, f"{url}{_escape(entry.name)}/", behind_link or is_link))
-    yield url, files
-    for subfolder in subfolders:
-        yield from _walk(root, *subfolder)
+def _spellings(url: str, base: str, files: Mapping[str, File], is_clean: bool) -> list[str]:
+    """The URLs by which links may name a file. The first is the one that its host serves."""
+    folder, _, name = url.rpartition("/")
+    if name in _FOLDER_PAGES and name == next(each for each in _FOLDER_PAGES if f"{folder}/{each}" in files):
+        return [f"{folder}/", url] if f"{folder}/" == base else [f"{folder}/", url, folder]
+    return [url.removesuffix(".html"), url] if is_clean else [url]
 
 
-def _is_public(root: Path, path: Path) -> bool:
-    """Whether a link's target is inside the site, and not hidden there."""
-    return path.is_relative_to(root) and not any(part[0] == "." for part in path.relative_to(root).parts)
+def _closed_among_open(files: Mapping[str, File]) -> set[str]:
+    """The files that other users may not read, where half or more are open: in all, or in their folder."""
+    margins: Counter[str] = Counter()
+    for url, file in files.items():
+        margins[url.rpartition("/")[0]] += 1 if file.status.st_mode & S_IROTH else -1
+    is_mostly_open = margins.total() >= 0
+    return {
+        url
+        for url, file in files.items()
+        if (file.is_in_closed_folder or not file.status.st_mode & S_IROTH)
+        and (is_mostly_open or margins[url.rpartition("/")[0]] >= 0)
+    }
 
 
-def _escape(name: str) -> str:
-    return quote(os.fsencode(name), safe=_UNESCAPED)
-
-
-def _read_file(source: Source, path: Path, url: str) -> Outcome | None:
-    """None for a file that is no kind of page, such as an image or a style sheet."""
+def _read_file(
+    source: Source, file: File, url: str, flags: tuple[bool, bool, bool], stored_etag: str | None
+) -> Outcome:
+    """`flags` are the facts `private`, `restricted` and `ignore_robots`."""
+    status = file.status
+    etag = repr(
+        (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, flags, source.arguments.also)
+    )
+    if etag == stored_etag and not source.arguments.full:
+        return _UNCHANGED
     try:
-        content_type = _content_type(path)
+        content_type = _content_type(file.path, url)
         kind = kind_of(url, content_type)
         if not kind:
-            return None
-        if refusal := source.refusal(url):
-            return refusal
+            return NO_KIND
         if not source.arguments.keeps(kind):
             return NoPage(State.TYPE, content_type)
-        with path.open("rb") as file:
-            return stored_content(file, os.fstat(file.fileno()).st_size, kind, Facts(content_type))
+        facts = Facts(content_type, private=flags[0], restricted=flags[1], ignore_robots=flags[2])
+        with Path(file.path).open("rb") as opened:
+            outcome = stored_content(opened, os.fstat(opened.fileno()).st_size, kind, facts)
     except OSError as error:
-        return NoPage(State.FAILED, f"{path}: {error.strerror}")
+        return unreadable(error)
+    has_settled = status.st_ctime < time.time() - SETTLED_SECONDS
+    return replace(outcome, etag=etag) if has_settled and isinstance(outcome, Content) else outcome
 
 
-def _content_type(path: Path) -> str:
+def _content_type(path: str, url: str) -> str:
     """The type of a file by its extension. One with no known extension is HTML if it begins as HTML does."""
-    if known := _TYPES.types_map[True].get(path.suffix.lower()):
+    if known := _TYPES.types_map[True].get(os.path.splitext(path)[1].lower()):  # noqa: PTH122 (it is quicker)
         return known
-    with path.open("rb") as file:
+    if kind_of(url, _UNKNOWN_TYPE):
+        return _UNKNOWN_TYPE
+    with Path(path).open("rb") as file:
         start = file.read(_SNIFFED_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    is_html = start.startswith((b"<!doctype html", b"<html"))
-    return "text/html" if is_html else "application/octet-stream"
+    return "text/html" if start.startswith((b"<!doctype html", b"<html")) else _UNKNOWN_TYPE

@@ -1,5 +1,6 @@
 """What an import reads, and which of its pages it keeps. The page directory remembers this."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import IO, Any, Self
 from tse_common.errors import TseError
 from tse_common.kinds import Kind, audio
 from tse_common.pages import MAX_BODY_BYTES, Facts
+from tse_common.urls import resolve
 from tse_scrapy.config.arguments import SWITCHES, Arguments
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
 from tse_scrapy.items import Content, NoPage
@@ -17,7 +19,7 @@ from tse_scrapy.states import State
 NOTHING_TO_IMPORT = "Nothing to import. Give a folder or WARC files, or --out to repeat an import."
 _WAS_REMEMBERED = " The last import read it. Name what there is now, and add --forget."
 _TOO_LARGE = NoPage(State.SIZE, f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MB")
-_ARCHIVE_SUFFIXES = (".warc", ".warc.gz")
+_ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".wacz")
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,20 @@ class Source:
     url: str | None  # The public address of the folder, with a slash at its end.
     archives: list[Path]
     arguments: Arguments
+    label: str | None = None  # What the URLs of a folder with no public address call it, if not its name.
 
     @classmethod
-    def of(cls, paths: Sequence[Path], url: str | None, given: Mapping[str, str], last: Self | None) -> Self:
+    def of(
+        cls,
+        paths: Sequence[Path],
+        url: str | None,
+        given: Mapping[str, str],
+        last: Self | None,
+        label: str | None = None,
+    ) -> Self:
         """From what the user typed. What is not given stays as in the last import, and archives are added."""
-        folders = [path.absolute() for path in paths if path.is_dir()]
-        archives = [path.absolute() for path in paths if not path.is_dir()]
+        folders = [_absolute(path) for path in paths if path.is_dir()]
+        archives = [_absolute(path) for path in paths if not path.is_dir()]
         if folders and len(paths) > 1:
             raise TseError("Give one folder, or one or more WARC files. For several folders, use tse.toml.")
         folder = folders[0] if folders else None
@@ -39,16 +49,17 @@ class Source:
             folder = folder if paths else last.folder
             archives = list(dict.fromkeys(last.archives + archives)) if not folder else []
             url = last.url if url is None and folder else url
+            label = last.label if label is None else label
             given = {**last.arguments.remembered(), **given}
         if not (folder or archives):
             raise TseError(NOTHING_TO_IMPORT)
         for path in [folder] if folder else archives:
             if not path.exists():
-                advice = "" if path in map(Path.absolute, paths) else _WAS_REMEMBERED
+                advice = "" if path in map(_absolute, paths) else _WAS_REMEMBERED
                 raise TseError(f"There is no {path} to import.{advice}")
         if url and not folder:
             raise TseError("--url is for a folder. The pages of an archive keep their own addresses.")
-        return cls(folder, _folder_url(url) if url else None, archives, Arguments.parse(given))
+        return cls(folder, _folder_url(url) if url else None, archives, Arguments.parse(given), label)
 
     @classmethod
     def remembered(cls, pages: Path) -> Self | None:
@@ -59,39 +70,57 @@ class Source:
         stored = plan.source
         folder = Path(stored["folder"]) if "folder" in stored else None
         archives = [Path(path) for path in stored.get("archives", ())]
-        return cls(folder, stored.get("url"), archives, Arguments.parse(stored["arguments"]))
+        return cls(
+            folder, stored.get("url"), archives, Arguments.parse(stored["arguments"]), stored.get("label")
+        )
 
     @property
     def name(self) -> str:
         return ", ".join(map(str, [self.folder] if self.folder else self.archives))
+
+    @property
+    def base(self) -> str:
+        """What the URLs of a folder's pages begin with. It never shows where the folder lies."""
+        if self.url or not self.folder:
+            return self.url or ""
+        host = re.sub(r"[\W_]+", "-", self.label or self.folder.name).strip("-")
+        base = resolve(f"file://{host}/", "")
+        # A number would be read as an IP address, and "localhost" as no host at all.
+        is_a_name = base and re.fullmatch(r"file://[^/.]+/", base)
+        return (
+            base if is_a_name else resolve(f"file://files-{host}/".replace("-/", "/"), "")
+        ) or "file://files/"
 
     def as_json(self) -> dict[str, Any]:
         """The form that `remembered` reads."""
         stored = {
             "folder": self.folder and str(self.folder),
             "url": self.url,
+            "base": not self.url and self.base,
+            "label": self.label,
             "archives": list(map(str, self.archives)),
         }
         present = {name: value for name, value in stored.items() if value}
         return present | {"arguments": self.arguments.remembered()}
 
-    def refusal(self, url: str) -> NoPage | None:
-        """Why `exclude` or `include` leaves a URL out, if one does."""
-        return next(map(NoPage, self.arguments.refusals(url)), None)
+    def refusal(self, *spellings: str) -> NoPage | None:
+        """Why a page is left out: `exclude` matches one of its URLs, or `include` matches none."""
+        refusals = [set(self.arguments.refusals(url)) for url in spellings]
+        if any(State.EXCLUDE in each for each in refusals):
+            return NoPage(State.EXCLUDE)
+        return NoPage(State.INCLUDE) if all(refusals) else None
 
     def is_same_site(self, other: Self) -> bool:
         return self.folder == other.folder or bool(self.url and self.url == other.url)
 
-    def may_leave_out_pages_of(self, last: Self) -> bool:
-        """Whether its owner has changed it so that pages may go. More archives, or more kinds, lose none."""
-        before = last.arguments
-        as_before = replace(self.arguments, also=before.also)
-        return (
-            (self.folder, self.url) != (last.folder, last.url)
-            or as_before.remembered() != before.remembered()
-            or not set(last.archives) <= set(self.archives)
-            or not set(before.also) <= set(self.arguments.also)
-        )
+    def replaces(self, last: Self) -> bool:
+        """Whether its owner has named another folder, or fewer archives. Where they lie tells nothing."""
+        if self.folder and last.folder:
+            is_renamed = not last.folder.exists() or last.folder.samefile(self.folder)
+            return self.folder.name != last.folder.name and not is_renamed
+        return bool(last.folder) or not {path.name for path in last.archives} <= {
+            path.name for path in self.archives
+        }
 
 
 def is_archive(text: str) -> bool:
@@ -123,7 +152,12 @@ def default_pages(path: Path, url: str | None) -> Path:
     if url:
         return default_directory(url)
     name = path.resolve().name
-    return DATA / ((name if path.is_dir() else name.removesuffix(".gz").removesuffix(".warc")) or "site")
+    return DATA / ((name if path.is_dir() else re.sub(r"\.(warc(\.gz)?|wacz|gz)$", "", name)) or "site")
+
+
+def _absolute(path: Path) -> Path:
+    """A link at its end is not followed, as it may lead elsewhere after the next deployment."""
+    return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
 
 
 def _folder_url(text: str) -> str:

@@ -1,6 +1,7 @@
 """The HTTP response in a WARC record: its status, its headers, and its body as a browser would get it."""
 
 import io
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -13,6 +14,13 @@ from tse_scrapy.importing.warc_records import Record
 
 _READ_BYTES = MAX_BODY_BYTES + 1  # Enough to tell that a body is over the limit.
 _HEAD_PARSER = StatusAndHeadersParser([], verify=False)
+_INTERIM = re.compile(r"1(?!01)[0-9]{2}")
+# How a body begins that is not compressed: with a byte order mark, a known file's signature, or as text.
+_READABLE = re.compile(
+    rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|%PDF-|PK\x03\x04|\xd0\xcf\x11\xe0|ID3|OggS|fLaC|RIFF"
+    rb"|[^\x00-\x08\x0e-\x1a\x1c-\x1f]{1,256}(?:\Z|(?<=.{256}))",
+    re.DOTALL,
+)
 
 
 class Head(NamedTuple):
@@ -30,6 +38,8 @@ def read_head(record: Record) -> Head | None:
         return Head(200, {"content-type": [record.headers.get("Content-Type", "")]})
     try:
         parsed = _HEAD_PARSER.parse(record.block)
+        while _INTERIM.fullmatch(parsed.get_statuscode()):  # Such as 103 Early Hints.
+            parsed = _HEAD_PARSER.parse(record.block)
     except EOFError:
         return None
     status = parsed.get_statuscode()
@@ -56,14 +66,22 @@ def read_body(record: Record, head: Head) -> bytes:
         elif length.isdecimal() and len(length) < 20 and len(body) < int(length):
             raise DamagedPageError("its body is cut short")
         for coding in reversed(head.get("content-encoding").split(",")):
-            # Some archivers store the body decompressed, and leave the header.
-            if body and not body.lstrip().startswith(b"<"):
-                body = decompress(body, coding.strip(), MAX_BODY_BYTES)
+            body = body and _decompressed(body, coding.strip())
     except ChunkedDataException as error:
         raise DamagedPageError("its body is cut short") from error
     except CompressionError as error:
         raise DamagedPageError(str(error)) from error
     return body
+
+
+def _decompressed(body: bytes, coding: str) -> bytes:
+    """Some archivers store the body decompressed, and leave the header."""
+    try:
+        return decompress(body, coding, MAX_BODY_BYTES)
+    except CompressionError:
+        if _READABLE.match(body):
+            return body
+        raise
 
 
 def _without_chunks(body: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""The records of a WARC file, plain or gzipped, in order.
+"""The records of a WARC file, plain or gzipped, or of a WACZ package, in order.
 
 warcio parses each record. Its own iterator ends at the first damaged one, so the records are found here:
 after damage, reading goes on from the next bytes that begin a gzip member or a record.
@@ -6,8 +6,11 @@ after damage, reading goes on from the next bytes that begin a gzip member or a 
 
 import io
 import re
+import shutil
+import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
@@ -18,6 +21,8 @@ from warcio.recordloader import ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 _GZIP_START = b"\x1f\x8b\x08"
+_ZIP_START = b"PK\x03\x04"
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 _RECORD_START = b"WARC/"
 _RECORD_END = b"\r\n\r\n"
 _BLOCK_BYTES = 2**14
@@ -34,14 +39,31 @@ class Record(NamedTuple):
 
 def read_records(path: Path) -> Iterator[Record | None]:
     """Each record, and None for each part of the file in which not even a record's headers can be read."""
-    with path.open("rb") as file:
-        is_gzipped = _is_gzipped(file)
+    for file in _warc_files(path):
         damaged = False
-        for part in _members(file) if is_gzipped else [file]:
+        for part in _members(file) if _is_gzipped(file) else [file]:
             for record in _records(part) if part else [None]:
                 if record or not damaged:
                     yield record
                 damaged = not (record and record.block)
+
+
+def _warc_files(path: Path) -> Iterator[IO[bytes]]:
+    """The file itself, or each that a WACZ holds. That is a zip file, whose members are slow to seek in."""
+    with path.open("rb") as file:
+        is_wacz = file.read(len(_ZIP_START)) == _ZIP_START and zipfile.is_zipfile(file)
+        file.seek(0)
+        if not is_wacz:
+            yield file
+            return
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as package:
+            for name in sorted(package.namelist()):
+                if name.lower().endswith((".warc", ".warc.gz")):
+                    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as copy:
+                        with suppress(*_ZIP_ERRORS), package.open(name) as member:
+                            shutil.copyfileobj(member, copy)  # Damage shows in the records.
+                        copy.seek(0)
+                        yield copy
 
 
 def _is_gzipped(file: IO[bytes]) -> bool:

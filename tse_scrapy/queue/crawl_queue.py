@@ -4,12 +4,12 @@ import json
 import math
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from tse_common.errors import TseError
+from tse_common.errors import KeptOldError, TseError, system_failures
 from tse_common.guard import Hold
 from tse_common.urls import resolve
 from tse_scrapy.config.arguments import MAX_NUMBER, Arguments
@@ -156,7 +156,8 @@ class CrawlQueue:
                     self.release(entry)
 
     def recover(self) -> None:
-        """Brings the page files and their rows back in step, and queues the pages that were not."""
+        """Starts a run: brings the page files and their rows in step, and queues the pages that were not."""
+        self.write_note("refreshed_at", self.refreshed_at() or 0)
         Recovery(self._db, self._files, self._paths, self.pages).run()
 
     def restart(self) -> None:
@@ -282,11 +283,15 @@ class CrawlQueue:
             self.write_note("refreshed_at", time.time())
         self.write_note("ending", {"state": state, "message": message, "held": held})
 
+    def note_holds(self, holds: Sequence[Hold]) -> None:
+        """Records that a run reached its end, and what the guard then held."""
+        message = " ".join(hold.message for hold in holds)
+        self.note_ending("held" if holds else "finished", message, sum(len(hold.urls) for hold in holds))
+
     def refreshed_at(self) -> float | None:
         """When a run last finished with nothing held. For an older TSE's, when a page was last confirmed."""
-        if noted := self.note("refreshed_at"):
-            return float(noted)
-        return self.figures.last_check() or None if self.note("holds") is None else None
+        noted = self.note("refreshed_at")
+        return (self.figures.last_check() if noted is None else noted) or None
 
     def holds(self) -> list[Hold]:
         """What the guard held when a run last ended."""
@@ -318,3 +323,16 @@ class CrawlQueue:
         where, hosts = self._of(host)
         query = f"SELECT count(*) FROM urls WHERE {condition} AND {where}"
         return int(self._db.execute(query, (*parameters, *hosts)).fetchone()[0])
+
+
+@contextmanager
+def noting_failure(folder: Path) -> Iterator[None]:
+    """Records why a run fails, for the status, if the folder has a queue that can be written."""
+    try:
+        with system_failures():
+            yield
+    except TseError as error:
+        with suppress(TseError), CrawlQueue.open(folder) as queue:
+            if not (isinstance(error, KeptOldError) and queue.holds()):
+                queue.note_ending("failed", str(error))
+        raise

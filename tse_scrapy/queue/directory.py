@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tse_common.errors import TseError
-from tse_common.pages import MARKER, check_version
+from tse_common.pages import MARKER, PRIVATE_MARKER, check_version, close_to_others, has_private_pages
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.plan import Plan, folder_for, make_plan
 from tse_scrapy.queue.database import storage_errors
@@ -53,6 +54,9 @@ def claim_folder(folder: Path, plan_after: Callable[[Plan | None], Plan]) -> Ite
         if not last:
             with storage_errors(folder):
                 remember(folder, plan)  # Before all else, so that the folder is known as ours.
+        elif has_private_pages(folder):
+            with storage_errors(folder):
+                mark_private(folder)  # Before an older marker file, which may tell so, is replaced.
         yield Claim(folder, plan, last)
     finally:
         os.close(lock)
@@ -77,11 +81,18 @@ def remember(folder: Path, plan: Plan) -> None:
     write_whole(folder / MARKER, json.dumps(plan.remembered(), indent=2).encode(), b"\n", durable=True)
 
 
+def mark_private(folder: Path) -> None:
+    """Records that the directory holds private pages, and keeps other users out of it."""
+    close_to_others(folder)
+    (folder / PRIVATE_MARKER).touch(0o600)
+
+
 def write_whole(path: Path, *parts: bytes, durable: bool = False) -> None:
     """Replaces a file in one step, so that it is whole or as it was. An error names the file."""
     scratch = path.with_name(SCRATCH)
     try:
-        with scratch.open("wb") as file:
+        mode = 0o666 if path.parent.stat().st_mode & 0o077 else 0o600  # No more open than its folder.
+        with open(scratch, "wb", opener=partial(os.open, mode=mode)) as file:
             file.writelines(parts)
             if durable:
                 file.flush()

@@ -70,13 +70,20 @@ class Figures:
 
     def failures(self, limit: int | None) -> list[tuple[str, str, str]]:
         """The URL, the cause and a linking page of each failure, the latest first."""
-        return self._db.execute(
-            "SELECT failed.url, failed.detail, coalesce(parent.url, '')"
-            " FROM urls AS failed LEFT JOIN urls AS parent ON parent.id = failed.parent"
-            f" WHERE failed.state IN {sql(ERRORS)} AND NOT failed.sitemap"
-            " ORDER BY failed.crawled_at DESC LIMIT ?",
+        rows = self._db.execute(
+            f"SELECT url, detail, parent FROM urls WHERE state IN {sql(ERRORS)} AND NOT sitemap"
+            " ORDER BY crawled_at DESC LIMIT ?",
             (-1 if limit is None else limit,),
         ).fetchall()
+        return [(url, detail, self._linking_page(parent)) for url, detail, parent in rows]
+
+    def _linking_page(self, id: int | None) -> str:
+        """The URL with this id or, if that is a redirect, the page that links to it."""
+        while row := self._db.execute("SELECT url, state, parent FROM urls WHERE id = ?", (id,)).fetchone():
+            url, state, id = row
+            if state != State.REDIRECT:
+                return str(url)
+        return ""
 
     def unread_sitemaps(self) -> Iterator[Entry]:
         read = frozenset({State.SITEMAP, State.REDIRECT, State.UNLINKED})
@@ -92,10 +99,10 @@ class Figures:
         without_links = "SELECT source FROM links WHERE length(targets) = 0"
         return select_entries(self._db, f"stored AND state = 'saved' AND id IN ({without_links})")
 
-    def shells(self) -> list[tuple[str, list[str]]]:
-        """The URL of each page that is empty until its scripts run, and the hosts of blocked scripts."""
+    def shells(self) -> list[tuple[Entry, list[str]]]:
+        """Each page that is empty until its scripts run, and the hosts of blocked scripts."""
         rows = self._db.execute(
-            "SELECT url, blocked_hosts FROM page_details JOIN pages USING (number) JOIN urls USING (id)"
-            " WHERE shell AND NOT gone ORDER BY number"
+            f"SELECT blocked_hosts, {', '.join(Entry._fields)} FROM page_details JOIN entries USING (number)"
+            " WHERE shell AND stored ORDER BY number"
         )
-        return [(url, hosts.split()) for url, hosts in rows]
+        return [(Entry(*row), hosts.split()) for hosts, *row in rows]

@@ -10,15 +10,15 @@ _STAGED = ".{}.new"
 
 class NumberedFiles:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
 
     def numbers(self) -> list[int]:
-        return page_numbers(self._folder)
+        return page_numbers(self.folder)
 
     def read(self, number: int) -> Page | None:
         """None if the file is missing or damaged."""
         try:
-            return read_page(self._folder, number)
+            return read_page(self.folder, number)
         except DamagedPageError:
             return None
 
@@ -27,18 +27,18 @@ class NumberedFiles:
         return page.body if page else b""
 
     def write(self, number: int, url: str, depth: int, body: bytes) -> None:
-        write_whole(self._folder / str(number), _header(url, depth), body)
+        write_whole(self.folder / str(number), _header(url, depth), body)
 
     def is_whole(self, number: int, url: str, depth: int, body_size: int) -> bool:
         """Whether the file is there, with the size that it was written with."""
-        return has_size(self._folder / str(number), len(_header(url, depth)) + body_size)
+        return has_size(self.folder / str(number), len(_header(url, depth)) + body_size)
 
     def staged(self, number: int | None) -> Path:
         """The file that holds the body of a page's new copy."""
-        return self._folder / _STAGED.format(number)
+        return self.folder / _STAGED.format(number)
 
     def all_staged(self) -> set[Path]:
-        return set(self._folder.glob(_STAGED.format("[0-9]*")))
+        return set(self.folder.glob(_STAGED.format("[0-9]*")))
 
 
 def has_size(file: Path, size: int) -> bool:

@@ -8,6 +8,7 @@ import sqlite3
 from dataclasses import dataclass
 
 from tse_common.urls import resolve
+from tse_scrapy.queue.directory import SCRATCH
 from tse_scrapy.queue.entry import UNREACHED
 from tse_scrapy.queue.numbered_files import NumberedFiles, has_size
 from tse_scrapy.queue.paths import ShortestPaths
@@ -22,6 +23,7 @@ class Recovery:
     store: PageStore
 
     def run(self) -> None:
+        (self.files.folder / SCRATCH).unlink(missing_ok=True)  # It may hold text that is later withdrawn.
         self._check_staged_copies()
         rows = self.db.execute("SELECT number, id, url, depth, size FROM pages JOIN urls USING (id)")
         unknown = set(self.files.numbers())

@@ -10,10 +10,11 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, fields, replace
+from itertools import islice
 
 from tse_common.pages import SELECT_FACTS, Facts, Page
 from tse_scrapy.items import Content
-from tse_scrapy.queue.directory import write_whole
+from tse_scrapy.queue.directory import mark_private, write_whole
 from tse_scrapy.queue.entry import UNREACHED, Entry, depth_of, select_entries
 from tse_scrapy.queue.numbered_files import NumberedFiles
 from tse_scrapy.queue.paths import ShortestPaths
@@ -53,6 +54,7 @@ class PageStore:
         self._files = files
         self._db = db
         self._paths = paths
+        self._has_private_pages = False
         self._last = 0  # No page number up to this one is free.
         self.changes: Counter[str] = Counter()  # What this run did: "new", "changed", "unchanged", "gone".
 
@@ -61,6 +63,10 @@ class PageStore:
     def count(self) -> int:
         """The pages that have not gone."""
         return int(self._db.execute("SELECT count(*) FROM pages WHERE NOT gone").fetchone()[0])
+
+    def count_new(self) -> int:
+        query = "SELECT count(*) FROM page_details JOIN pages USING (number) WHERE is_new AND NOT gone"
+        return int(self._db.execute(query).fetchone()[0])
 
     def count_by_host(self) -> Counter[str]:
         query = "SELECT host, count(*) FROM pages JOIN urls USING (id) WHERE NOT gone GROUP BY host"
@@ -80,6 +86,12 @@ class PageStore:
         content = self._staged_content(entry)
         return Page(entry.url, content.body, content.facts) if content else self.read(entry)
 
+    def sample(self, count: int) -> Iterator[Page]:
+        """About so many stored pages, evenly spread."""
+        step = self.count() // count + 1
+        spread = f"stored AND number % {step} = 0"
+        return map(self.read, islice(select_entries(self._db, spread), 2 * count))
+
     def staged(self) -> Iterator[Entry]:
         return select_entries(self._db, "id IN (SELECT id FROM staged JOIN pages USING (number))")
 
@@ -98,6 +110,13 @@ class PageStore:
         distance = self._paths.distances[entry.id]
         return self._depth_in_file(entry) if distance == UNREACHED else depth_of(distance)
 
+    def describe_changes(self) -> str:
+        """What this run did, as in " (2 changed, 1 new)". Empty if every page is new."""
+        changes = +self.changes
+        if not changes or changes == Counter(new=self.count()):
+            return ""
+        return " ({})".format(", ".join(f"{count:,} {change}" for change, count in sorted(changes.items())))
+
     # Writing, while the crawl runs.
 
     def save(self, entry: Entry, content: Content) -> int:
@@ -105,6 +124,7 @@ class PageStore:
 
         Call it before the page's links are replaced.
         """
+        self._note_privacy(content.facts)
         if not entry.stored:
             return self._add(entry, content)
         assert entry.number
@@ -122,9 +142,15 @@ class PageStore:
     def confirm(self, entry: Entry, facts: Facts, etag: str) -> None:
         """Records that the stored copy is current, and the headers that it has now."""
         assert entry.number
+        self._note_privacy(facts)
         self.discard_staged(entry)
         self._set_headers(_columns(entry.number, Content(b"", facts, etag)))
         self.changes["unchanged"] += 1
+
+    def confirm_saved(self) -> None:
+        """Records that the stored copy of every saved page is current."""
+        saved = "SELECT id FROM urls WHERE state = 'saved'"
+        self._db.execute(f"UPDATE pages SET checked_at = ? WHERE id IN ({saved})", (time.time(),))
 
     def forget_validators(self, entry: Entry | None = None) -> None:
         """Has one page, or all, sent whole the next time."""
@@ -133,6 +159,12 @@ class PageStore:
             self._db.execute(f"{forget} WHERE id = ?", (entry.id,))
         else:
             self._db.execute(forget)
+
+    def _note_privacy(self, facts: Facts) -> None:
+        """Comes before a private page is written, so that no crash leaves it readable or unmarked."""
+        if facts.private and not self._has_private_pages:
+            mark_private(self._files.folder)
+            self._has_private_pages = True
 
     def _add(self, entry: Entry, content: Content) -> int:
         number = entry.number or self._free_number()
@@ -154,6 +186,8 @@ class PageStore:
 
     def _stage(self, entry: Entry, content: Content) -> None:
         write_whole(self._files.staged(entry.number), content.body)
+        if content.facts.private:  # Now, as a crash may come between replacing the file and its row.
+            self._db.execute(_SET_ACCESS, _columns(entry.number or 0, content))
         described = asdict(replace(content, body=b"", links=[]))
         del described["body"]
         links = self._db.execute("SELECT redirect, targets FROM links WHERE source = ?", (entry.id,))

@@ -51,7 +51,7 @@ def find_chromium(named: str | None) -> str:
             return path
     if named:
         raise TseError(f"{named}, given as CHROMIUM, is not a program that can be run.")
-    raise TseError("Rendering needs Chromium, and none is on the path. Install it, or give -s CHROMIUM=PATH.")
+    raise TseError("Rendering needs Chromium, and none is on the path. Install it, or set TSE_CHROMIUM.")
 
 
 class Browser:

@@ -97,6 +97,7 @@ class Gateway:
         self.answered = 0  # How many such requests have ended.
         self.paced_seconds = 0.0  # Spent on hosts' delays, which are not the page's fault.
         self.failures: list[Failure] = []
+        self.has_credential = False  # Whether anything that the page got was fetched with one.
         shared.postpone(self._host, job.delay)
 
     @property
@@ -110,6 +111,11 @@ class Gateway:
 
     async def fetch(self, resource: Resource) -> Response | None:
         """The reply after any redirects, or None if the request is refused or fails."""
+        response = await self._fetch(resource)
+        self.has_credential |= bool(response and response.meta.get("has_credential"))
+        return response
+
+    async def _fetch(self, resource: Resource) -> Response | None:
         key = (self._host, resource.url)
         if resource.type in _CACHED_TYPES and key in self._shared.cache:
             return self._shared.cache[key]

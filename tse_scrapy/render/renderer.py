@@ -53,6 +53,8 @@ class Renderer:
                 settings.getfloat("DOWNLOAD_TIMEOUT"),
                 settings.getint("DOWNLOAD_MAXSIZE") or MAX_BODY_BYTES,
             )
+        if gateway.has_credential:
+            response.meta["has_credential"] = True
         return _response_for(job.url, response, shown, gateway.failures)
 
 

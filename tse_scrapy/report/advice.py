@@ -2,11 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from tse_common.kinds import kind_of
 from tse_common.pages import MAX_BODY_BYTES
-from tse_common.terminal import command_line
 from tse_common.urls import DEFAULT_PORTS, host_of, split
 from tse_scrapy.config.plan import Plan
 from tse_scrapy.config.protocols import PROTOCOLS
@@ -25,7 +23,7 @@ _WITHOUT_REMEDY = {
     State.LENGTH: "its URL is too long",
     State.GONE: "the server does not have it",
     State.REFUSED: "the request was refused. A refresh will try it again",
-    State.LOGIN: "it needs credentials. If you have an account, put it in a file and add --login FILE",
+    State.LOGIN: "it needs credentials",
 }
 _GLOBAL_FLAGS = re.compile(r"(?:\(\?[a-zA-Z]+\))*")
 
@@ -42,24 +40,6 @@ class Remedy:
     @property
     def is_for_owners(self) -> bool:
         return "robots" in self.options
-
-
-def crawl_command(folder: Path, options: dict[str, object], settings: dict[str, object] | None = None) -> str:
-    """A `tse crawl` command on an indented line of its own, to be pasted."""
-    words: list[object] = ["--out", folder]
-    for name, value in options.items():
-        words += [value] if name == "seed" else [f"--{name.replace('_', '-')}", value]
-    for name, value in (settings or {}).items():
-        words += ["-s", f"{name}={value}"]
-    return f"  {command_line('crawl', *words)}"
-
-
-def config_reminder(plan: Plan) -> list[str]:
-    """What to say after a command that changes a crawl, if a tse.toml has the site."""
-    reminder = (
-        f"To keep such a change, make it in {plan.config} too, or the next build from that file undoes it."
-    )
-    return [reminder] if plan.config else []
 
 
 def as_typed(url: str) -> str:
@@ -96,15 +76,18 @@ class Adviser:
         remedy.impossible = next(
             (_WITHOUT_REMEDY[state] for state in remedy.obstacles if state in _WITHOUT_REMEDY), ""
         )
-        if not entry.stored or entry.state != State.SAVED:
-            self._reach(entry, remedy)
+        is_barred = State.ROBOTS in remedy.obstacles or self.says_noindex(entry)
+        # `robots=0` holds only on the seeds' hosts.
+        needs_a_seed = is_barred and not self._scope.is_on_a_seeds_host(entry.url)
+        if not entry.stored or entry.state != State.SAVED or needs_a_seed:
+            self._reach(entry, remedy, needs_a_seed)
             self._keep_its_kind(entry, remedy)
             self._make_room_for_its_size(entry, remedy)
-        if State.ROBOTS in remedy.obstacles or self.says_noindex(entry):
-            self._ignore_robots(entry, remedy)
-        if entry.state == State.HELD:
-            remedy.options["prune"] = 1
-        if "seed" in remedy.options and not (self._queue.folder / "1").exists():
+        if is_barred and self._arguments.scope == "any":
+            remedy.impossible = "the site asks robots to leave it out, and a survey of other hosts obeys that"
+        elif is_barred:
+            remedy.options["robots"] = 0
+        if "seed" in remedy.options and not (self.plan.config or (self._queue.folder / "1").exists()):
             # A new seed makes a crawl that has saved nothing forget its arguments.
             remedy.options = {**self._arguments.remembered(), **remedy.options}
             remedy.settings = {**self.plan.settings, **remedy.settings}
@@ -135,12 +118,13 @@ class Adviser:
             return False
         return not Rules(rules, protocol.robots).allow(entry.url)
 
-    def _reach(self, entry: Entry, remedy: Remedy) -> None:
+    def _reach(self, entry: Entry, remedy: Remedy, needs_a_seed: bool) -> None:
         arguments = self._arguments
         obstacles = set(remedy.obstacles)
         # Under a limit, other pages might take the room that is made. A seed goes first.
         is_limited = bool(arguments.max_pages or arguments.max_pages_per_host or arguments.max_hosts)
-        if obstacles & _CLEARED_BY_A_SEED or entry.depth is None or (is_limited and not entry.stored):
+        needs_a_seed |= entry.depth is None or (is_limited and not entry.stored)
+        if needs_a_seed or obstacles & _CLEARED_BY_A_SEED:
             remedy.options["seed"] = entry.url
             self._raise_limits(entry, remedy)
             if not arguments.robots and not self._scope.is_on_a_seeds_host(entry.url):
@@ -153,7 +137,7 @@ class Adviser:
             if State.DEPTH in obstacles:
                 remedy.options["depth"] = entry.depth
         if State.EXCLUDE in obstacles and arguments.exclude:
-            remedy.options["exclude"] = _excluding_all_but(arguments.exclude.pattern, entry.url)
+            remedy.options["exclude"] = excluding_all_but(arguments.exclude.pattern, entry.url)
         if State.PURGED in obstacles:
             remedy.options["restart"] = 1
 
@@ -193,15 +177,9 @@ class Adviser:
             remedy.impossible = "it is larger than any page that can be indexed"
         remedy.settings["DOWNLOAD_MAXSIZE"] = LARGEST_INDEXED_BYTES
 
-    def _ignore_robots(self, entry: Entry, remedy: Remedy) -> None:
-        if self._scope.is_on_a_seeds_host(entry.url) and self._arguments.scope != "any":
-            remedy.options["robots"] = 0
-        else:
-            remedy.impossible = "the site asks robots to leave it out, and only its owner can change that"
 
-
-def _excluding_all_but(pattern: str, url: str) -> str:
-    """A pattern that matches what the old one did, apart from one URL."""
+def excluding_all_but(pattern: str, url: str, ending: str = "") -> str:
+    """A pattern that matches what the old one did, apart from one URL and any `ending` after it."""
     flags = _GLOBAL_FLAGS.match(pattern)
     start = flags.end() if flags else 0
-    return f"{pattern[:start]}^(?!{re.escape(url)}$).*?(?:{pattern[start:]})"
+    return f"{pattern[:start]}^(?!{re.escape(url)}{ending}$).*?(?:{pattern[start:]})"

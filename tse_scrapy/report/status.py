@@ -89,6 +89,7 @@ def _tally(
             "seen": seen[row.host],
             "processed": processed[row.host],
             "priority": row.priority,
+            "purged": bool(row.purged),
             "wait": max(round(row.wait_until - time.time(), 1), 0),
             **_NO_PACE,
             **paces.get(row.host, {}),

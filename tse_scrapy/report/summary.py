@@ -1,24 +1,22 @@
 """What the user reads when a crawl ends."""
 
-import os
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from tse_common.errors import KeptOldError, TseError
-from tse_common.terminal import STAGE_VARIABLE, command_line, counted
+from tse_common.terminal import command_line, counted, is_stage
 from tse_scrapy.config.plan import Plan
 from tse_scrapy.fetch.links import says
 from tse_scrapy.frontier.run import Ending
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.queue import CrawlQueue, Entry
-from tse_scrapy.report.advice import Adviser, config_reminder, crawl_command, excluding_also
+from tse_scrapy.report.advice import Adviser, excluding_also
+from tse_scrapy.report.commands import change_lines, held_advice, login_advice
 from tse_scrapy.report.parameters import find_duplicate_parameters
 from tse_scrapy.report.status import failures, skipped
 from tse_scrapy.report.why import advice_for, describe
 from tse_scrapy.states import ERRORS, OUT_OF_SCOPE, State
-from tse_scrapy.updates.settling import Settlement
 
 EXAMPLES = 5
 DEAD_ENDS_READ = 50  # Of the pages without links, how many are checked for nofollow.
@@ -26,42 +24,41 @@ DEAD_ENDS_READ = 50  # Of the pages without links, how many are checked for nofo
 
 @dataclass(frozen=True)
 class CrawlSummary:
-    lines: list[str]  # If the exit status is not 0, the last that is not indented begins with "Error:".
+    lines: list[str]
+    error: Sequence[str] = ()  # Its message, then the commands that would mend it.
     exit_status: int = 0
 
 
 def summary(queue: CrawlQueue, plan: Plan, ending: Ending, seconds: float) -> CrawlSummary:
     problems = [_seed_problem(queue, plan, hops) for hops in ending.failed_seeds[:EXAMPLES]]
     has_failed = len(ending.failed_seeds) == len(plan.seeds)
-    if has_failed and not ending.settlement.held:
-        return CrawlSummary(_no_seed(queue, problems), TseError.exit_status)
-    lines = [
-        f"Saved {counted(queue.pages.count(), 'page')} in {queue.folder} in {seconds:.1f} s{_changes(queue)}."
-    ]
-    if has_failed and _has_moved(ending.failed_seeds[0]):
+    pages = queue.pages.count()
+    if has_failed and not ending.holds:
+        (cause, *commands), *others = problems
+        error = f"No seed could be fetched. {f'Stored pages kept: {pages:,}. ' if pages else ''}{cause}"
+        return CrawlSummary([*chain.from_iterable(others)], [error, *commands], TseError.exit_status)
+    changes = queue.pages.describe_changes()
+    lines = [f"Saved {counted(pages, 'page')} in {queue.folder} in {seconds:.1f} s{changes}."]
+    if has_failed and _has_moved(ending.failed_seeds[0]) and not ending.holds[0].needs_a_login:
         # To confirm the loss would be the wrong advice: it is the new seed that brings the pages back.
-        cause, command = problems[0]
-        error = f"Error: {ending.settlement.warning} {cause}"
-        return CrawlSummary([*lines, error, command], KeptOldError.exit_status)
+        advice = [*(hold.message for hold in ending.holds), *problems[0]]
+        return CrawlSummary(lines, _as_error(advice), KeptOldError.exit_status)
     lines += chain.from_iterable(problems)
     lines += _left_out(queue)
-    if ending.settlement.held:
-        return CrawlSummary([*lines, *_held(queue, ending.settlement)], KeptOldError.exit_status)
+    if ending.holds:
+        advice = held_advice(plan, queue.folder, ending.holds)
+        return CrawlSummary(lines, _as_error(advice), KeptOldError.exit_status)
     hints = (_depth_hint, _nofollow_hint, _shell_hint, _parameter_hint)
-    advice = [line for hint in hints for line in hint(queue, plan)]
-    lines += advice
-    if any(line.startswith(" ") for line in advice):
-        lines += config_reminder(plan)
-    if not os.environ.get(STAGE_VARIABLE):
+    lines += [line for hint in hints for line in hint(queue, plan)]
+    if not is_stage():
         lines.append(f"Next: {command_line('index', queue.folder)}")
     return CrawlSummary(lines)
 
 
-def _changes(queue: CrawlQueue) -> str:
-    changes = +queue.pages.changes
-    if not changes or changes == Counter(new=queue.pages.count()):
-        return ""
-    return " ({})".format(", ".join(f"{count:,} {change}" for change, count in sorted(changes.items())))
+def _as_error(lines: list[str]) -> list[str]:
+    """The sentences on one line, then the commands."""
+    commands = [line for line in lines if line.startswith(" ")]
+    return [" ".join(line for line in lines if line not in commands), *commands]
 
 
 def _has_moved(hops: list[Entry]) -> bool:
@@ -77,28 +74,13 @@ def _seed_problem(queue: CrawlQueue, plan: Plan, hops: list[Entry]) -> list[str]
     if _has_moved(hops):
         moved = f"{seed.url} redirects to {last.url}, which is out of scope. If the site has moved there:"
         remedy = adviser.remedy(last._replace(state=State.UNLINKED))
-        return [moved, crawl_command(queue.folder, remedy.options, remedy.settings)]
+        return [moved, *change_lines(plan, queue.folder, remedy.options, remedy.settings)]
     lines = [describe(hop) for hop in hops]
     if last.state == State.LOGIN:
-        lines.append("If you have an account, put it in a file and add --login FILE.")
+        lines.append(login_advice(plan))
     elif last.state == State.SIZE or last.state not in ERRORS | {State.HELD}:
         lines += advice_for(queue, adviser, last)
-    commands = [line for line in lines if line.startswith(" ")]
-    return [" ".join(line for line in lines if line not in commands), *commands]
-
-
-def _no_seed(queue: CrawlQueue, problems: list[list[str]]) -> list[str]:
-    """The first seed's problem is part of the error, which comes last."""
-    kept = f"Stored pages kept: {queue.pages.count():,}. " if queue.pages.count() else ""
-    (cause, *commands), *others = problems
-    return [*chain.from_iterable(others), f"Error: No seed could be fetched. {kept}{cause}", *commands]
-
-
-def _held(queue: CrawlQueue, settlement: Settlement) -> list[str]:
-    if not settlement.can_confirm:
-        return [f"Error: {settlement.warning}"]
-    confirm = f"  {command_line('crawl', '--out', queue.folder, '--prune')}"
-    return [f"Error: {settlement.warning} If the site has really changed, confirm it with --prune:", confirm]
+    return _as_error(lines)
 
 
 def _left_out(queue: CrawlQueue) -> Iterator[str]:
@@ -120,7 +102,7 @@ def _depth_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
     if next(queue.in_states(frozenset({State.DEPTH})), None):
         depth = plan.arguments.depth
         yield f"The depth limit of {depth} left links unfollowed. To go on:"
-        yield crawl_command(queue.folder, {"depth": depth + 1})
+        yield from change_lines(plan, queue.folder, {"depth": depth + 1})
 
 
 def _nofollow_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
@@ -137,12 +119,13 @@ def _nofollow_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
                 yield ended
             else:
                 yield f"{ended} If the site is yours, this ignores that:"
-                yield crawl_command(queue.folder, {"robots": 0})
+                yield from change_lines(plan, queue.folder, {"robots": 0})
             return
 
 
 def _shell_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
-    shells = queue.figures.shells()
+    """A page that says noindex, such as a wiki's file manager, would gain nothing from a browser."""
+    shells = [(entry.url, hosts) for entry, hosts in queue.figures.shells() if not _is_left_out(queue, entry)]
     if not shells:
         return
     pages = counted(len(shells), "page")
@@ -150,15 +133,19 @@ def _shell_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
     blocked = sorted({host for _, hosts in shells for host in hosts})
     if not plan.arguments.render:
         yield f"{pages} had no content without scripts, such as {example}. To load such pages in a browser:"
-        yield crawl_command(queue.folder, {"render": 1})
+        yield from change_lines(plan, queue.folder, {"render": 1})
     elif blocked:
         yield (
             f"{pages} stayed empty, such as {example}, and scripts from {', '.join(blocked)} were blocked. "
             "To let them in without crawling there:"
         )
-        yield crawl_command(
-            queue.folder, {"script_hosts": ",".join([*plan.arguments.script_hosts, *blocked])}
+        yield from change_lines(
+            plan, queue.folder, {"script_hosts": ",".join([*plan.arguments.script_hosts, *blocked])}
         )
+
+
+def _is_left_out(queue: CrawlQueue, entry: Entry) -> bool:
+    return says(queue.pages.read(entry), "noindex")
 
 
 def _parameter_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
@@ -174,4 +161,4 @@ def _parameter_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
     loss = f", with the {counted(lost, 'page')} found at no other address" if lost else ""
     yield f"To leave them out{loss}:"
     pattern = "|".join(found.pattern for found in parameters)
-    yield crawl_command(queue.folder, {"exclude": excluding_also(plan.arguments.exclude, pattern)})
+    yield from change_lines(plan, queue.folder, {"exclude": excluding_also(plan.arguments.exclude, pattern)})

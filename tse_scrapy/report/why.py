@@ -6,12 +6,13 @@ from pathlib import Path
 from tse_common.pages import MARKER
 from tse_common.terminal import command_line
 from tse_common.urls import DEFAULT_PORTS, resolve
-from tse_scrapy.config.plan import Plan
 from tse_scrapy.config.seeds import typed_url
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
 from tse_scrapy.queue.entry import ORPHAN
-from tse_scrapy.report.advice import Adviser, Remedy, config_reminder, crawl_command, unknown_entry
+from tse_scrapy.report.advice import Adviser, Remedy, unknown_entry
+from tse_scrapy.report.commands import change_lines, held_advice, login_advice
+from tse_scrapy.report.files import advice_for_file, url_of_file
 from tse_scrapy.states import ERRORS, LEAVING, TEMPORARY, TO_CRAWL, State
 
 # From a page directory and a page number to a sentence, if the index lacks that page.
@@ -24,12 +25,19 @@ def why(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None = None) -> l
     A command to paste is a line of its own, and begins with two spaces.
     """
     plan = remembered_plan(queue.folder) if (queue.folder / MARKER).exists() else None
-    spellings = _spellings(url)
+    is_imported = bool(plan and plan.source is not None)
+    as_file = url_of_file(plan, url) if plan and is_imported else None
+    spellings = [as_file] if as_file else _spellings(url)
     entry = next(filter(None, map(queue.find, spellings)), None)
     chain = queue.redirect_chain(entry) if entry else []
     lines = list(_describe_chain(queue, chain, not_indexed))
-    if plan and plan.source is not None:
-        return lines or _not_imported(queue, plan, spellings[0])
+    if holds := [hold for hold in queue.holds() if any(hop.url in hold.urls for hop in chain)]:
+        return [*lines, *_after_the_crawl(queue), *held_advice(plan, queue.folder, holds)]
+    if plan and is_imported:
+        is_known = bool(chain) and chain[-1].state != State.UNLINKED
+        return lines * is_known + advice_for_file(
+            queue, plan, chain[-1] if is_known else unknown_entry(spellings[0])
+        )
     lines += [_source(queue, entry)] if entry else _never_met(queue, spellings[0])
     if plan:
         routes = plan.arguments.render
@@ -85,7 +93,8 @@ def advice_for(queue: CrawlQueue, adviser: Adviser, entry: Entry) -> list[str]:
     if adviser.says_noindex(entry):
         lines.append("It says noindex, so it stays out of the index.")
     if remedy.impossible:
-        return [*lines, f"No command can bring it in: {remedy.impossible}."]
+        lines.append(f"No command can bring it in: {remedy.impossible}.")
+        return [*lines, login_advice(adviser.plan)] if entry.state == State.LOGIN else lines
     has_changes = bool(remedy.options or remedy.settings)
     if entry.state == State.SAVED and not has_changes:
         return lines
@@ -94,16 +103,18 @@ def advice_for(queue: CrawlQueue, adviser: Adviser, entry: Entry) -> list[str]:
         lines += ["The crawl is paused. To lift that:", f"  {command_line('queue', queue.folder, 'resume')}"]
     if running and entry.state in TO_CRAWL and not has_changes:
         return lines
-    lines += [_lead_in(entry, remedy), crawl_command(queue.folder, remedy.options, remedy.settings)]
-    is_remembered = remedy.settings or remedy.options.keys() - {"prune", "restart"}
-    return lines + config_reminder(adviser.plan) if is_remembered else lines
+    change = change_lines(adviser.plan, queue.folder, remedy.options, remedy.settings)
+    return [*lines, *_after_the_crawl(queue), _lead_in(entry, remedy), *change]
+
+
+def _after_the_crawl(queue: CrawlQueue) -> list[str]:
+    is_running = is_being_crawled(queue.folder)
+    return ["A refresh is running. Wait until it has ended before you give a command."] if is_running else []
 
 
 def _lead_in(entry: Entry, remedy: Remedy) -> str:
     if remedy.is_for_owners:
         return "If the site is yours, this ignores what it asks of robots:"
-    if entry.state == State.HELD:
-        return "If the site has really changed, confirm it:"
     if entry.state in TEMPORARY:
         return "To try it again:"
     return "To go on with the crawl:" if entry.state in TO_CRAWL else "To let it in:"
@@ -133,16 +144,3 @@ def _never_met(queue: CrawlQueue, url: str) -> list[str]:
     if states[State.DEPTH]:
         lines.append("It may lie past the depth limit.")
     return [*lines, "Links that a script makes, or on a page marked nofollow, are not followed."]
-
-
-def _not_imported(queue: CrawlQueue, plan: Plan, url: str) -> list[str]:
-    folder = (plan.source or {}).get("folder")
-    left_out = (
-        "Hidden files, links that lead outside the folder, and files that are no kind of page stay out."
-    )
-    return [
-        f"{folder or 'The source of these pages'} had no page for {url} when it was imported.",
-        *([left_out] if folder else []),
-        "To read it again:",
-        f"  {command_line('update', queue.folder)}",
-    ]

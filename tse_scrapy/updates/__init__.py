@@ -1,1 +1,1 @@
-"""Bringing stored pages up to date without harm: telling an outage from a change, and acting on it."""
+"""Bringing stored pages up to date: comparing copies, naming each loss, and applying what is not held."""

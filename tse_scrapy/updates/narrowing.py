@@ -28,4 +28,5 @@ def drop_excluded(pages: Path, given: Mapping[str, str]) -> int:
                 with queue.transaction():
                     queue.pages.drop(entry)
                     queue.set_state(entry, state, "")
+                    queue.write_note("trim", True)
     return len(refused)

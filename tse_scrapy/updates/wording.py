@@ -61,6 +61,11 @@ def words_in(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(_VOLATILE.sub(" ", text.lower())))
 
 
+def words_in_order(text: str) -> list[str]:
+    """Each word once, where it first occurs."""
+    return list(dict.fromkeys(_WORD.findall(_VOLATILE.sub(" ", text.lower()))))
+
+
 def is_identifier(word: str) -> bool:
     """Whether a word is a number, part of a time, or a token such as a request id. "mp3" is none."""
     has_digit = any(character.isdigit() for character in word)

@@ -50,5 +50,5 @@ def test_a_version_1_queue_is_read_as_it_is_and_loses_its_session_ids_in_a_crawl
     assert figures(tmp_path)["pages"] == len(read_crawl_record(tmp_path).facts) == 21
     assert (tmp_path / QUEUE).read_bytes() == before
     web.pages = {"/": ["/a"], "/a": []}
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
     assert depths(tmp_path) == {"/": 0, "/a": 1}

@@ -14,6 +14,7 @@ from tests.servers import page
 from tests.tse_scrapy.importing.importing import run_import, stored, write_files
 from tse_common.kinds.audio import tags_of
 from tse_common.pages import read_crawl_record, read_page
+from tse_scrapy.report.health import health_of
 
 URL = "https://example.org/docs/"
 
@@ -137,10 +138,14 @@ def test_a_half_built_site_keeps_the_pages_until_that_is_confirmed(site, pages):
 
 def test_a_folder_that_is_empty_or_gone_loses_nothing(site, pages):
     run_import(site, "--url", URL, "--out", pages)
+    fresh = health_of(pages)
     shutil.rmtree(site)
     assert f"There is no {site}" in run_import("--out", pages, status=1)
+    failed = health_of(pages)
+    assert (failed.state, failed.refreshed) == ("failed", fresh.refreshed) and "There is no" in failed.detail
     site.mkdir()
-    assert "has no pages" in run_import("--out", pages, status=3)
+    assert "2 pages would go" in run_import("--out", pages, status=3)
+    assert (health_of(pages).state, len(health_of(pages).holds[0].urls)) == ("held", 2)
     assert paths(pages) == ["", "a.html"]
 
 
@@ -157,7 +162,7 @@ def test_a_site_does_not_import_the_pages_and_index_inside_it(site, monkeypatch)
     run_import(".", "--also", "text")
     tse.build_index("data/site", "data/site.index")
     run_import(".")
-    assert sorted(stored(site / "data/site")) == [(site / name).as_uri() for name in ("a.html", "index.html")]
+    assert sorted(stored(site / "data/site")) == ["file://site/a.html", "file://site/index.html"]
 
 
 def test_why_speaks_of_the_folder(site, pages):

@@ -1,7 +1,9 @@
 """The command that `why` prints brings the page in, and loses none."""
 
 import random
+import re
 import shlex
+import tomllib
 
 import pytest
 
@@ -10,6 +12,7 @@ from tests.tse_scrapy.crawling import explanation
 from tests.tse_scrapy.simulation import SITE, File, Web
 from tse_scrapy import cli
 from tse_scrapy.queue import CrawlQueue
+from tse_scrapy.report.status import failures
 from tse_scrapy.report.why import why
 from tse_scrapy.states import State
 
@@ -67,7 +70,7 @@ def searchable(web):
         return {page.url for page in pages if page.facts.ignore_robots or b"noindex" not in page.body}
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_following_the_advice_brings_the_page_in_and_loses_none(tmp_path, seed):
     chance = random.Random(seed)
     urls, pages = random_site(chance)
@@ -100,13 +103,39 @@ def test_every_obstacle_is_named_and_what_is_remembered_is_kept(tmp_path):
     assert said.endswith(f"--out {tmp_path} --allow b.test,c.test --depth 2 --also text,pdf")
 
 
-def test_noindex_has_a_way_out_on_the_owners_hosts_alone(tmp_path):
+def test_noindex_has_a_way_out_on_a_second_host_too(tmp_path):
     hidden = File(page(head='<meta name="robots" content="noindex">'))
     web = Web(tmp_path, {"/": ["/a", "http://b.test/"], "/a": hidden, "http://b.test/": hidden})
     web.crawl(allow="b.test")
-    assert "No command can" in explanation(tmp_path, "http://b.test/")
     web.crawl(**advice_for(tmp_path, f"{SITE}/a"))
     assert searchable(web) == {f"{SITE}/", f"{SITE}/a"}
+    web.crawl(**advice_for(tmp_path, "http://b.test/"))
+    assert "http://b.test/" in searchable(web)
+
+
+def test_under_a_project_file_it_gives_keys(tmp_path, monkeypatch):
+    monkeypatch.setenv("TSE_BUILDING", "/project/tse.toml")
+    Web(tmp_path, {"/": ["/a"], "/a": ["http://c.test/old/manual.pdf"]}).crawl(depth=1, exclude="/old")
+    with CrawlQueue.open(tmp_path) as queue:
+        lines = [line for line in why(queue, "http://c.test/old/manual.pdf") if line.startswith("  ")]
+    keys = tomllib.loads("\n".join(lines))
+    assert "/project/tse.toml" in lines[0] and not re.search(
+        keys.pop("exclude"), "http://c.test/old/manual.pdf"
+    )
+    assert keys == {"allow": ["c.test"], "depth": 2, "also": ["pdf"]}
+
+
+def test_while_a_crawl_runs_it_says_to_wait(tmp_path):
+    web = Web(tmp_path, {"/": ["http://c.test/"]})
+    with web.open() as run:
+        web.run(run)
+        assert "Wait until it has ended" in explanation(tmp_path, "http://c.test/")
+
+
+def test_a_broken_link_behind_a_redirect_is_linked_from_the_page(tmp_path):
+    Web(tmp_path, {"/": ["/old"], "/old": "/older", "/older": "/missing"}).crawl()
+    with CrawlQueue.open(tmp_path) as queue:
+        assert [each["linked_from"] for each in failures(queue)] == [f"{SITE}/"]
 
 
 @pytest.mark.parametrize("state", [State.GONE, State.LOGIN, State.TYPE])

@@ -7,6 +7,7 @@ import pytest
 from tests.servers import page
 from tests.tse_scrapy.crawling import depths
 from tests.tse_scrapy.simulation import SITE, File, Web
+from tse_scrapy.report.health import health_of
 from tse_scrapy.report.summary import summary
 
 NAMES = [f"topic{n}" for n in range(12)]
@@ -15,7 +16,8 @@ NAMES = [f"topic{n}" for n in range(12)]
 def summed_up(web, **arguments):
     with web.open(**arguments) as run:
         web.run(run)
-        return "\n".join(summary(run.queue, run.plan, run.end(), 0).lines)
+        report = summary(run.queue, run.plan, run.end(), 0)
+        return "\n".join([*report.lines, *report.error])
 
 
 def robots(content):
@@ -78,5 +80,33 @@ def test_a_site_that_has_moved_to_another_host_ends_with_the_command_that_follow
     web.pages = {path: f"http://new.test{path}" for path in pages} | moved
     said = summed_up(web)
     assert said.endswith(f"--out {tmp_path} http://new.test/") and "--prune" not in said
-    assert web.crawl(seed="http://new.test/").settlement.held == 0
+    assert web.crawl(seed="http://new.test/").held == 0
     assert {entry.url for entry in web.stored()} == set(moved)
+
+
+FORM = "<form><label>User</label><input name=u><input type=password name=p></form>"
+
+
+@pytest.mark.parametrize(
+    ("pages", "fails"),
+    [
+        ({"/": File(page(FORM))}, True),
+        (
+            {
+                "/": "/in",
+                "/in": File(page(FORM, "/reset")),
+                "/reset": File(page("Mail", title="New password")),
+            },
+            True,
+        ),
+        ({"/": File(page(f"<h1>Permission Denied</h1> {' '.join(NAMES * 2)} wiki {FORM}"))}, True),
+        ({"/": File(page(FORM, "/a")), "/a": File(page("Tides turn twice a day"))}, False),
+        ({"/": File(page(f"All about {' '.join(NAMES)} {FORM}", title="Club"))}, False),
+    ],
+)
+def test_a_first_crawl_that_gets_only_a_login_form_fails(tmp_path, pages, fails):
+    said = summed_up(Web(tmp_path, pages))
+    assert ("only a login form" in said and "--login" in said) is fails
+    assert (health_of(tmp_path).state, bool(depths(tmp_path))) == (
+        ("failed", False) if fails else ("fresh", True)
+    )

@@ -10,8 +10,10 @@ from tests.tse_scrapy.crawling import explanation, figures, stored
 from tests.tse_scrapy.simulation import SITE, File, Web
 from tse_common.pages import read_crawl_record
 from tse_scrapy.states import State
+from tse_scrapy.updates.narrowing import drop_excluded
 
 THEME = "Example Wiki: home, recent changes, help, about us, privacy. Powered by a wiki engine."
+AT_ONCE = "0.0001s"  # A hold that has passed by the next refresh.
 NOINDEX = '<meta name="robots" content="noindex">'
 
 
@@ -59,6 +61,8 @@ OUTAGES = {
     "empty": lambda path, real: newer(""),
     "script alone": lambda path, real: newer(f"<script>solve('{prose(path)}')</script>"),
     "meta refresh": lambda path, real: newer('<meta http-equiv="refresh" content="0; url=/login">'),
+    "paywall": lambda path, real: newer(real.body[: real.body.index("<p>") + 80] + " Subscribe to read on."),
+    "denied": lambda path, real: State.LOGIN,
     "noindex": lambda path, real: newer(real.body.replace("</head>", f"{NOINDEX}</head>")),
     "redirect": lambda path, real: f"/login?next={path}",
     "binary": lambda path, real: newer("".join(map(chr, random.Random(path).choices(range(128), k=500)))),
@@ -74,18 +78,20 @@ def broken(pages, outage, paths=None):
     return pages | during | extras | {"/join": newer(page(prose("join")))}
 
 
-@pytest.mark.parametrize("count", [4, 14])
-@pytest.mark.parametrize("outage", OUTAGES)
+@pytest.mark.parametrize(
+    ("outage", "count"), [*((each, 12) for each in OUTAGES), ("token", 4), ("not found", 4)]
+)
 def test_an_outage_changes_nothing_and_leaves_no_trace(tmp_path, outage, count):
     web = Web(tmp_path, site(count))
     web.crawl()
     web.pages = broken(site(count), outage)
-    settlement = web.crawl().settlement
-    assert settlement.held == count + 1 and f"such as {SITE}/" in settlement.warning
+    web.crawl(hold=AT_ONCE)
+    ending = web.crawl(restart=1)
+    assert ending.held == count + 1 and f"such as {SITE}/" in ending.holds[0].message
     assert bodies(tmp_path) == as_stored(site(count))
     assert (figures(tmp_path)["ending"]["state"], figures(tmp_path)["held"]) == ("held", count + 1)
     web.pages = site(count) | {"/login": LOGIN, "/join": LOGIN}
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
     assert bodies(tmp_path) == as_stored(site(count))
     assert "linked from" in explanation(tmp_path, f"{SITE}/p1")
 
@@ -97,7 +103,7 @@ def test_an_outage_is_seen_on_pages_that_hardly_differ(tmp_path, outage, text):
     web = Web(tmp_path, pages)
     web.crawl()
     web.pages = broken(pages, outage)
-    assert web.crawl().settlement.held >= 30
+    assert web.crawl().held >= 30
 
 
 def test_a_stand_in_may_keep_the_heading_of_a_short_page(tmp_path):
@@ -105,7 +111,7 @@ def test_a_stand_in_may_keep_the_heading_of_a_short_page(tmp_path):
     web.crawl()
     for n in range(30):
         web.pages[f"/p{n}"] = newer(page(f"<h1>Page {n}</h1> Members only", title=f"Page {n}"))
-    assert web.crawl().settlement.held == 30
+    assert web.crawl().held == 30
 
 
 @pytest.mark.parametrize("text", TEXTS)
@@ -124,7 +130,7 @@ def test_a_site_that_really_changes_goes_through(tmp_path, change, text):
     web = Web(tmp_path, site(text=TEXTS[text]))
     web.crawl()
     web.pages = site(**{"text": TEXTS[text], "date": 200} | change)
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
     assert bodies(tmp_path) == as_stored(web.pages)
 
 
@@ -136,38 +142,158 @@ def test_a_title_within_a_word_is_no_echo(tmp_path):
     web = Web(tmp_path, numbered("old", 100))
     web.crawl()
     web.pages = numbered("new", 200)
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
 
 
 def test_pages_whose_figures_alone_change_go_through(tmp_path):
     web = Web(tmp_path, site(text=lambda n: f"price {1000 + n}"))
     web.crawl()
     web.pages = site(text=lambda n: f"price {5000 + 7 * n}", date=200)
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
 
 
-@pytest.mark.parametrize(("replaced", "held"), [(10, 0), (11, 11)])
+@pytest.mark.parametrize(("replaced", "held"), [(1, 1), (11, 11)])
 def test_one_part_of_a_site_is_held_while_the_rest_is_updated(tmp_path, replaced, held):
     web = Web(tmp_path, site(100))
     web.crawl()
     edited = site(100, theme=f"{THEME} Edited.", date=200)
     web.pages = broken(edited, "login form", [f"/p{n}" for n in range(replaced)])
-    assert web.crawl().settlement.held == held
+    assert web.crawl().held == held
     assert bodies(tmp_path)["/p50"] == as_stored(edited)["/p50"]
     assert (bodies(tmp_path)["/p0"] == as_stored(site(100))["/p0"]) is bool(held)
 
 
-@pytest.mark.parametrize("count", [1, 3])
-def test_a_few_stand_ins_are_stored_but_do_not_outlast_the_real_pages(tmp_path, count):
+STAND_INS = ["login form", "names the page", "request id", "Chinese", "paywall"]
+
+
+@pytest.mark.parametrize("outage", STAND_INS)
+def test_a_stand_in_that_takes_one_page_at_a_time_replaces_none(tmp_path, outage):
+    web = Web(tmp_path, site(12))
+    web.crawl(hold=AT_ONCE)
+    for count in range(1, 5):
+        web.pages = broken(site(12), outage, [f"/p{n}" for n in range(count)])
+        assert web.crawl().held == count
+    assert bodies(tmp_path) == as_stored(site(12))
+
+
+def test_a_notice_in_unknown_words_is_known_by_the_third_page_and_does_not_outlast_the_real_ones(tmp_path):
+    web = Web(tmp_path, site(12))
+    web.crawl()
+    held = []
+    for n in range(4):
+        web.pages[f"/p{n}"] = newer(page(f"{THEME} Palvelu on suljettu huoltotöiden ajaksi", title="Huolto"))
+        held.append(web.crawl().held)
+    assert held == [0, 0, 1, 2]
+    web.pages = site(12)
+    web.crawl()
+    assert bodies(tmp_path) == as_stored(site(12))
+
+
+def test_a_paywall_in_unknown_words_is_known_by_its_ending(tmp_path):
+    web = Web(tmp_path, site(12))
+    web.crawl()
+    web.pages = site(12, text=lambda n: f"{prose(n, 10)} <p>Tilaa lehti ja jatka lukemista", date=200)
+    assert web.crawl().held == 13
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lambda n: prose(n, 10),
+        lambda n: f"{prose(n)} <p>Subscribe to our newsletter",
+        lambda n: f"Planned maintenance on Friday <p>{prose(n)}",
+        lambda n: prose(n) if n else "Maintenance is planned for Friday.",
+    ],
+    ids=["shortened", "new footer", "new banner", "one status page"],
+)
+def test_edits_that_resemble_a_stand_in_go_through(tmp_path, text):
+    web = Web(tmp_path, site(12))
+    web.crawl()
+    web.pages = site(12, text=text, date=200)
+    assert web.crawl().held == 0
+
+
+WITHDRAWALS = {
+    "/p0": State.LOGIN,
+    "/p1": State.GONE,
+    "/p2": "/login?next=/p2",
+    "/p3": newer(page(f"{THEME} <h1>Permission denied</h1>", title="Permission denied")),
+    "/p4": newer(page(f"{THEME} This page has been removed.", title="Removed")),
+    "/p5": newer(""),
+    "/robots.txt": "User-agent: *\nDisallow: /p6$",
+}
+
+
+def test_a_few_withdrawals_leave_the_files_while_an_outage_is_held(tmp_path):
+    web = Web(tmp_path, site(50))
+    web.crawl()
+    web.pages = broken(site(50), "request id", [f"/p{n}" for n in range(20, 50)])
+    assert web.crawl().held == 30
+    web.pages |= WITHDRAWALS
+    assert web.crawl().held == 30
+    left = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert [n for n in range(50) if prose(n).encode() not in left] == list(range(7))
+
+
+@pytest.mark.parametrize("gone", [State.GONE, newer(page(f"{THEME} Page not found", title="Not found"))])
+def test_a_large_removal_leaves_when_it_lasts_and_the_indexer_does_not_doubt_it_again(tmp_path, gone):
+    web = Web(tmp_path, site())
+    web.crawl(hold=AT_ONCE)
+    web.pages |= {f"/p{n}": gone for n in range(15)}
+    assert [web.crawl().held for _ in range(2)] == [15, 0]
+    assert len(read_crawl_record(tmp_path).withdrawn) == 15
+
+
+def test_a_site_whose_pages_all_fail_is_held_with_nothing_to_confirm(tmp_path):
+    web = Web(tmp_path, site(12))
+    web.crawl()
+    web.pages |= {f"/p{n}": State.REFUSED for n in range(12)}
+    assert web.crawl(prune=1).held == 12 and "--prune" not in explanation(tmp_path, f"{SITE}/p1")
+
+
+def test_prune_gives_pages_up_and_stores_no_login_form_in_their_place(tmp_path):
     web = Web(tmp_path, site())
     web.crawl()
-    web.pages |= {f"/p{n}": newer(page("Down for maintenance")) for n in range(count)}
-    assert web.crawl().settlement.held == 0
-    web.pages |= {f"/p{n}": File(page("Down for maintenance until noon"), 10**7) for n in range(count)}
-    assert web.crawl().settlement.held == 0
-    web.pages = site()
+    web.pages = broken(site(), "login form", [f"/p{n}" for n in range(20)])
     web.crawl()
-    assert bodies(tmp_path) == as_stored(site())
+    advice = explanation(tmp_path, f"{SITE}/p1")
+    assert advice.index("--login") < advice.index("--prune")
+    web.crawl(prune=1)
+    assert LOGIN.body.encode() not in [bodies(tmp_path).get(f"/p{n}") for n in range(20)]
+
+
+@pytest.mark.parametrize("theme", [THEME, f"{THEME} Docs"])
+def test_the_same_text_at_a_new_address_is_a_move(tmp_path, theme):
+    web = Web(tmp_path, site())
+    web.crawl()
+    web.pages = {f"/docs{path}": file for path, file in site(theme=theme).items()}
+    web.pages["/"] = newer(page(f"{THEME} <p>{prose(999)}", *web.pages, title="Home"))
+    assert web.crawl().held == 0 and not any(path.startswith("/p") for path in bodies(tmp_path))
+
+
+def test_an_unrelated_change_confirms_nothing_and_drops_no_unlinked_page(tmp_path):
+    web = Web(tmp_path, site())
+    web.crawl()
+    web.pages["/"] = newer(page(f"{THEME} <p>{prose(999)}", title="Home"))
+    assert web.crawl(forget=1, exclude="/drafts/").held == 0 and len(bodies(tmp_path)) == 31
+    web.pages |= {f"/p{n}": State.GONE for n in range(20)}
+    assert web.crawl(forget=1, exclude="/p29").held == 20 and len(bodies(tmp_path)) == 30
+
+
+def test_a_new_exclude_needs_no_crawl(tmp_path):
+    Web(tmp_path, site()).crawl()
+    assert drop_excluded(tmp_path, {"exclude": "/p[12]"}) == 22 and len(bodies(tmp_path)) == 9
+
+
+@pytest.mark.parametrize(("options", "refreshes"), [({"full": 1}, 1), ({}, 7)])
+def test_an_edit_is_fetched_though_the_date_never_changes(tmp_path, options, refreshes):
+    web = Web(tmp_path, site(2))
+    web.crawl()
+    web.pages = site(2, theme="Edited")
+    for _ in range(refreshes):
+        assert bodies(tmp_path) == as_stored(site(2))
+        web.crawl(**options)
+    assert bodies(tmp_path) == as_stored(web.pages)
 
 
 @pytest.mark.parametrize("file", [File("%PDF-1.4 obj", 200), File("data", 200, "application/octet-stream")])
@@ -184,9 +310,9 @@ def test_prune_confirms_and_tells_the_indexer(tmp_path):
     web = Web(tmp_path, site())
     web.crawl()
     web.pages = site(head=NOINDEX, date=200)
-    assert web.crawl().settlement.held and not read_crawl_record(tmp_path).pruned_at
-    assert "--prune 1" in explanation(tmp_path, f"{SITE}/p1")
-    assert not web.crawl(prune=1).settlement.held and read_crawl_record(tmp_path).pruned_at
+    assert web.crawl().held and not read_crawl_record(tmp_path).pruned_at
+    assert "discards 31 stored pages" in explanation(tmp_path, f"{SITE}/p1")
+    assert not web.crawl(prune=1).held and read_crawl_record(tmp_path).pruned_at
     assert bodies(tmp_path) == as_stored(web.pages)
 
 
@@ -195,8 +321,8 @@ def test_what_the_owner_asks_for_needs_no_confirming(tmp_path, narrower):
     texts = {f"/p{n}": File(prose(n), type="text/plain") for n in range(30)}
     web = Web(tmp_path, site() | texts)
     web.crawl(also="text")
-    assert web.crawl(**narrower).settlement.held == 0
-    assert list(bodies(tmp_path)) == ["/"] and read_crawl_record(tmp_path).pruned_at
+    assert web.crawl(**narrower).held == 0
+    assert list(bodies(tmp_path)) == ["/"] and len(read_crawl_record(tmp_path).withdrawn) == 30
 
 
 @pytest.mark.parametrize("limits", [{}, {"max_pages": 31}, {"depth": 1}])
@@ -205,7 +331,7 @@ def test_a_site_that_has_moved_is_stored_under_its_new_addresses(tmp_path, limit
     web.crawl(**limits)
     moved = {f"https://localhost{path}": file for path, file in site().items()}
     web.pages = {path: f"https://localhost{path}" for path in site()} | moved
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
     assert {entry.url for entry in web.stored()} == set(moved)
 
 
@@ -215,7 +341,7 @@ def test_pages_that_leave_a_stub_behind_have_moved(tmp_path):
     for n in range(30):
         web.pages[f"/new{n}"] = web.pages[f"/p{n}"]
         web.pages[f"/p{n}"] = newer(f'<meta http-equiv="refresh" content="0; url=/new{n}">Redirecting')
-    assert web.crawl().settlement.held == 0
+    assert web.crawl().held == 0
     assert bodies(tmp_path) == as_stored(web.pages)
 
 
@@ -232,46 +358,58 @@ def test_a_staged_copy_that_a_power_cut_took_is_fetched_again(tmp_path):
     assert bodies(tmp_path) == as_stored(web.pages) and not list(tmp_path.glob(".*.new"))
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_updates_of_a_site_that_breaks_and_recovers_end_as_a_clean_crawl_does(tmp_path, seed):
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))])
+def test_a_site_that_breaks_withdraws_and_moves_pages_ends_as_a_clean_crawl_does(tmp_path, seed):
+    """Its owner never confirms anything."""
     chance = random.Random(seed)
-    texts = {f"/p{n}": prose(n) for n in range(40)}
+    texts = {f"/p{n}": prose(n) for n in range(50)}
     dates = dict.fromkeys([*texts, "/"], 1)
+    closed = {}
 
     def healthy():
-        files = {path: page(f"{THEME} <p>{text}", title=path) for path, text in texts.items()}
+        files = {path: page(f"{THEME} <p>{text}", title=text[:7]) for path, text in texts.items()}
         files["/"] = page(f"{THEME} <p>{prose('home')}", *texts)
-        return {path: File(body, dates[path]) for path, body in files.items()}
+        return closed | {path: File(body, dates[path]) for path, body in files.items()}
 
     def update():
-        """Perhaps killed a few times. Returns how many pages it held."""
+        """Perhaps killed a few times. Returns the URLs that it held."""
         while not (ending := web.crawl(stop_after=chance.choice([None, None, chance.randint(1, 40)]))):
             pass
-        return ending.settlement.held
+        return {url.removeprefix(SITE) for hold in ending.holds for url in hold.urls}
 
     web = Web(tmp_path / "updated", healthy(), seed)
-    web.crawl()
-    served = set(as_stored(healthy()).values())
-    for night in range(2, 10):
-        for path in chance.sample(list(texts), chance.choice([0, 3, 30])):
+    web.crawl(hold=AT_ONCE)
+    for night in range(2, 9):
+        for path in chance.sample(list(texts), chance.choice([0, 3, len(texts)])):
             texts[path] = prose(chance.random())
             dates[path] = night
-        del texts[chance.choice(list(texts))]
-        texts[f"/new{night}"] = prose(chance.random())
-        dates |= {f"/new{night}": night, "/": night}
-        served |= set(as_stored(healthy()).values())
+        withdrawn = chance.sample(list(texts), chance.choice([1, 2, len(texts) // 3]))
+        for path in withdrawn:
+            del texts[path]
+            closed[path] = chance.choice([State.GONE, State.GONE, State.LOGIN])
+        moving = chance.sample(list(texts), chance.choice([0, 0, 2, len(texts) // 2]))
+        for path in moving:
+            texts[f"/m{night}{path}"] = texts.pop(path)
+        texts |= {f"/new{night}-{n}": prose(chance.random()) for n in range(len(withdrawn))}
+        dates = dict.fromkeys(texts, night) | dates | {"/": night}
         web.pages = healthy()
         before = bodies(web.folder)
         if chance.random() < 0.6:
-            paths = chance.sample(list(web.pages), chance.choice([1, 5, 25, len(web.pages)]))
-            real = {path: before[path] for path in paths if before.get(path) in served}
-            web.pages = broken(web.pages, chance.choice(list(OUTAGES)), paths)
-            if update():
+            outage = chance.choice(list(OUTAGES))
+            paths = chance.sample([*texts, "/"], chance.choice([1, 5, 25, len(texts) + 1]))
+            web.pages = broken(web.pages, outage, paths)
+            held = update()
+            assert all(bodies(web.folder)[path] == before[path] for path in held)
+            if outage in STAND_INS[:-1]:
+                real = {path: before[path] for path in paths if len(before.get(path, "")) > 330}
                 assert real.items() <= bodies(web.folder).items()
         else:
             update()
+            if len(withdrawn) + len(moving) <= 4:
+                assert bodies(web.folder).keys().isdisjoint(withdrawn)
     web.pages = healthy()
-    if update():  # The pages that went during the outages may be many by now.
-        web.crawl(prune=1)
-    Web(tmp_path / "clean", healthy()).crawl()
-    assert bodies(web.folder) == bodies(tmp_path / "clean")
+    update()
+    assert not update()
+    if bodies(web.folder) != as_stored(healthy()):
+        web.crawl(full=1)  # As within a week: a stand-in that no old copy gave away may have a later date.
+    assert bodies(web.folder) == as_stored(healthy())

@@ -4,16 +4,18 @@ from tests.tse_scrapy.crawling import explanation, stored
 from tests.tse_scrapy.simulation import SITE, Web
 from tse_common.errors import TseError
 from tse_common.pages import read_crawl_record
+from tse_scrapy.config.arguments import Arguments
+from tse_scrapy.importing.writer import open_writer
 from tse_scrapy.items import Content, NoPage, Redirect
 from tse_scrapy.states import State
-from tse_scrapy.updates.writer import open_writer
 
 
 def write(folder, outcomes, prune=False):
-    with open_writer(folder, {"folder": "site"}) as writer:
+    with open_writer(folder, {"folder": "site", "arguments": {}}) as writer:
         for path, outcome in outcomes.items():
             writer.add(SITE + path, outcome)
-        return writer.finish(prune).held, dict(+writer.changes)
+        holds = writer.finish(Arguments(prune=prune))
+        return sum(len(hold.urls) for hold in holds), dict(+writer.queue.pages.changes)
 
 
 def test_a_second_import_changes_only_what_has_changed(tmp_path):

@@ -1,0 +1,38 @@
+"""The phrases by which a page says that it is not the page that was asked for.
+
+Each is the text of a verbose regular expression, for lower-case text.
+"""
+
+NOT_FOUND = r"""
+    not\ found | (?: can\W?t | can\ ?not | could\W?n\W?t | could\ not ) \ be\ found
+    | does\ ?n\W?o?t\ exist(?:\ yet)? | no\ longer\ exists
+    | nicht\ gefunden | existiert\ nicht | introuvable | non\ trouvée? | n\Wexiste\ pas | no\ encontrad[ao]
+    | no\ existe | não\ encontrad[ao] | non\ trovat[ao] | niet\ gevonden | hittades\ inte | bulunamadı
+    | не\ найден[ао]? | 見つかりません(?:でした)? | 未找到 | 不存在 | 찾을\ 수\ 없습니다 | غير\ موجودة?
+"""
+REMOVED = r"\b(?: removed | deleted | withdrawn | retracted | discontinued | no\ longer\ available )\b"
+DENIED = r"""
+    (?: permission | access ) \ (?: is\ )? denied | forbidden | (?: not\ | un ) authori[sz]ed
+    | (?: do\ ?n\W?o?t\ have | insufficient | no ) \ (?: enough\ | the\ )?
+      (?: permissions? | rights | access )
+    | zugriff\ verweigert | zugang\ verweigert | keine\ berechtigung | (?: accès | autorisation ) \ refusée?
+    | (?: acceso | permiso ) \ denegado | (?: acesso | permissão ) \ negad[ao] | accesso\ negato
+    | toegang\ geweigerd | åtkomst\ nekad | доступ\ запрещ[её]н | アクセスが拒否されました | 権限がありません
+    | 拒绝访问 | 拒绝授权 | 没有权限 | 권한이\ 없습니다
+"""
+LOGIN = r"""
+    \b(?: (?: sign | log )(?: g?ed )? [\ -]? (?: in | on ) | password | (?: members | subscribers ) \ only
+        | subscribe\w* | (?: continue | keep ) \ reading | session\ (?: has\ )? expired
+        | anmeld\w+ | einloggen | passwort | connexion | connectez | mot\ de\ passe
+        | inici\w+\ (?: de\ )? sesión | accedi | inloggen | войти | войдите | вход )\b
+    | ログイン | 登录 | 登入 | 로그인
+"""
+UNAVAILABLE = r"""
+    maintenance | (?: back | again ) \ (?: soon | later | shortly | in\ a ) | right\ back
+    | too\ many\ requests
+    | (?: temporarily | service | currently ) \ (?: unavailable | offline | down ) | bad\ gateway
+    | (?: server | database | fatal | connection ) \ error | error\ establishing | something\ went\ wrong
+    | checking\ your\ browser | just\ a\ moment | (?: are | re ) \ (?: a\ )? human | captcha
+    | wartung | mantenimiento | manutenção | manutenzione | onderhoud | технические\ работы
+    | メンテナンス | 维护 | 維護 | 점검
+"""

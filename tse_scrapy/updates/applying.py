@@ -1,0 +1,122 @@
+"""The end of a crawl or an import: applies what has changed, apart from what the guard holds."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from tse_common.guard import STAND_INS, Cause, Hold, Loss, decide, seconds_in
+from tse_common.kinds import kind_of
+from tse_scrapy.config.arguments import Arguments
+from tse_scrapy.queue import CrawlQueue, Entry
+from tse_scrapy.states import LEAVING, OUT_OF_SCOPE, State
+from tse_scrapy.updates.comparison import PEERS, Change
+from tse_scrapy.updates.losses import Findings, examine
+
+SUSPECT_SECONDS = 7 * 24 * 3600  # How long a page that lost its text is compared with later ones.
+
+
+def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[State]) -> list[Hold]:
+    """Brings the page files up to date once nothing is left to fetch, and returns what is held.
+
+    A stored page in one of the states `failures` always keeps its copy, and many of them are an outage.
+    """
+    now = time.time()
+    with queue.transaction():
+        for entry in queue.pages.staged():
+            if entry.state != State.SAVED:
+                queue.pages.discard_staged(entry)
+        for entry in queue.stored(LEAVING):
+            if _is_unwanted(queue, entry, arguments):
+                queue.pages.drop(entry)
+
+        suspects = {id: at for id, at in queue.note("suspects") or () if at > now - SUSPECT_SECONDS}
+        findings = examine(queue, [entry for entry in map(queue.entry, suspects) if entry.stored])
+        losses = [Loss(entry.url, Cause.UNREADABLE, entry.detail) for entry in queue.stored(failures)]
+        if arguments.prune:
+            queue.write_note("pruned_at", now)
+        else:
+            losses += findings.losses.values()
+        before = queue.pages.count_by_host() - Counter(entry.host for entry in queue.pages.new_pages())
+        holds = decide(losses, before, queue.holds(), now, seconds_in(arguments.hold))
+
+        held_urls = {url for hold in holds for url in hold.urls}
+        held = {entry for entry in findings.losses if entry.url in held_urls}
+        _hold(queue, findings, held)
+        accepted = [entry for entry in findings.changed if entry not in held]
+        suspects = {id: suspects[id] for id in suspects.keys() - {entry.id for entry in accepted}}
+        suspects |= dict.fromkeys(_accept(queue, findings, accepted), now)
+        queue.write_note("suspects", sorted(suspects.items(), key=lambda pair: pair[1])[-PEERS:])
+        queue.write_note("holds", [hold.as_json() for hold in holds])
+        queue.pages.end_crawl()
+    return holds
+
+
+def _is_unwanted(queue: CrawlQueue, entry: Entry, arguments: Arguments) -> bool:
+    """Whether the owner's own change explains why a stored page leaves."""
+    if entry.state == State.TYPE:
+        return has_unwanted_kind(queue, entry, arguments)
+    if entry.state == State.ROBOTS:
+        return queue.pages.facts(entry).ignore_robots
+    return entry.state in OUT_OF_SCOPE
+
+
+def has_unwanted_kind(queue: CrawlQueue, entry: Entry, arguments: Arguments) -> bool:
+    facts = queue.pages.facts(entry)
+    kind = kind_of(entry.url, facts.content_type, name=facts.file_name)
+    return bool(kind and not arguments.keeps(kind))
+
+
+def _hold(queue: CrawlQueue, findings: Findings, held: set[Entry]) -> None:
+    """Keeps the old copies, and drops the new pages that are part of an outage, such as its login form."""
+    for entry in held:
+        if entry.state == State.SAVED:
+            queue.pages.discard_staged(entry)
+            queue.set_state(entry, State.HELD, "")
+    outage = {entry.id for entry in held}
+    wanted = {target.id for target in findings.moved.values()}
+    for entry in sorted(queue.pages.new_pages() if held else (), key=lambda entry: entry.distance):
+        if entry.id in wanted:
+            continue
+        if _is_found_through(queue, entry, outage) or findings.comparison.is_stand_in(
+            queue.pages.read(entry)
+        ):
+            outage.add(entry.id)
+            queue.pages.drop(entry)
+            queue.set_state(entry, State.HELD, "")
+
+
+def _is_found_through(queue: CrawlQueue, entry: Entry, ids: set[int]) -> bool:
+    """Whether one of these URLs leads to the page, by a link or by redirects alone."""
+    while entry.parent and entry.parent not in ids:
+        entry = queue.entry(entry.parent)
+        if entry.state != State.REDIRECT:
+            return False
+    return entry.parent is not None
+
+
+def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> Iterator[int]:
+    """Replaces or drops the pages, and yields the ids of those whose new text may yet prove a stand-in."""
+    withdrawn = set(queue.note("withdrawn") or ())
+    is_in_doubt = False
+    for entry in entries:
+        change = findings.comparison.changes.get(entry, Change())
+        loss = findings.losses.get(entry)
+        withdrawn.discard(entry.number)
+        if entry.state != State.SAVED:
+            queue.pages.drop(entry)
+        elif loss and loss.cause in STAND_INS and change.notice and not change.is_cut:
+            queue.pages.drop(entry)  # The owner has given the page up, which makes no page of the notice.
+            queue.set_state(entry, State.INCOMPLETE, f"a notice came in its place: {loss.detail}")
+        else:
+            queue.pages.accept_staged(entry)
+            if loss or entry in findings.moved:
+                withdrawn.add(entry.number)
+            if change.lost_its_words or change.noindex:
+                is_in_doubt = True
+                queue.pages.distrust_date(entry)
+            if change.may_be_a_stand_in and entry not in findings.moved:
+                yield entry.id
+    if is_in_doubt:  # A new page may be a stand-in as well, and has no old copy to show it.
+        for entry in queue.pages.new_pages():
+            queue.pages.distrust_date(entry)
+    queue.write_note("withdrawn", sorted(withdrawn))

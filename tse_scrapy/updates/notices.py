@@ -1,0 +1,58 @@
+"""Recognises login forms, and notices of an outage or a removal, by their wording."""
+
+import re
+from enum import Enum
+
+from tse_common import notices
+from tse_common.kinds.decoding import text_of
+from tse_common.pages import Page
+from tse_scrapy.fetch.links import says
+from tse_scrapy.updates.wording import Wording, wording_of
+
+MAX_NOTICE_WORDS = 80  # Different words, apart from the theme's. A longer text may be an article.
+MAX_WORDS_BESIDE_FORM = 12
+
+_PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*?\btype\s*=\s*["']?password""", re.IGNORECASE)
+_FORM = re.compile(rb"<form\b(?:[^<]++|<(?!/form))*+", re.IGNORECASE)
+_HEADING = re.compile(r"<h[12]\b[^<>]*>((?:[^<]++|<(?!/h))*+)", re.IGNORECASE)
+
+
+class Notice(Enum):
+    """What a page may say in place of its content. Of several, the first counts."""
+
+    UNAVAILABLE = notices.UNAVAILABLE
+    DENIED = notices.DENIED
+    NOT_FOUND = f"{notices.NOT_FOUND} | {notices.REMOVED}"
+    LOGIN = notices.LOGIN
+
+    def count_in(self, text: str) -> int:
+        return len(re.findall(self.value, text.lower(), re.VERBOSE))
+
+
+def new_notice(old: Wording, new: Wording) -> Notice | None:
+    """What the new copy says more often than the old. So a theme's link "Log in" does not count."""
+    before, after = (f"{each.title} {each.text}" for each in (old, new))
+    return next((notice for notice in Notice if notice.count_in(after) > notice.count_in(before)), None)
+
+
+def has_password_field(page: Page) -> bool:
+    return bool(_PASSWORD_FIELD.search(page.body))
+
+
+def is_login_page(page: Page) -> bool:
+    """Whether a page only asks for a login, or denies access. An article beside a login box does more."""
+    wording = wording_of(page)
+    headline = " ".join([wording.title, *_HEADING.findall(text_of(page))[:3]])
+    says_so = bool(Notice.LOGIN.count_in(headline) or Notice.DENIED.count_in(headline))
+    if not has_password_field(page):
+        return says_so and len(wording.words) <= MAX_WORDS_BESIDE_FORM
+    beside_form = wording_of(Page(page.url, _FORM.sub(b"", page.body), page.facts))
+    return says_so or len(beside_form.words) <= MAX_WORDS_BESIDE_FORM
+
+
+def surrounds_a_login(page: Page) -> bool:
+    """Whether a page is one that a closed site shows to all, such as the form for a forgotten password."""
+    wording = wording_of(page)
+    is_short = len(wording.words) <= MAX_NOTICE_WORDS
+    is_about_accounts = is_short and Notice.LOGIN.count_in(f"{wording.title} {page.url}") > 0
+    return is_about_accounts or is_login_page(page) or says(page, "noindex")
