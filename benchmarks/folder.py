@@ -55,6 +55,7 @@ def main(manual: str, runs: int) -> None:
     folder = sites.manual(manual)
     for path in folder.rglob("*.html"):
         path.read_bytes()
+    _from_nothing(_tse, folder)  # The first run compiles the modules.
     builds = {"TSE": _tse, "Pagefind": _pagefind}
     results = alternate({name: partial(_from_nothing, build, folder) for name, build in builds.items()}, runs)
 

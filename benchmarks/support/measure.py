@@ -33,7 +33,9 @@ def measure(command: Sequence[object], stdin: str = "", statuses: Collection[int
         given.write(stdin)
         given.seek(0)
         start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdin=given, stdout=output, stderr=errors)
+        process = subprocess.Popen(
+            list(map(str, command)), stdin=given, stdout=output, stderr=errors, env=_environment()
+        )
         peak = 0
         ended = threading.Event()
 
@@ -55,6 +57,12 @@ def measure(command: Sequence[object], stdin: str = "", statuses: Collection[int
         if process.returncode not in statuses:
             raise SystemExit(f"{command} ended with status {process.returncode}:\n{errors.read()[-2000:]}")
         return Cost(seconds, usage.ru_utime + usage.ru_stime, peak * 1024 / 1e6, output.read())
+
+
+def _environment() -> dict[str, str]:
+    """An installed package has its bytecode, so a checkout must be let keep some too."""
+    kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return kept | {"PYTHONPYCACHEPREFIX": str(Path(tempfile.gettempdir(), "tse-bytecode"))}
 
 
 def alternate(sides: Mapping[str, Callable[[], Result]], runs: int) -> dict[str, list[Result]]:
