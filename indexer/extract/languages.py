@@ -45,8 +45,8 @@ def language_of(declared: str, texts: Iterable[str], usual: str = "") -> str:
     is_english = any(word in sample for word in _ENGLISH_WORDS)
     if tag and is_english and len(sample.encode("ascii", "ignore")) > 0.95 * len(sample):
         return tag
-    if (tag or is_english) and not _looks_foreign(sample):
-        return tag or "en"
+    if (tag or is_english or _is_list_of_names(sample)) and not _looks_foreign(sample):
+        return tag or ("en" if is_english else usual)
     detected = _detect(sample, _TO_OVERRULE if tag else _TO_NAME)
     return tag if tag and detected in ("", "en") else detected or usual
 
@@ -72,6 +72,10 @@ def _sample(texts: Iterable[str]) -> str:
         if len(sample) >= _SAMPLE_LENGTH:
             break
     return sample[:_SAMPLE_LENGTH]
+
+
+def _is_list_of_names(sample: str) -> bool:
+    return 3 * len(_LOWER_CASE_WORD.findall(sample)) < len(sample.split()) and not sample.isupper()
 
 
 def _looks_foreign(sample: str) -> bool:

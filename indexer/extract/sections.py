@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Set
 
 from indexer.extract.document import Section
-from tse_common.markup.marks import LINE_BREAK, VALUE, unmark
+from tse_common.markup.marks import LINE_BREAK, VALUE, plain, unmark
 
 HEADING = "\0"  # Starts a heading. The character after it gives the level.
 HEADING_END = "\x1c"
@@ -42,7 +42,7 @@ def sections_of(
     for part in parts:
         marked_title, _, body = part[1:].partition(HEADING_END)
         title_pieces = marked_title.split(ID)
-        title = tidy(" ".join(unmark("".join(title_pieces[::2]))[0].split()))
+        title = tidy(" ".join(plain("".join(title_pieces[::2])).split()))
         pieces = body.replace(HEADING_END, LINE_BREAK).split(ID)
         text, markup = unmark("".join(pieces[::2]))
         nearest = title_pieces[1::2] + before[::-1]

@@ -106,22 +106,29 @@ def unwrapped(text: str) -> str:
     return text if text.isascii() else _WRAPPED_IDEOGRAPHS.sub("", text)
 
 
+def plain(marked: str) -> str:
+    """The text without its marks, with a line for each block. A line feed in `marked` is a space."""
+    return _text_of("".join(marked.split(VALUE)[::2]).replace("\xa0", " ").encode())
+
+
 def unmark(marked: str) -> tuple[str, str]:
-    """The plain text, with a line for each block, and its markup. A line feed in `marked` is a space."""
-    parts = marked.replace("\xa0", " ").split(VALUE)
-    body = VALUE.join(parts[::2]).encode()
-    text = unwrapped(body.translate(_TO_SPACE, _SPAN_MARKS).decode())
-    if WORD_BREAK in text:
-        text = _RUNNING_TOGETHER.sub(" ", text).replace(WORD_BREAK, "")
-    lines = text.replace("\n", " ").split(LINE_BREAK)
-    text = "\n".join(filter(None, map(str.strip, lines, repeat(" "))))
-    if CODE_BLOCK in marked:
-        for space, kept in zip(" \n\t", _KEPT_SPACE, strict=True):
-            text = text.replace(kept, space)
+    """The plain text, and its markup."""
+    parts = marked.split(VALUE)
+    body = VALUE.join(parts[::2]).replace("\xa0", " ").encode()
+    text = _text_of(body)
     if not text or not (letters := body.translate(_TO_LETTER, _NOT_MARKS)):
         return text, ""
     counts = map(len, body.translate(_TO_NUL, _UNCOUNTED).split(b"\0")[:-1])
     return text, VALUE.join([letters.decode(), str([*counts])[1:-1].replace(",", ""), *parts[1::2]])
+
+
+def _text_of(body: bytes) -> str:
+    text = unwrapped(body.translate(_TO_SPACE, _SPAN_MARKS).decode())
+    if WORD_BREAK in text:
+        text = _RUNNING_TOGETHER.sub(" ", text).replace(WORD_BREAK, "")
+    lines = text.replace("\n", " ").split(LINE_BREAK)
+    text = "\n".join(filter(None, map(str.strip, filter(None, lines), repeat(" "))))
+    return text.replace(_KEPT_SPACE[0], " ").replace(_KEPT_SPACE[1], "\n").replace(_KEPT_SPACE[2], "\t")
 
 
 def pieces(text: str, markup: str) -> Iterator[Piece]:

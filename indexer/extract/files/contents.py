@@ -54,13 +54,13 @@ class Asides:
         lines = dict.fromkeys(map(str.strip, LINE_BREAK.join(self.margins).split(LINE_BREAK), repeat(" ")))
         margins = LINE_BREAK.join(line for line in lines if not _PAGE_NUMBER.fullmatch(line))
         sections = sections_of(f"{body}{heading(0, '')}{margins}")
-        readings = marks.unmark(" ".join(self.readings))[0]
+        readings = marks.plain(" ".join(self.readings))
         return [*sections, Section("", "", readings, quotable=False)] if readings else sections
 
 
-def text(plain: str | None) -> str:
+def text(written: str | None) -> str:
     """A file's text as marked text. A hyphen that does not break is a hyphen."""
-    return marks.literal(plain.replace("\u2011", "-")) if plain else ""
+    return marks.literal(written.replace("\u2011", "-")) if written else ""
 
 
 def paragraph(marked: str, level: int = 0) -> str:
@@ -70,8 +70,8 @@ def paragraph(marked: str, level: int = 0) -> str:
 
 def slide(number: int, title: str, marked: str) -> str:
     """`title` is marked text. A slide without text has no section."""
-    title = " ".join(marks.unmark(title)[0].split())
-    if not title and not marks.unmark(marked)[0]:
+    title = " ".join(marks.plain(title).split())
+    if not title and not marks.plain(marked):
         return ""
     return heading(PART_LEVEL, f"Slide {number}: {title}" if title else f"Slide {number}") + marked
 

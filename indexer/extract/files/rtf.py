@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer.extract.dates import day_in
 from indexer.extract.files.contents import Asides, Properties
 from indexer.extract.files.converted import with_anydoc
-from tse_common.markup.marks import unmark
+from tse_common.markup.marks import plain
 
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d+)? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _MARGIN = re.compile(rb"(header|footer)[lrf]?")
@@ -40,7 +40,7 @@ def read(body: bytes, asides: Asides) -> tuple[str, Properties]:
     asides.margins += [converted(name) for name in list(parts) if _MARGIN.fullmatch(name)]
     asides.readings.append(converted(b"ruby"))
     # A property may come twice, the second time in Unicode.
-    title, author, tags, subject = (unmark(converted(name))[0].rpartition("\n")[2] for name in _PROPERTIES)
+    title, author, tags, subject = (plain(converted(name)).rpartition("\n")[2] for name in _PROPERTIES)
     revised = _REVISED.search(body)
     day = day_in(b"-".join(revised.groups()).decode()) if revised else ""
     return with_anydoc(bytes(parts[b""]), "rtf"), Properties(title, "", day, [author], tags, subject)

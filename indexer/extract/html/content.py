@@ -7,6 +7,7 @@ markup says what it is, or the site repeats it from page to page.
 import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from indexer.extract.html.tree import (
 
 _EDGE = 5  # Boilerplate is among the first or last few children of a container.
 _DEEPEST = 10
+_LINK_WRAPPERS = 5  # How many elements may stand between a link and its text.
 _LONGEST_LABEL = 100  # Characters. A longer run of a page's own text is prose.
 
 _NAVIGATION_ROLES = {"navigation", "search", "contentinfo"}
@@ -135,7 +137,9 @@ class _Classifier:
 
     def boilerplate(self, parent: LexborNode, depth: int, at_edge: bool) -> list[LexborNode]:
         """The boilerplate among the descendants of an element, on a page without <main>."""
-        boxes = [self._box(node) for node in _edge_children(parent)]
+        children = (node for node in parent.iter() if node.is_element_node)
+        boxes = list(islice(filter(None, map(self._box, children)), _EDGE))
+        boxes += reversed(list(islice(filter(None, map(self._box, reversed(list(children)))), _EDGE)))
         content = [index for index, box in enumerate(boxes) if box.first_own]
         content_is_boxed = bool(content) and all(boxes[at].node.tag in _BOXES - _PROSE for at in content)
         found = []
@@ -151,8 +155,14 @@ class _Classifier:
                 found += self.boilerplate(node, depth + 1, is_outer)
         return found
 
-    def _box(self, node: LexborNode) -> _Box:
-        return _Box(node, next((text for run, text in text_nodes(node) if run not in self.repeated), None))
+    def _box(self, node: LexborNode) -> _Box | None:
+        """None for an element without words."""
+        box = None
+        for run, text in text_nodes(node):
+            if run not in self.repeated:
+                return _Box(node, text)
+            box = _Box(node, None)
+        return box
 
     def _has_own_text_outside(self, node: LexborNode) -> bool:
         inside = _length(self.own(node))
@@ -161,7 +171,7 @@ class _Classifier:
     def _is_boilerplate(self, box: _Box, in_margin: bool) -> bool:
         node, first_own = box
         is_named = _is_named_as_boilerplate(node)
-        if first_own and not is_named and not is_inside(first_own, ("a",)):
+        if first_own and not is_named and not is_inside(first_own, ("a",), _LINK_WRAPPERS):
             return False
         own = []
         for run in self.own(node) if first_own else ():
@@ -189,14 +199,6 @@ class _Classifier:
         return is_bar_of_links or (is_named and repeated_share >= 1 / 3 and _length(own) < 4 * _LONGEST_LABEL)
 
 
-def _edge_children(parent: LexborNode) -> list[LexborNode]:
-    """The first and the last few child elements that have words."""
-    remaining = (node for node in parent.iter() if node.is_element_node)
-    first = list(islice(filter(has_words, remaining), _EDGE))
-    last = list(islice(filter(has_words, reversed(list(remaining))), _EDGE))
-    return first + last[::-1]
-
-
 def _beside(mains: list[LexborNode]) -> Iterator[LexborNode]:
     """The largest elements of the body that hold none of these."""
     around = {above.mem_id: above for main in mains for above in ancestors(main)}
@@ -209,7 +211,12 @@ def _beside(mains: list[LexborNode]) -> Iterator[LexborNode]:
 
 
 def _is_named_as_boilerplate(node: LexborNode) -> bool:
-    return bool(_BOILERPLATE_NAME.search(names_of(node)))
+    return _is_boilerplate_name(names_of(node))
+
+
+@lru_cache(2**12)
+def _is_boilerplate_name(names: str) -> bool:
+    return bool(_BOILERPLATE_NAME.search(names))
 
 
 def _is_set_apart(node: LexborNode) -> bool:

@@ -65,7 +65,8 @@ def outline(content: LexborNode, tree: Tree, repeated: Set[str] = frozenset(), b
 
     tidy = partial(_without_controls, {text for _, text in leaving})
     sections = sections_of(content.text_lexbor(), tree.permalinks, tidy)
-    return Outline(sections, leaving, [*names, *(_id_words(section.anchor) for section in sections)])
+    anchors = dict.fromkeys(section.anchor for section in sections)
+    return Outline(sections, leaving, [*names, *map(_id_words, anchors)])
 
 
 def _links(nodes: list[LexborNode], permalinks: set[str]) -> list[tuple[LexborNode, str, str]]:

@@ -37,7 +37,7 @@ _EXCERPT_START = 30  # A description whose first characters the text has too was
 def read(page: Page, rules: ContentRules) -> Document:
     """May raise DamagedPageError."""
     template = rules.template
-    tree = _parse(page)
+    tree = _parse(page, has_selectors=bool(rules.keep or rules.ignore or rules.fields))
     metadata = Metadata(page, tree)
     dated = metadata.declared_date()
     keywords = [
@@ -128,8 +128,8 @@ def is_instant(refresh: str) -> bool:
     return bool(_INSTANT_REFRESH.match(refresh))
 
 
-def _parse(page: Page) -> Tree:
-    tree = Tree(page)
+def _parse(page: Page, has_selectors: bool = False) -> Tree:
+    tree = Tree(page, with_tokens=has_selectors)
     shown.assemble(tree)
     return tree
 

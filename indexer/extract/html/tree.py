@@ -7,7 +7,7 @@ by tag and by attribute once, and a query for a class runs only if the page's so
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, cast
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -37,6 +37,9 @@ _BINARY = re.compile(b"[\x00-\x08\x0e-\x1a]")  # A twelfth of random bytes, and 
 _CONTROL_REFERENCE = re.compile(
     rb"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01])(?!\d)|[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F])(?![\da-fA-F]));?"
 )
+# As Pygments, Rouge and Chroma write a token, less their line numbers, and as Sphinx writes inline code.
+_TOKEN = re.compile(rb'<span class="(?!ln|gl)[a-z][a-z0-9]{0,2}">(?!\s*\d)([^<]*+)</span>')
+_LITERAL_WORD = re.compile(rb'<span class="pre">([^<]*+)</span>')
 
 # Each method takes several types. To name the type saves the dispatch, which is half the time of a call.
 insert_before: Callable[[LexborNode, bytes], None] = cast(Any, LexborNode.insert_before)["bytes"]
@@ -46,9 +49,10 @@ Tags = defaultdict[str | None, list[LexborNode]]  # Elements by tag, each list i
 
 
 class Tree:
-    def __init__(self, page: Page) -> None:
-        """May raise DamagedPageError."""
-        self.parser = parse(page)
+    def __init__(self, page: Page, with_tokens: bool = True) -> None:
+        """Without tokens, code loses the elements of its highlighting. May raise DamagedPageError."""
+        source = _source_of(page)
+        self.parser = parse_source(source if with_tokens else _without_tokens(source))
         self.permalinks: set[str] = set()  # The ids that the page's headings link to.
         self.source: bytes = self.parser.raw_html  # As UTF-8.
         self._classes = defaultdict(list)
@@ -61,7 +65,8 @@ class Tree:
         """Sets `tags` and `having`. An element stays in them after it is removed."""
         self.tags = by_tag(cast(LexborNode, self.parser.root))
         self.having: Tags = defaultdict(list)
-        names = [*_ATTRIBUTES, *map(bytes.decode, set(_DATA_ATTRIBUTE.findall(self.source)))]
+        data = _DATA_ATTRIBUTE.findall(self.source) if b"data-" in self.source else ()
+        names = [*_ATTRIBUTES, *map(bytes.decode, set(data))]
         matches = self.parser.css(f"[{'], ['.join(names)}]")  # An element comes once for each that it has.
         for node in {node.mem_id: node for node in matches}.values():
             for name in node.attributes:
@@ -85,10 +90,26 @@ class Tree:
 
 def parse(page: Page) -> LexborHTMLParser:
     """May raise DamagedPageError."""
+    return parse_source(_source_of(page))
+
+
+def _source_of(page: Page) -> bytes:
     source = html.markup_of(page).encode(errors="replace")
     if len(_BINARY.findall(source[:_SNIFFED_BYTES])) > _SNIFFED_BYTES // 32:
         raise DamagedPageError("it is binary data, not HTML")
-    return parse_source(source)
+    return source
+
+
+def _without_tokens(source: bytes) -> bytes:
+    """A span for each token of code makes most of a manual's elements, and each costs every later step."""
+    if b'"pre">' in source:
+        source = b"".join(_LITERAL_WORD.split(source))
+    first, *blocks = source.split(b"<pre")
+    parts = [first]
+    for block in blocks:
+        code, end, rest = block.partition(b"</pre>")
+        parts += [b"<pre", *(_TOKEN.split(code) if end else [code]), end, rest]
+    return b"".join(parts)
 
 
 def parse_source(source: bytes) -> LexborHTMLParser:
@@ -133,9 +154,15 @@ def siblings(node: LexborNode) -> Iterator[LexborNode]:
         before = before.prev
 
 
-def is_inside(node: LexborNode, names: Container[str | None]) -> bool:
+def is_inside(node: LexborNode, names: Container[str | None], levels: int = MAX_DEPTH) -> bool:
     """Whether one of the nearest elements around a node has one of these tags."""
-    return any(ancestor.tag in names for ancestor in islice(ancestors(node), MAX_DEPTH))
+    for _ in range(levels):
+        if (parent := node.parent) is None:
+            break
+        if parent.tag in names:
+            return True
+        node = parent
+    return False
 
 
 def is_beside_text(first: LexborNode, last: LexborNode) -> bool:

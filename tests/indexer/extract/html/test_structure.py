@@ -73,6 +73,11 @@ def test_code_has_its_language_and_every_space_and_no_label(markup):
     assert code_share(section.text, section.markup) == 100
 
 
+def test_a_selector_can_name_a_token_of_highlighted_code():
+    markup = '<pre><span class="gp">$ </span><span class="nb">ls</span></pre>'
+    assert (text_of(read(markup)), text_of(read(markup, ignore=".gp"))) == ("$ ls", "ls")
+
+
 def test_a_word_above_a_block_of_code_is_not_always_its_label():
     (section,) = read("<p>Go</p><pre>ab</pre>").sections
     assert (section.text, code_share(section.text, section.markup)) == ("Go\nab", 50)
