@@ -1,0 +1,1 @@
+"""Writes an index's public pages as plain files, which the engine in `browser/` searches with no server."""

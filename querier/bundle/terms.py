@@ -1,0 +1,210 @@
+"""The tables that say where terms occur: by term, by short prefix, and by pair of neighbouring words.
+
+They hold a count for each span and no positions, so that a word added to a page leaves its other words'
+postings as they were. `browser/lexicon.js` reads them.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from querier.bundle.pieces import (
+    Pieces,
+    Varints,
+    buckets,
+    changes,
+    cut_sorted,
+    gaps,
+    hashes,
+    interleaved,
+    mixed,
+    powers,
+    sorted_directory,
+)
+from querier.bundle.site import Site, Spans
+from querier.ranking.span_signals import LEAD_WORDS
+from tse_common.arrays import Array, run_starts
+from tse_common.index.format import Field
+
+LEAD_STEPS = 4  # A lead is kept as a whole number: its square root, times this.
+LENGTH_BITS = 5  # Of a pair's key, which hold the length of its first word.
+THIRD_BITS = 7  # Of the hash of the word after a pair.
+
+_PIECE_BYTES = 10_000
+_MOST_PIECES = 2_500
+_WIDE_PIECES = 5  # A prefix whose terms would fill more pieces gets a piece of its own.
+_COMPLETIONS = 12
+_FIELD_BITS = 3
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class Postings(NamedTuple):
+    """A posting is a term in a span. They are in order of term and then of span."""
+
+    terms: Array
+    spans: Array  # Indexes into `Spans`.
+    counts: Array
+    leads: Array  # The sum of its occurrences, each of which counts less the later it is on the page.
+
+
+def read_postings(site: Site) -> tuple[Postings, Array]:
+    """Also gives the word at each place, which is the longest term there that is one word, or -1."""
+    spans = site.spans
+    ranks = np.fromiter(map(len, site.vocabulary), np.int64) * site.is_word << 32
+    longest = np.zeros(len(spans.of_place), np.int64)
+    none = np.zeros(0, np.int32)
+    parts = [Postings(none, none, none, none.astype(np.float32))]
+    for terms, places in site.occurrences():
+        np.maximum.at(longest, places, ranks[terms] | terms)
+        at = spans.of_place[places]
+        firsts = run_starts(terms, at)
+        positions = (places - spans.field_starts[at]).astype(np.float32)
+        leads = np.add.reduceat(1 / (1 + (positions / LEAD_WORDS) ** 2), firsts)
+        counts = np.diff(firsts, append=len(at)).astype(np.int32)
+        terms, at = terms[firsts].astype(np.int32), at[firsts]
+        order = (terms.astype(np.int64) << 32 | at).argsort()
+        leads *= spans.fields[at] == Field.BODY
+        parts.append(Postings(terms[order], at[order], counts[order], leads[order]))
+    word_at = np.where(longest >> 32, longest.astype(np.int32), np.int32(-1))
+    return Postings(*map(np.concatenate, zip(*parts, strict=True))), word_at
+
+
+def document_counts(site: Site, postings: Postings) -> Array:
+    """For each term, the documents that have it in the body, plus those that have it in the title."""
+    fields = site.spans.fields[postings.spans]
+    counted = changes(postings.terms, site.spans.ids[postings.spans], fields) & (fields <= Field.TITLE)
+    return np.bincount(postings.terms[counted], minlength=len(site.vocabulary))
+
+
+def write_terms(
+    pieces: Pieces, site: Site, postings: Postings, documents: Array, notes: Sequence[list[Any]]
+) -> dict[str, Any]:
+    """Each term's row has the term, how many numbers its postings take, and then its `notes`."""
+    numbers, starts = _encoded(site.spans, postings)
+    edges = postings.terms.searchsorted(np.arange(len(site.vocabulary) + 1))
+    used = np.flatnonzero(np.diff(edges)).tolist()
+    terms = [site.vocabulary[term] for term in used]
+    starts = starts[edges[[*used, -1]]]
+    rows = [
+        [term, count, *notes[number]]
+        for number, term, count in zip(used, terms, np.diff(starts).tolist(), strict=True)
+    ]
+    sizes = np.diff(starts) + 2 * np.fromiter(map(len, terms), np.int64, len(terms))
+    cuts = cut_sorted(terms, sizes, _PIECE_BYTES, _MOST_PIECES)
+    names = [pieces.add(rows[a:b], numbers.run(starts[a], starts[b])) for a, b in pairwise(cuts)]
+
+    all_sizes = np.zeros(len(site.vocabulary), np.int64)
+    all_sizes[used] = sizes
+    limit = _WIDE_PIECES * max(_PIECE_BYTES, 2 * int(sizes.sum()) // _MOST_PIECES)
+    prefixes = {}
+    for prefix, own in _wide_prefixes(site.vocabulary, all_sizes, limit, "", range(len(all_sizes))):
+        chosen = slice(edges[own.start], edges[own.stop])
+        # As in the index, `java.util` adds nothing to `java`.
+        counts = postings.counts[chosen] * (site.is_word[postings.terms[chosen]] | (not prefix.isalnum()))
+        summary = _encoded(site.spans, _summary(site.spans, postings.spans[chosen], counts))[0]
+        commonest = own.start + np.argsort(-documents[own.start : own.stop], kind="stable")[:_COMPLETIONS]
+        completions = sorted(site.vocabulary[term] for term in commonest.tolist() if documents[term])
+        prefixes[prefix] = pieces.add(completions, summary.run())
+    return sorted_directory(terms, cuts, names) | {"prefixes": prefixes}
+
+
+def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> str:
+    """Writes each two words in a row, with a few bits of the third, and gives the name of the directory.
+
+    A pair's key is the hash of its letters and the length of its first word. So the bucket of `payslip` also
+    tells whether the site has "pay slip".
+    """
+    spans = site.spans
+    lengths = np.array([*map(len, site.vocabulary), 0])
+    word_hashes = hashes([*site.vocabulary, ""])
+    goes_on = np.append((spans.of_place[1:] == spans.of_place[:-1]) & (word_at[1:] >= 0), [False, False])
+    is_label = np.isin(spans.fields, (Field.NAMES, Field.LINKS))
+    places = np.flatnonzero(goes_on[: len(word_at)] & (word_at >= 0) & ~is_label[spans.of_place])
+    first, second = word_at[places], word_at[places + 1]
+    thirds = (mixed(word_hashes) >> 32 - THIRD_BITS)[word_at.take(places + 2, mode="clip")]
+    keys = mixed(word_hashes[first] * powers(lengths)[second] + word_hashes[second])
+    keys = (
+        keys >> LENGTH_BITS << LENGTH_BITS | np.minimum(lengths, 2**LENGTH_BITS - 1).astype(np.uint32)[first]
+    )
+    # One sort of one array: the key, the span and the third word, from the high bits to the low.
+    rows = keys.astype(np.uint64) << 32
+    rows |= spans.of_place[places].astype(np.uint32) << THIRD_BITS | thirds * goes_on[places + 1]
+    del places, first, second, thirds, keys
+    rows.sort()
+    rows = rows[changes(rows)]
+
+    keys = (rows >> 32).astype(np.uint32)
+    edges = buckets(keys, 4 * len(rows))
+    names = []
+    for group in range(0, len(edges) - 1, 64):  # A few buckets at a time, to bound the memory.
+        own = np.array(edges[group : group + 65])
+        numbers, starts = _encoded_pairs(spans, rows[own[0] : own[-1]], own - own[0])
+        names += [pieces.add(0, numbers.run(a, b)) for a, b in pairwise(starts[own - own[0]].tolist())]
+    return pieces.add("".join(names))
+
+
+def _encoded(spans: Spans, postings: Postings) -> tuple[Varints, Array]:
+    """For each posting: the step in id, the lead if that is not 0, the step in span number, the count with
+    the field, and the length of a name or a link's text. Also gives where each posting starts.
+    """
+    ids, fields = spans.ids[postings.spans], spans.fields[postings.spans]
+    is_new_term, is_new_page = changes(postings.terms), changes(postings.terms, ids)
+    leads = np.zeros(len(ids), np.uint32)
+    if len(ids):
+        totals = np.add.reduceat(postings.leads, np.flatnonzero(is_new_page))
+        leads[is_new_page] = np.round(LEAD_STEPS * np.sqrt(totals))
+    return interleaved(
+        (gaps(ids, is_new_term), True),
+        (leads, is_new_page),
+        (gaps(spans.numbers[postings.spans], is_new_page | changes(fields)), True),
+        (postings.counts << _FIELD_BITS | fields, True),
+        (spans.lengths[postings.spans], (fields == Field.NAMES) | (fields == Field.LINKS)),
+    )
+
+
+def _encoded_pairs(spans: Spans, rows: Array, edges: Array) -> tuple[Varints, Array]:
+    """For each key: the step in key and its number of rows. For each row: the step in id, the span number
+    with the field, and the third word.
+    """
+    keys, rest = (rows >> 32).astype(np.uint32), rows.astype(np.uint32)
+    at = rest >> THIRD_BITS
+    is_new_key = changes(keys)
+    sizes = np.zeros(len(rows), np.uint32)
+    sizes[is_new_key] = np.diff(np.flatnonzero(is_new_key), append=len(rows))
+    starts_bucket = np.zeros(len(rows) + 1, bool)
+    starts_bucket[edges] = True
+    return interleaved(
+        (gaps(keys, starts_bucket[:-1]), is_new_key),
+        (sizes, is_new_key),
+        (gaps(spans.ids[at], is_new_key), True),
+        ((spans.numbers << _FIELD_BITS | spans.fields)[at], True),
+        (rest & 2**THIRD_BITS - 1, True),
+    )
+
+
+def _wide_prefixes(
+    vocabulary: Sequence[str], sizes: Array, limit: int, prefix: str, terms: range
+) -> Iterator[tuple[str, range]]:
+    """The longer prefixes whose terms, but for the largest, take over `limit` bytes. Each with its terms."""
+    start = terms.start + (vocabulary[terms.start] == prefix if terms else 0)
+    while start < terms.stop:
+        longer = vocabulary[start][: len(prefix) + 1]
+        stop = bisect_left(vocabulary, longer + _LAST_CHARACTER, start, terms.stop)
+        if stop - start > 1 and sizes[start:stop].sum() - sizes[start:stop].max() > limit:
+            yield longer, range(start, stop)
+            yield from _wide_prefixes(vocabulary, sizes, limit, longer, range(start, stop))
+        start = stop
+
+
+def _summary(spans: Spans, at: Array, counts: Array) -> Postings:
+    """Many terms' postings as one term's: each title and heading, and the first section of each page."""
+    has_term = np.zeros(len(spans.ids), bool)
+    has_term[at[counts > 0]] = True
+    at = np.flatnonzero(has_term)
+    fields = spans.fields[at]
+    is_short = np.isin(fields, (Field.TITLE, Field.HEADINGS, Field.ARTIST, Field.ALBUM))
+    at = at[is_short | (changes(spans.ids[at]) & (fields == Field.BODY))]
+    return Postings(np.zeros(len(at), np.int32), at, np.ones(len(at), np.int32), np.zeros(len(at)))

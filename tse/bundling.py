@@ -1,0 +1,197 @@
+"""`tse bundle`: search for a static host, from a built site or from an index."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+import click
+
+from tse_common.errors import TseError, require_posix
+from tse_common.terminal import Command, counted, is_stage, say
+
+BUNDLE_FOLDER = "tse"
+NO_ADDRESS = "https://site.invalid/"  # Stands for the address of a site that does not tell its own.
+
+_PAGE_SUFFIXES = (".html", ".htm")
+_SOURCE = "folder"  # In a folder of working files, the file that names their site.
+# What the parser reads as text comes first, so that a tag inside it is passed over.
+_LANDMARK = re.compile(
+    rb"""<!--.*?-->
+    | (?P<box> <script\b[^>]*\ssrc\s*=\s*["']?(?:[^"'\s>]*/)?tse/embed\.js )
+    | <(script|style|textarea|title)\b.*?</\2
+    | (?P<end> </head\s*> | <body\b | </body\s*> )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_CANONICAL = re.compile(
+    rb"""<link\b(?=[^>]*\brel=["']?canonical)[^>]*\bhref=["']?(https?://[^"'\s>?#]+)""", re.I
+)
+
+
+@click.command("bundle", cls=Command)
+@click.argument("source", metavar="FOLDER|INDEX", type=click.Path(path_type=Path))
+@click.argument("out", metavar="[OUT]", required=False, type=click.Path(path_type=Path))
+@click.option("--inject", is_flag=True, help="Add the search box's script to the pages of FOLDER.")
+@click.option(
+    "--exclude", metavar="REGEX", multiple=True, help="Leave out the pages of FOLDER whose /path matches."
+)
+@click.option(
+    "--messages",
+    metavar="FILE",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    help="A TOML file that changes the box's messages.",
+)
+def bundle(
+    source: Path, out: Path | None, inject: bool, exclude: tuple[str, ...], messages: Path | None
+) -> None:
+    """Write search for a static host, which needs no server.
+
+    Reads the built site in FOLDER and writes FOLDER/tse. Or writes the public pages of an INDEX into OUT.
+
+    \b
+    Examples:
+      mkdocs build && tse bundle site --inject
+      tse bundle data/example.org.index site/tse
+    """
+    require_posix()
+    from tse_common.index.format import MARKER as INDEX_MARKER
+    from tse_common.pages import MARKER as PAGES_MARKER
+
+    if "://" in str(source).replace(":/", "://"):
+        raise TseError(
+            "A bundle is made from a folder or from a local index. Crawl a site first, with tse run."
+        )
+    if out:
+        if inject or exclude:
+            raise TseError("--inject and --exclude are for a built site. Give its folder alone, with no OUT.")
+        bundle_index(source, out, messages)
+    elif (source / INDEX_MARKER).exists() or (source / PAGES_MARKER).exists():
+        raise TseError(f"{source} is no built site. To bundle an index, name the folder to write too.")
+    elif not source.is_dir():
+        raise TseError(f"There is no folder {source}. Build the site first, and give the folder of its HTML.")
+    else:
+        _bundle_site(source, inject, exclude, messages)
+
+
+def bundle_folder(
+    folder: Path, *, inject: bool = False, messages: Path | None = None, exclude: Sequence[str] = ()
+) -> None:
+    """Runs `tse bundle FOLDER` as a child process, which a program with threads needs. Raises TseError."""
+    from tse.options import Stage
+    from tse.processes import run_quietly
+
+    run_quietly(Stage("bundle", [folder], {"inject": inject, "messages": messages, "exclude": list(exclude)}))
+
+
+def bundle_index(
+    index: Path, out: Path, messages: Path | None = None, base: str = "", started: float | None = None
+) -> None:
+    """Writes the public pages of a local index, and says what it wrote."""
+    started = started or time.monotonic()
+    from querier.bundle.writer import write_bundle
+
+    pages, private, files, size = write_bundle(index, out, base=base, messages=messages)
+    written = f"{counted(files, 'file')}, {size / 1e6:.1f} MB"
+    say(f"Bundled {counted(pages, 'page')} into {out} in {time.monotonic() - started:.1f} s ({written}).")
+    if private:
+        say(f"Left out {counted(private, 'private page')}: a bundle is open to everyone.")
+
+
+def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: Path | None) -> None:
+    started = time.monotonic()
+    from indexer.build import build_index
+    from querier.bundle.writer import check_folder
+    from tse_common.index.recipe import Recipe
+    from tse_scrapy.importing.source import Source
+    from tse_scrapy.importing.storing import store_source
+
+    out = folder / BUNDLE_FOLDER
+    check_folder(out)
+    source = Source.of([folder], _address(folder), {}, None)
+    base = str(source.url)
+    if exclude:
+        source = Source.of([folder], base, {"exclude": _over_urls(exclude, base)}, None)
+    # Before the pages are read, so that the next run finds them unchanged.
+    injected = _inject(folder) if inject else 0
+    work = _working_folder(folder)
+    store_source(source, work / "pages", prune=True)
+    build_index(work / "pages", work / "index", Recipe(), prune=True)
+    bundle_index(work / "index", out, messages, base, started)
+    if injected:
+        say(f"Added the search box to {counted(injected, 'page')}.")
+    elif not inject and not is_stage():
+        say(f'Next: use --inject, or give its pages <script src="/{BUNDLE_FOLDER}/embed.js" defer></script>')
+
+
+def _address(folder: Path) -> str:
+    """The site's address as its home page gives it. With that, absolute links count as links within it."""
+    home = folder / "index.html"
+    found = _CANONICAL.search(home.read_bytes()) if home.is_file() else None
+    is_folder = found and found[1].endswith((b"/", b"/index.html")) and found[1].isascii()
+    return found[1].decode() if found and is_folder else NO_ADDRESS
+
+
+def _over_urls(patterns: Sequence[str], base: str) -> str:
+    """One pattern for whole URLs, from some for a page's path from its first slash."""
+    for pattern in patterns:
+        try:
+            re.compile(f"(?:{pattern})")
+        except re.error as error:
+            raise TseError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
+    start = re.escape(base.removesuffix("/"))
+    return "|".join(f"^{start}(?:{each[1:] if each[:1] == '^' else f'.*?(?:{each})'})" for each in patterns)
+
+
+def _working_folder(folder: Path) -> Path:
+    """Where a site's pages and index are kept between runs. Those of sites that have gone are removed."""
+    from platformdirs import user_cache_path
+
+    bundles = user_cache_path("tse") / "bundles"
+    for note in bundles.glob(f"*/{_SOURCE}"):
+        if not Path(note.read_text("utf-8", "surrogateescape")).exists():
+            shutil.rmtree(note.parent, ignore_errors=True)
+    site = folder.resolve()
+    work = bundles / sha256(os.fsencode(site)).hexdigest()[:16]
+    work.mkdir(parents=True, exist_ok=True)
+    (work / _SOURCE).write_bytes(os.fsencode(site))
+    return work
+
+
+def _inject(folder: Path) -> int:
+    """Adds the box's script to each page that lacks it, and says to how many."""
+    from tse_common.pages import BUNDLE_MARKER
+
+    count = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [] if BUNDLE_MARKER in names else [name for name in folders if name[0] != "."]
+        source = Path(os.path.relpath(folder / BUNDLE_FOLDER / "embed.js", parent)).as_posix()
+        for path in (Path(parent, name) for name in names if BUNDLE_MARKER not in names):
+            if path.suffix.lower() in _PAGE_SUFFIXES and not path.is_symlink():
+                page = path.read_bytes()
+                if (changed := _with_script(page, source)) != page:
+                    _rewrite(path, changed)
+                    count += 1
+    return count
+
+
+def _with_script(page: bytes, source: str) -> bytes:
+    """At the end of the head. A fragment of a page, which has no head or body, is left as it is."""
+    landmarks = _LANDMARK.finditer(page)
+    if b"tse/embed.js" in page and any(found["box"] for found in _LANDMARK.finditer(page)):
+        return page
+    end = next((found.start() for found in landmarks if found["end"]), None)
+    if end is None and not re.search(rb"<(?:!doctype\s+html|html|title)\b", page, re.IGNORECASE):
+        return page
+    end = len(page) if end is None else end
+    return page[:end] + f'<script src="{source}" defer></script>'.encode() + page[end:]
+
+
+def _rewrite(path: Path, content: bytes) -> None:
+    """By a rename, so that no page is ever half written, and a hard link to its source stays as it is."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_bytes(content)
+    shutil.copymode(path, draft)
+    draft.replace(path)
