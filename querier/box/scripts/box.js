@@ -18,6 +18,9 @@ const FILLS_SCREEN = "(max-width: 32em), (pointer: coarse)";
 /** Where the search that opened a hit from this address waits for the visitor to come back. */
 const returnKey = () => `tse-search ${location.href}`;
 
+/** Whether this is a bundle's own page of results, which has nothing but the box. */
+const isOwnPage = () => location.pathname.replace(/index(\.html)?$/, "") === SearchBox.source.home.pathname;
+
 export class SearchBox extends HTMLElement {
   /** @type {Source} */
   static source;
@@ -129,6 +132,7 @@ export class SearchBox extends HTMLElement {
     loading.then((messages) => {
       if (live.messages !== loading) return;
       this.#label(messages);
+      if (this.#fullPage && isOwnPage()) document.documentElement.lang ||= messages.language;
       part(this.#root, "#opener").classList.add("ready");
     });
   }
@@ -168,8 +172,8 @@ export class SearchBox extends HTMLElement {
     page.append(...this.#dialog.children);
     this.#dialog.replaceWith(page);
     const siteTitle = document.title;
-    const isOwnPage = location.href.startsWith(SearchBox.source.home.href);
-    this.#fullPage = new FullPage(this.#live, () => (isOwnPage ? this.#live.field.placeholder : siteTitle));
+    if (isOwnPage()) page.prepend(nodesOf('<h1 class="spoken" data-text="search_site"></h1>'));
+    this.#fullPage = new FullPage(this.#live, () => (isOwnPage() ? this.#live.field.placeholder : siteTitle));
     part(page, "[data-text=key_close]").dataset.text = "key_clear";
     if (!Search.of(location.href).query) this.#live.field.focus();
   }

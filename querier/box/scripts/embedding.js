@@ -63,7 +63,6 @@ function onHistory(event) {
 function startBox() {
   if (customElements.get("tse-search")) return;
   customElements.define("tse-search", SearchBox);
-  theBox();
   for (const name of /** @type {const} */ (["keydown", "keypress", "keyup"]))
     addEventListener(name, onKey, true);
   for (const name of ["click", "input", "focus", "focusin"]) addEventListener(name, onOpener, true);
@@ -72,10 +71,13 @@ function startBox() {
 
   // A theme's own switch for dark mode sets an attribute on one of these, and so does a router for `lang`.
   function followPage() {
+    theBox(); // A router may have replaced the whole body.
+    watcher.observe(document.body, { attributes: true });
     for (const box of boxes()) box.followPage();
   }
   const watcher = new MutationObserver(followPage);
-  for (const node of [document.documentElement, document.body]) watcher.observe(node, { attributes: true });
+  watcher.observe(document.documentElement, { attributes: true, childList: true });
+  followPage();
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", followPage);
   for (const name of ["resize", "scroll"]) {
     visualViewport?.addEventListener(name, () => {
