@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from indexer import cache
-from indexer.losses import check_directories, check_losses
+from indexer.losses import check_directories, guard_build
 from indexer.pool import Pool, release_memory
 from indexer.read.collection import Collection, collect
 from indexer.read.directories import Reading, read_directories
@@ -60,7 +60,7 @@ def build_index(
             collection = collect(reading)
             reading.summaries.clear()  # They are the bulk of its memory.
             if live and not prune:
-                check_losses(live, plan.directories, list(directories), collection)
+                guard_build(live, plan.directories, reading, collection, hold)
             vectors = _vectors(collection, recipe, root / "meaning")
             release_memory()
             written = write_generation(

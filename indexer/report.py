@@ -89,7 +89,7 @@ def _how_to_open(owner_only: Mapping[int, bool], folders: Sequence[Path], index:
                 f"Some files of {name} are closed to this machine's other users, so they are for you alone. "
                 "To open one, change its mode with chmod, or give it readers under [readers] in tse.toml."
             )
-        elif record.has_private_pages and getattr(record, "config", ""):
+        elif record.has_private_pages and record.config:
             yield f'To let all read {name}, add to its [[site]] in {record.config}: readers = ["{EVERYONE}"]'
         elif record.has_private_pages:
             store = command_line(

@@ -18,7 +18,7 @@ from indexer import cache
 from indexer.cluster.bulk import BATCH_BYTES, TIMEOUT_SECONDS, delete_records, send_records
 from indexer.cluster.feeds import FeedIndex, cache_of, feed_name, remember_feed_name, selection_of
 from indexer.cluster.records import Record, records_of
-from indexer.losses import Guarded, describe_losses
+from indexer.losses import LiveDocument, judge_losses, refuse, withdrawn_urls
 from indexer.pool import Pool, batches
 from indexer.read.collection import Collection, collect
 from indexer.read.directories import Reading, read_directories
@@ -31,9 +31,9 @@ from tse_common.cluster.schema import FORMAT_VERSION, MAX_FEEDS, Feed
 from tse_common.errors import KeptOldError, TseError
 from tse_common.index.format import Skip
 from tse_common.index.recipe import Recipe, Selection
+from tse_common.index.refusal import REFUSAL_FILE, refused_build
 from tse_common.pages import page_numbers
 from tse_common.readers import PUBLIC, Access
-from tse_common.terminal import command_line
 from tse_common.text.stems import stemming_language
 from tse_common.text.words import RULES_VERSION
 
@@ -44,7 +44,8 @@ class _Stored(NamedTuple):
     """A record that OpenSearch has."""
 
     build: int
-    guarded: Guarded | None  # None for a copy.
+    url: str
+    document: LiveDocument | None  # None for a copy.
 
 
 @dataclass(frozen=True)
@@ -161,13 +162,22 @@ def _feed(
     (selection,), (pruned_at,) = reading.selections, reading.pruned_at
     delete_records(connection, target.name, live.replaced)  # What a killed build left.
     stored = _stored_records(target, live)
-    if not (prune or pruned_at > live.pruned_at or selection_of(live).content != selection.content):
-        guarded = [each.guarded for each in stored.values() if each.guarded and each.build <= live.build]
-        confirm = command_line("index", directory.pages, connection.index, "--prune")
-        if losses := describe_losses(guarded, collection, lambda example: confirm):
-            if plan.access != live.access:  # New readers do not wait.
-                target.publish(replace(live, access=plan.access, replaced=[]))
-            raise KeptOldError(losses[0])
+    root = cache_of(directory.pages)
+    if not (prune or pruned_at > live.pruned_at):
+        documents = [each.document for each in stored.values() if each.document and each.build <= live.build]
+        reselected = [0] if selection_of(live).content != selection.content else []
+        command = ([directory.pages], connection.index)
+        if refusal := judge_losses(
+            documents, reading, collection, reselected, hold, command, refused_build(root)
+        ):
+            # Withdrawals and new readers do not wait.
+            withdrawn = set(withdrawn_urls([each.url for each in stored.values()], collection, refusal))
+            delete_records(
+                connection, target.name, [key for key, each in stored.items() if each.url in withdrawn]
+            )
+            target.publish(replace(live, access=plan.access, replaced=[]))
+            refuse(root, refusal)
+    (root / REFUSAL_FILE).unlink(missing_ok=True)
 
     version = f"{cache.code_version()} {live.build if full else ''}"
     records = {
@@ -211,8 +221,8 @@ def _stored_records(target: FeedIndex, feed: Feed) -> dict[str, _Stored]:
     stored = {}
     for hit in target.connection.scan(target.name, body):
         source = hit["_source"]
-        guarded = Guarded(source["url"], title_key(source["own_title"]), source["page"])
-        stored[hit["_id"]] = _Stored(source["build"], None if source["is_copy"] else guarded)
+        document = LiveDocument(source["url"], title_key(source["own_title"]), source["page"])
+        stored[hit["_id"]] = _Stored(source["build"], source["url"], None if source["is_copy"] else document)
     return stored
 
 

@@ -1,7 +1,7 @@
 """Compares the pages of one audience: which are documents, and what the other pages say of each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.audio.tracks import Mention, merge_tracks
-from indexer.corpus.columns import field_columns
-from indexer.corpus.dates import listed_days, page_dates
+from indexer.corpus.columns import field_columns, listed_days, page_dates
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
 from indexer.corpus.error_pages import find_error_pages
 from indexer.corpus.link_graph import Graph, LinkBatch, longest_texts
+from indexer.corpus.missing import Missing
 from indexer.corpus.redirects import LinkTargets, Redirects
 from indexer.corpus.repeats import find_roles
 from indexer.corpus.summary import PageTable, Summary
@@ -28,6 +28,7 @@ from tse_common.urls import identity
 COPY = "a copy of another page"
 MOVED = "moved to another address"
 SOFT_404 = "says that it was not found"
+DENIED = "says that access is denied"
 
 _TITLED_BY_TEXT = ("html", "gemtext", "markdown", "text", "csv")  # Other kinds have a title as a property.
 
@@ -42,7 +43,8 @@ class Corpus:
     redirects: Redirects
     dates: Mapping[str, str]  # The day that a feed gives for a URL.
     sources: Sequence[str]  # The name of each page directory.
-    public: Collection[int] = ()  # The numbers of the pages that everyone may read, if some others are here.
+    private: Container[int] = ()  # Page numbers.
+    unconfirmed: Container[int] = ()  # The pages that the last refresh did not find live.
 
 
 class Listing(NamedTuple):
@@ -71,7 +73,7 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     kept[list(moved)] = False
     canonicals = _canonicals(pages, link_targets, kept)
     editions = Editions(pages, canonicals)
-    originals = find_originals(pages, kept, editions, canonicals, corpus.public)
+    originals = find_originals(pages, kept, editions, canonicals, corpus.private, corpus.unconfirmed)
     originals[list(moved)] = originals[list(moved.values())]
     indexed = np.flatnonzero(kept & (originals == np.arange(pages.size)))
     copies = np.flatnonzero(kept & (pages.traits["url_key"] != pages.traits["url_key"][originals]))
@@ -185,5 +187,6 @@ def _skipped(pages: PageTable, originals: Array, missing: Array, moved: Collecti
         for page in np.flatnonzero(originals != np.arange(pages.size)).tolist()
     }
     for page in np.flatnonzero(missing).tolist():
-        skipped[summaries[page].number] = Skip(SOFT_404, summaries[page].title)
+        reason = DENIED if pages.traits["missing"][page] == Missing.DENIED else SOFT_404
+        skipped[summaries[page].number] = Skip(reason, summaries[page].title)
     return skipped

@@ -1,14 +1,22 @@
-"""Gathers the values of each field, for the pages and the tracks."""
+"""Gathers the date and the values of each field, for the pages and the tracks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from indexer.corpus.editions.families import Editions
 from indexer.corpus.editions.versions import age_of
 from indexer.corpus.summary import PageTable
+from tse_common.arrays import Array
+from tse_common.index.addresses import day_number
 from tse_common.index.fields import BUILT_IN_FIELDS, MAX_OWN_FIELDS, FieldValues
 from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.kinds.audio import Track
+
+# Last-Modified tells of edits only on a site that gives so many days, and only on a day that few pages have.
+FEWEST_DAYS = 4
+MOST_SHARE_OF_A_DAY = 0.25
 
 
 def field_columns(
@@ -54,3 +62,23 @@ def field_columns(
             column = FieldValues.of([value for each in values for value in each], list(map(len, values)))
         columns[name] = column if name in orders else column.with_spellings_merged()
     return columns
+
+
+def listed_days(urls: Sequence[str], days: Mapping[str, str]) -> Array:
+    """The day that a feed gives for each URL, or 0."""
+    return np.array([day_number(days.get(url, "")) for url in urls], np.int32)
+
+
+def page_dates(traits: Array, listed: Array, sites: Sequence[str]) -> Array:
+    """A page's own date, or else its feed's, or else a Last-Modified that is not the site's deployment."""
+    modified = traits["modified"].tolist()
+    pages_of_day = Counter(pair for pair in zip(sites, modified, strict=True) if pair[1])
+    days_of_site = Counter(site for site, _ in pages_of_day)
+    pages_of_site = Counter(site for site, _ in pages_of_day.elements())
+    edits = {
+        (site, day)
+        for (site, day), count in pages_of_day.items()
+        if days_of_site[site] >= FEWEST_DAYS and count <= MOST_SHARE_OF_A_DAY * pages_of_site[site]
+    }
+    edited = np.array([pair[1] * (pair in edits) for pair in zip(sites, modified, strict=True)], np.int32)
+    return np.select([traits["date"] > 0, listed > 0], [traits["date"], listed], edited)

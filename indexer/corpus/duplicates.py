@@ -1,7 +1,7 @@
 """Copies of a page are one document. So are pages with one canonical URL and nearly the same text."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -17,15 +17,20 @@ _LEAST_LENGTH_RATIO = 0.7
 
 
 def find_originals(
-    pages: PageTable, kept: Array, editions: Editions, canonicals: Mapping[int, int], public: Collection[int]
+    pages: PageTable,
+    kept: Array,
+    editions: Editions,
+    canonicals: Mapping[int, int],
+    private: Container[int],
+    unconfirmed: Container[int],
 ) -> Array:
     """For each page in the mask `kept`, the page that stands for it in the index: most often itself.
 
-    A private copy never stands for one of the `public` page numbers.
+    A private copy never stands for a public page, nor one that may be dead for a live one.
     """
     ranked = _best_first(pages, editions, canonicals)
-    is_private = np.array([summary.number not in public for summary in pages.summaries], bool)
-    ranked = ranked[is_private[ranked].argsort(kind="stable")]
+    doubts = [2 * (each.number in private) + (each.number in unconfirmed) for each in pages.summaries]
+    ranked = ranked[np.array(doubts)[ranked].argsort(kind="stable")]
     ranked = ranked[kept[ranked]]
     originals = np.arange(pages.size)
     # Two crawls may hold one URL, with the text of different days.

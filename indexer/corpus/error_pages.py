@@ -1,4 +1,4 @@
-"""Soft 404s, which were served as a success, and the files that a host shows for a missing page."""
+"""Notices of errors that were served as a success, and the files that a host shows for a missing page."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ def find_error_pages(pages: PageTable) -> Array:
     A page that only perhaps says so is one if its site gives the same title and text under another file name.
     """
     signs = pages.traits["missing"]
-    found = np.asarray(signs == Missing.SURELY)
+    found = np.asarray(signs >= Missing.SURELY)
     found[_error_files(pages)] = True
     alike = defaultdict(list)
     for page in np.flatnonzero(signs).tolist():

@@ -2,12 +2,12 @@
 
 import string
 from collections.abc import Sequence
+from email.utils import parsedate
 from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.corpus.dates import modified_day
 from indexer.corpus.missing import sign_of_missing
 from indexer.corpus.sketch import SKETCH, sketch_of
 from indexer.corpus.url_hints import hint_of
@@ -64,7 +64,7 @@ def summarize(page: Page, document: Document) -> Summary:
         len(encoded),
         page.depth,
         day_number(document.date),
-        modified_day(page.facts.modified),
+        _modified_day(page.facts.modified),
         linked / max(len(text) - len(document.title), 1),
         hint_of(page.url),
         sign_of_missing(page.url, document),
@@ -83,6 +83,12 @@ def summarize(page: Page, document: Document) -> Summary:
         alternates=np.array([key_of(identity(url)) for url in document.alternates], "<i8").tobytes(),
         fields=document.fields,
     )
+
+
+def _modified_day(header: str) -> int:
+    """A Last-Modified header's day as in 20240602, or 0. Reproducible builds date files before 1990."""
+    year, month, day, *_ = parsedate(header) or (0, 0, 0)
+    return year * 10_000 + month * 100 + day if 1990 < year < 3000 and 0 < day <= 31 else 0
 
 
 class PageTable:

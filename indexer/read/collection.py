@@ -129,7 +129,12 @@ def _corpus(reading: Reading, accesses: Container[Access], mentioned: Sequence[A
             selection.name or record.source
             for selection, record in zip(reading.selections, reading.records, strict=True)
         ],
-        public={number for number in pages if reading.accesses[number] == PUBLIC},
+        private={number for number in pages if reading.accesses[number] != PUBLIC},
+        unconfirmed={
+            directory * DIRECTORY_STRIDE + number
+            for directory, record in enumerate(reading.records)
+            for number in record.unconfirmed
+        },
     )
 
 

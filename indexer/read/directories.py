@@ -115,7 +115,13 @@ def read_directories(
         reading.links.pages[batch] = list(own)
 
     records = [
-        (sorted(each.redirects.items()), sorted(each.permanent), each.source, each.folder)
+        (
+            sorted(each.redirects.items()),
+            sorted(each.permanent),
+            sorted(each.unconfirmed),
+            each.source,
+            each.folder,
+        )
         for each in reading.records
     ]
     digest = blake2b(repr(records).encode())

@@ -72,7 +72,7 @@ class Site:
         }
 
 
-def catalogue_of(pages, redirects=None, permanent=(), dates=None, modified=None):
+def catalogue_of(pages, redirects=None, permanent=(), dates=None, modified=None, **others):
     """From {path or URL: Document}. `modified` has Last-Modified headers by path."""
     facts = defaultdict(Facts, {path: Facts(modified=header) for path, header in (modified or {}).items()})
     numbered = list(enumerate(pages.items(), 1))
@@ -82,5 +82,7 @@ def catalogue_of(pages, redirects=None, permanent=(), dates=None, modified=None)
     ]
     links = [link_batch(number, document) for number, (_, document) in numbered]
     return Site(
-        make_catalogue(Corpus(summaries, [], links, Redirects(redirects or {}, permanent), dates or {}, [""]))
+        make_catalogue(
+            Corpus(summaries, [], links, Redirects(redirects or {}, permanent), dates or {}, [""], **others)
+        )
     )

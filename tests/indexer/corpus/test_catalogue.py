@@ -1,12 +1,13 @@
 """Copies, soft 404s, moved sites, dates and the link graph."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from indexer.corpus import link_graph
-from indexer.corpus.catalogue import COPY, MOVED, SOFT_404
+from indexer.corpus.catalogue import COPY, DENIED, MOVED, SOFT_404
 from tests.corpus import SITE
 from tests.indexer.corpus.sites import catalogue_of, page
 from tse_common.index.format import Skip
@@ -22,6 +23,18 @@ def test_a_copy_keeps_its_address_and_gives_its_links_to_the_original():
     assert site.addresses == ["story", "", "story?ref=1"]
     assert site.catalogue.skipped == {1: Skip(COPY, SITE + "story")}
     assert site.catalogue.link_texts[0] == ["a tale"]
+
+
+def test_a_live_page_is_not_a_copy_of_one_that_may_be_dead():
+    pages = dict.fromkeys(["story", "docs/story"], page("Story", STORY))
+    assert catalogue_of(pages, unconfirmed={1}).documents == ["docs/story"]
+
+
+def test_a_denial_stays_out_and_an_article_about_one_stays_in():
+    notice = replace(page("Permission Denied", "Sorry, you don't have enough rights."), title="hr:pay [Wiki]")
+    pages = {"doku.php?id=hr:pay": notice, "faq/permission-denied": page("Permission denied", "Use chmod.")}
+    site = catalogue_of(pages | {"kb/7": page("403 Forbidden", STORY * 2)})
+    assert (site.catalogue.skipped[1].reason, site.documents) == (DENIED, ["faq/permission-denied", "kb/7"])
 
 
 def test_the_canonical_page_stands_for_those_with_nearly_its_text():
