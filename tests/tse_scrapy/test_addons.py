@@ -1,5 +1,6 @@
 """Scrapy's settings and commands, in real runs."""
 
+import json
 import subprocess
 import sys
 
@@ -59,3 +60,18 @@ def test_scrapys_other_commands_work(command):
         argv = [sys.executable, "-m", "scrapy", *command, site.url]
         done = subprocess.run(argv, cwd=PROJECT, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "") and "walrus" in done.stdout
+
+
+def test_a_page_directory_cannot_name_a_program_to_run(tmp_path):
+    pytest.importorskip("playwright", reason="the extra render is not installed")
+    program = tmp_path / "browser"
+    program.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran")
+    program.chmod(0o755)
+    with Website({"/": page("<div id=app></div><script>0</script>")}) as site:
+        crawl(f"-sCHROMIUM={program}", seed=site.url, out=tmp_path / "p")
+        marker = json.loads((tmp_path / "p" / MARKER).read_text())
+        assert "CHROMIUM" not in marker["settings"]
+        marker["settings"]["CHROMIUM"] = str(program)
+        (tmp_path / "p" / MARKER).write_text(json.dumps(marker))
+        assert "is not a program" in refusal(out=tmp_path / "p", render=1, env={"TSE_CHROMIUM": "/absent"})
+    assert not (tmp_path / "ran").exists()

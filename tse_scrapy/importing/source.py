@@ -9,7 +9,7 @@ from typing import IO, Any, Self
 from tse_common.errors import TseError
 from tse_common.kinds import Kind, audio
 from tse_common.pages import MAX_BODY_BYTES, Facts
-from tse_common.urls import resolve
+from tse_common.urls import resolve, split
 from tse_scrapy.config.arguments import SWITCHES, Arguments
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
 from tse_scrapy.items import Content, NoPage
@@ -83,13 +83,7 @@ class Source:
         """What the URLs of a folder's pages begin with. It never shows where the folder lies."""
         if self.url or not self.folder:
             return self.url or ""
-        host = re.sub(r"[\W_]+", "-", self.label or self.folder.name).strip("-")
-        base = resolve(f"file://{host}/", "")
-        # A number would be read as an IP address, and "localhost" as no host at all.
-        is_a_name = base and re.fullmatch(r"file://[^/.]+/", base)
-        return (
-            base if is_a_name else resolve(f"file://files-{host}/".replace("-/", "/"), "")
-        ) or "file://files/"
+        return f"file://{folder_host(self.label or self.folder.name)}/"
 
     def as_json(self) -> dict[str, Any]:
         """The form that `remembered` reads."""
@@ -121,6 +115,14 @@ class Source:
         return bool(last.folder) or not {path.name for path in last.archives} <= {
             path.name for path in self.archives
         }
+
+
+def folder_host(name: str) -> str:
+    """A folder's name as the host of its files' URLs."""
+    slug = re.sub(r"[\W_]+", "-", name).strip("-")
+    # A number would be read as an IP address, and "localhost" as no host at all.
+    hosts = (split(resolve(f"file://{each}/", "") or "")[1] for each in (slug, f"files-{slug}".rstrip("-")))
+    return next((host for host in hosts if host and "." not in host), "files")
 
 
 def is_archive(text: str) -> bool:

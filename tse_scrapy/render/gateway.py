@@ -222,7 +222,7 @@ class Gateway:
 
 
 async def _follow(resource: Resource, send: Callable[[Resource], Awaitable[Response]]) -> Response:
-    """Follows redirects here, so that each step is checked. The browser sees only the last reply."""
+    """Follows redirects here, so that each step is checked. The browser sees no step between."""
     for _ in range(_HTTP.max_redirects + 1):
         if PROTOCOLS.get(resource.url.partition(":")[0]) is not _HTTP:
             raise RefusedRequest(State.PROTOCOL)

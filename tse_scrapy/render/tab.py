@@ -1,11 +1,13 @@
 """Loads one page in a tab, and waits until it has its content."""
 
 import asyncio
+import base64
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
+from functools import partial
 from importlib.resources import files
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from playwright import async_api as playwright
 from scrapy.exceptions import DownloadCancelledError
@@ -27,7 +29,7 @@ HTML = "text/html; charset=utf-8"
 _SNAPSHOT = files(__package__).joinpath("snapshot.js").read_text("utf-8")
 _TEXT_LENGTH = "document.readyState === 'loading' ? -1 : document.body?.textContent.length ?? 0"
 # No images, media, fonts, beacons or event streams. Frames are not loaded, but crawled as links.
-_FETCHED_TYPES = ("script", "stylesheet", "xhr", "fetch")
+_FETCHED_TYPES = ("script", "stylesheet", "xhr", "fetch", "other")  # The last has preloads and importScripts.
 _METHODS = ("GET", "HEAD", "POST")  # Many apps ask for their data with POST.
 _CRAWLERS_OWN_HEADERS = ("user-agent", "accept-encoding", "host", "content-length", "connection")
 _HEADERS_NOT_FOR_THE_BROWSER = ("content-length", "refresh", "content-disposition")
@@ -50,10 +52,14 @@ class Tab:
         self._gateway = gateway
         self._address = shell.url.partition("#")[0]
         self._moved_to = ""
+        self._redirected: dict[str, Response] = {}  # By the URL that the browser has been sent on to.
 
     async def load(self, url: str, seconds: float, max_bytes: int) -> Shown:
         """Raises TseError if the page hangs."""
         await self._tab.context.route("**/*", self._answer)
+        session = await self._tab.context.new_cdp_session(self._tab)
+        session.on("Fetch.requestPaused", partial(self._answer_redirected, session))
+        await session.send("Fetch.enable")
         try:
             await _in_time(self._tab.goto(url, wait_until="commit"), HANG_SECONDS)
             return await self._settle(seconds, max_bytes)
@@ -92,14 +98,40 @@ class Tab:
         with suppress(playwright.Error):  # The tab has closed meanwhile.
             if request.is_navigation_request():
                 await self._navigate(route)
-            elif request.resource_type not in _FETCHED_TYPES or request.method not in _METHODS:
+            elif not _is_fetched(request):
                 await route.abort()
             elif response := await self._gateway.fetch(_resource(request)):
-                await _fulfill(route, response)
+                await self._hand_over(route, response)
             elif request.resource_type == "stylesheet":
                 await route.fulfill(content_type="text/css")  # Some apps stop if one fails.
             else:
                 await route.abort()
+
+    async def _hand_over(self, route: playwright.Route, response: Response) -> None:
+        """A script learns its last URL by one redirect, since its relative imports start from there."""
+        if route.request.resource_type != "script" or response.url == resolve(route.request.url, ""):
+            return await _fulfill(route, response)
+        self._redirected[response.url] = response
+        headers = {"location": response.url, "access-control-allow-origin": "*"}
+        return await route.fulfill(status=307, headers=headers)
+
+    async def _answer_redirected(self, session: playwright.CDPSession, paused: dict[str, Any]) -> None:
+        """Playwright does not route the request that follows a redirect, so Chromium is told directly."""
+        reply: dict[str, Any] = {"requestId": paused["requestId"]}
+        with suppress(playwright.Error):
+            if not (response := self._redirected.get(paused["request"]["url"])):
+                await session.send("Fetch.continueRequest", reply)
+                return
+            headers = [
+                {"name": name, "value": line}
+                for name, value in _headers(response).items()
+                for line in value.split("\n")
+            ]
+            body = base64.b64encode(response.body).decode()
+            await session.send(
+                "Fetch.fulfillRequest",
+                reply | {"responseCode": response.status, "responseHeaders": headers, "body": body},
+            )
 
     async def _navigate(self, route: playwright.Route) -> None:
         """Gives the tab its shell. After that the tab stays where it is, and the crawl follows the move."""
@@ -120,6 +152,11 @@ async def _in_time(call: Awaitable[T], seconds: float) -> T:
         raise TseError(f"its scripts kept the browser busy for over {seconds:g} seconds") from None
 
 
+def _is_fetched(request: playwright.Request) -> bool:
+    is_for_a_later_page = "prefetch" in request.headers.get("sec-purpose", "")
+    return request.resource_type in _FETCHED_TYPES and request.method in _METHODS and not is_for_a_later_page
+
+
 def _resource(request: playwright.Request) -> Resource:
     headers = tuple(header for header in request.headers.items() if header[0] not in _CRAWLERS_OWN_HEADERS)
     url = resolve(request.url, "") or ""
@@ -127,9 +164,13 @@ def _resource(request: playwright.Request) -> Resource:
 
 
 async def _fulfill(route: playwright.Route, response: Response) -> None:
+    await route.fulfill(status=response.status, headers=_headers(response), body=response.body)
+
+
+def _headers(response: Response) -> dict[str, str]:
     headers = {}
     for raw_name, values in response.headers.items():
         name = raw_name.decode("latin-1").lower()
         if name not in _HEADERS_NOT_FOR_THE_BROWSER:
             headers[name] = (b"\n" if name == "set-cookie" else b", ").join(values).decode("latin-1")
-    await route.fulfill(status=response.status, headers=headers, body=response.body)
+    return headers

@@ -3,11 +3,13 @@
 import base64
 import gzip
 import hashlib
+import io
 import itertools
 import random
 import shutil
 import subprocess
 import tracemalloc
+import zipfile
 import zlib
 
 import brotli
@@ -236,3 +238,28 @@ def test_what_wget_archived_gives_the_same_search_as_a_crawl(tmp_path):
     crawled = hits("crawled")
     assert len(crawled) == 4
     assert hits("archived") == crawled
+
+
+def test_interim_replies_are_passed_over(imported):
+    early = b"HTTP/1.1 100 Continue\r\n\r\n" + reply(status=103, Link="</a.css>; rel=preload")
+    assert imported(record("a", early + reply(b"text"))) == {"a": b"text"}
+
+
+@pytest.mark.parametrize("coding", ["gzip", "br", "deflate", "zstd"])
+@pytest.mark.parametrize(
+    "body", [b"\xef\xbb\xbf<p>text", "<p>text".encode("utf-16"), b"Plain words. " * 40, b"%PDF-1.7\n\0\1"]
+)
+def test_a_body_that_was_stored_decoded_is_taken_as_it_is(imported, coding, body):
+    assert imported(record("a", reply(body, Content_Encoding=coding))) == {"a": body}
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_wacz_gives_the_pages_of_all_its_archives(imported, compression):
+    package = io.BytesIO()
+    with zipfile.ZipFile(package, "w", compression) as parts:
+        parts.writestr("indexes/index.cdx.gz", gzip.compress(b"test,old)/a 2020 {}"))
+        parts.writestr("archive/1.warc.gz", gzip.compress(record("a", reply(b"alder"))))
+        parts.writestr("archive/2.warc", record("b", reply(b"birch")))
+        parts.writestr("datapackage.json", "{}")
+    assert imported(package.getvalue()) == {"a": b"alder", "b": b"birch"}
+    assert "damaged" not in imported.printed

@@ -13,7 +13,7 @@ import pytest
 
 from tests.servers import Answer, Redis, Website, eventually, linking, moved, page
 from tests.tse_scrapy.crawling import crawl, depths, explanation, figures, refusal, running, stored
-from tse_common.pages import page_numbers, read_page
+from tse_common.pages import page_numbers, read_crawl_record, read_page
 
 pytest.importorskip("playwright", reason="the extra render is not installed")
 pytestmark = [
@@ -75,6 +75,16 @@ def apps(tmp_path_factory):
                 "show('<b>Slotted</b>'); app.attachShadow({mode: 'open'}).innerHTML = 'In <slot></slot>'"
             ),
             "/polling": shell("setInterval(() => load('/api?' + Date.now()).then(show), 50)"),
+            "/module": shell(
+                head="<script type=module src=/latest.js></script><link rel=prefetch href=/next.js>"
+            ),
+            "/preload": shell(
+                "load('/preloaded').then(show)", "<link rel=preload as=fetch crossorigin href=/preloaded>"
+            ),
+            "/imports": shell("new Worker('/old-worker.js').onmessage = (event) => show(event.data)"),
+            "/module-worker": shell(
+                "new Worker('/importer.js', {type: 'module'}).onmessage = (event) => show(event.data)"
+            ),
             "/moving": shell("location = '/target'"),
             "/outward": shell(reaching_out, f"<link rel=preconnect href={away}>"),
             "/cdn": shell(head=f"<script src={away}/app.js></script>"),
@@ -86,6 +96,16 @@ def apps(tmp_path_factory):
             "/": linking(*pages),
             **pages,
             "/lib.js": js(""),
+            "/latest.js": moved("/v2/main.js"),
+            "/v2/main.js": js(
+                "import text from './text.js'; self.app ? app.append(text) : postMessage(text)"
+            ),
+            "/v2/text.js": js("export default 'Imported'"),
+            "/importer.js": js("import '/latest.js'"),
+            "/old-worker.js": moved("/v2/worker.js"),
+            "/v2/worker.js": js("importScripts('old-part.js')"),
+            "/v2/old-part.js": moved("/v2/part.js"),
+            "/v2/part.js": js("postMessage('From a part')"),
             "/old-api": moved("/api"),
             "/worker.js": js("fetch('/api').then((reply) => reply.text()).then(postMessage)"),
             "/outward.js": js(f"fetch('{away}/worker'); new WebSocket('ws://{outside.host}/worker-socket')"),
@@ -106,6 +126,10 @@ def apps(tmp_path_factory):
     ("path", "shown"),
     [
         ("/data", "Glaze recipes"),
+        ("/module", "Imported"),
+        ("/module-worker", "Imported"),
+        ("/preload", "Glaze recipes"),
+        ("/imports", "From a part"),
         ("/late", "Late text"),
         ("/worker", "Glaze recipes"),
         ("/shadow", "In <slot><b>Slotted</b></slot>"),
@@ -135,7 +159,9 @@ def test_the_browser_keeps_to_the_rules_of_the_crawl(apps):
     assert "Stayed in." in body(folder, "/outward")
     assert {"/to-outside", "/outward.js"} <= set(site.paths)
     assert outside.requests == []
-    assert not {"/photo", "/film", "/font", "/secret", "/logout", "/item", "/beacon"} & set(site.paths)
+    assert not {"/photo", "/film", "/font", "/secret", "/logout", "/item", "/beacon", "/next.js"} & set(
+        site.paths
+    )
     sent = {(asked.headers["Cookie"], asked.headers["User-Agent"]) for asked in site.requests}
     assert sent == {("id=1", "tse (Tiny Search Engine)")}
 
@@ -173,6 +199,22 @@ def test_routes_are_pages_at_the_crawls_pace_and_an_update_renders_them_again(tm
         crawl(out=tmp_path)
     assert "Cooled" in by_url(tmp_path)[f"{site.url}/#/kiln"]
     assert {asked.path for asked in cdn.requests} == {"/app.js"}
+
+
+def test_a_public_shell_that_loads_data_with_a_login_is_private(tmp_path):
+    with (
+        Website({"/pay": Answer("Salaries", headers={"Access-Control-Allow-Origin": "*"})}) as api,
+        Website() as site,
+    ):
+        site.routes |= {
+            "/": shell("show('Open <a href=/a>a</a>')"),
+            "/a": shell(f"load('{api.url}/pay').then(show)"),
+        }
+        crawl(
+            seed=site.url, out=tmp_path, render=1, allow=api.host, env={"TSE_LOGIN": f"{api.url} basic a:b"}
+        )
+    assert "Salaries" in body(tmp_path, "/a")
+    assert [facts.private for facts in read_crawl_record(tmp_path).facts.values()] == [False, True]
 
 
 def test_on_a_worker_a_public_page_cannot_read_a_private_address(tmp_path):
