@@ -26,6 +26,7 @@ SECTIONS = {
         "run": "tse.stages:run",
         "query": "querier.cli:query",
         "serve": "querier.web.cli:serve",
+        "bundle": "tse.bundling:bundle",
         "update": "tse.stages:update",
     },
     "Several sites, from tse.toml": {

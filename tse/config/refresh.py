@@ -9,6 +9,7 @@ from pathlib import Path
 
 from indexer.cli import build_exactly
 from querier.opening import open_engine
+from tse.bundling import bundle_index
 from tse.config.reading import Config, Site
 from tse.options import likely_name
 from tse.processes import run_in_foreground
@@ -115,6 +116,9 @@ def _build(config: Config, recipe: Recipe, prune: bool, full: bool) -> None:
         raise TseError("No site has any pages yet, so no index was built.")
     build_exactly(directories, config.index, recipe, prune=prune, full=full)
     _warn_of_missing_pins(config)
+    if config.bundle:
+        assert isinstance(config.index, Path)
+        bundle_index(config.index, config.bundle, config.messages)
 
 
 def _warn_of_missing_pins(config: Config) -> None:
