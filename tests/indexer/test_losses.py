@@ -45,10 +45,10 @@ def crawl_says(monkeypatch, **record):
 def test_more_than_ten_and_a_fifth_or_the_last_ones_must_be_confirmed(tmp_path, size, allowed):
     site = Built(tmp_path, size)
     site.replace(allowed + 1)
-    with pytest.raises(KeptOldError, match=f"lose {allowed + 1} of its {size} documents"):
+    with pytest.raises(KeptOldError, match=f"{allowed + 1} pages would go"):
         site.build()
     assert site.live() == size
-    assert refused_build(site.index)[2:] == (allowed + 1, size)
+    assert refused_build(site.index)[2:4] == (allowed + 1, size)
     write_page(site.pages, 1, "p1", page(1))
     site.build()
     assert (site.live(), refused_build(site.index)) == (size - allowed, None)
@@ -58,7 +58,7 @@ def test_the_command_exits_with_3_and_its_advice_confirms(tmp_path):
     site = Built(tmp_path / "my site", 20)
     site.replace(15, "<meta name=robots content=noindex>Please log in")
     said = run("indexer", site.pages, site.index, "--full", status=3).stderr
-    assert f"{SITE}p1 did: marked noindex." in said
+    assert "(marked noindex)" in said
     assert site.live() == 20
     run(*shlex.split(said.partition("python -m ")[2]))
     assert (site.live(), refused_build(site.index)) == (5, None)
@@ -69,7 +69,7 @@ def test_pages_that_become_copies_of_one_are_lost_though_others_arrive(tmp_path)
     site.replace(15, "Down for maintenance")
     for number in range(21, 41):
         write_page(site.pages, number, f"p{number}", page(number))
-    with pytest.raises(KeptOldError, match=r"lose 14 of.*a copy of another page"):
+    with pytest.raises(KeptOldError, match=r"14 pages would go.*a copy of another page"):
         site.build()
 
 
@@ -78,7 +78,7 @@ def test_pages_that_all_redirect_to_one_are_lost(tmp_path, monkeypatch):
     site.replace(20)
     write_page(site.pages, 21, "login", "Sign in")
     crawl_says(monkeypatch, redirects={f"{SITE}p{n}": SITE + "login" for n in range(1, 21)})
-    with pytest.raises(KeptOldError, match="lose 19 of"):
+    with pytest.raises(KeptOldError, match="19 pages would go"):
         site.build()
 
 
@@ -103,6 +103,40 @@ def test_a_pruned_crawl_confirms_one_build(tmp_path, monkeypatch):
         site.build()
 
 
+def test_a_loss_that_lasts_is_accepted_but_damage_is_not(tmp_path):
+    site = Built(tmp_path, 40)
+    site.replace(15)
+    with pytest.raises(KeptOldError):
+        site.build(hold=1e-6)
+    assert site.build(hold=1e-6).pages == 25
+    for number in range(20, 35):
+        (site.pages / str(number)).write_bytes(b"junk")
+    for _ in range(2):
+        with pytest.raises(KeptOldError, match="could not be read"):
+            site.build(hold=1e-6)
+
+
+def test_withdrawals_and_new_readers_do_not_wait_for_a_held_build(tmp_path):
+    site = Built(tmp_path, 40)
+    site.replace(1)
+    for number in range(20, 35):
+        (site.pages / str(number)).write_bytes(b"junk")
+    with pytest.raises(KeptOldError):
+        site.build(Recipe(readers={"/p(2|20)$": ["hr"]}))
+    assert sorted(refused_build(site.index).withdrawn) == [f"{SITE}p{n}" for n in (1, 2, 20)]
+    assert site.live() == 37
+
+
+@pytest.mark.parametrize("change", ["selector", "place"])
+def test_an_unrelated_change_confirms_nothing(tmp_path, change):
+    site = Built(tmp_path, 20)
+    site.replace(15)
+    if change == "place":
+        site.pages = site.pages.rename(tmp_path / "elsewhere")
+    with pytest.raises(KeptOldError):
+        site.build(Recipe(ignore=".advert" if change == "selector" else ""))
+
+
 def test_new_selectors_or_other_directories_need_no_confirming(tmp_path):
     site = Built(tmp_path, 20)
     other = store_pages(tmp_path / "other", {f"q{n}": f"<p>stoat {n}</p>" for n in range(20)})
@@ -115,7 +149,7 @@ def test_a_directory_that_stays_is_guarded_when_another_is_added(tmp_path):
     site = Built(tmp_path, 20)
     site.replace(15)
     other = store_pages(tmp_path / "other", {"q": "stoat"})
-    with pytest.raises(KeptOldError, match=f"p1 did: empty.* {site.pages} "):
+    with pytest.raises(KeptOldError, match=f"empty.* {site.pages} "):
         build_index({other: Selection(), site.pages: Selection()}, site.index, Recipe())
 
 
