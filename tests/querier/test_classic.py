@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from querier.classic import RULE, read_index
-from tests.corpus import SITE, run, store_pages
+from tests.commands import tse
+from tests.corpus import SITE, , store_pages
 from tse_common.errors import TseError
 
 
@@ -15,7 +16,7 @@ def pages(tmp_path):
 def test_the_output_is_the_originals(pages, tmp_path):
     (tmp_path / "index").write_bytes(b"\xef\xbb\xbfvole 3 4 1 2 \r\n\r\nox 1 9\r\nOTTER 1 5 2 1000\r\n")
     queries = "Otter  VOLE or vole\r\n\nvole or vole\nox\nor vole\nvole and\nvole or and ox\nvole 2\n"
-    assert run("querier", pages, tmp_path / "index", stdin=queries).stdout.splitlines() == [
+    assert tse("query", pages, tmp_path / "index", stdin=queries).stdout.splitlines() == [
         "Query: otter vole or vole",
         "Matches 2 documents (ranked):",
         f"score   4 doc   1: {SITE}a",
@@ -44,7 +45,7 @@ def test_the_output_is_the_originals(pages, tmp_path):
 )
 def test_a_malformed_index_is_refused_with_its_line(pages, tmp_path, line):
     (tmp_path / "index").write_text(f"otter 1 1\n\n{line}\n")
-    assert "line 3" in run("querier", pages, tmp_path / "index", status=1).stderr
+    assert "line 3" in tse("query", pages, tmp_path / "index", status=1).stderr
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

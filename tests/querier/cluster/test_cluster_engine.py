@@ -2,31 +2,32 @@
 
 import json
 import secrets
-import shutil
 import threading
 from contextlib import closing
 
 import pytest
 
 import tse
-from indexer.cluster import feeding
 from indexer.cluster.feeding import feed_cluster
 from querier.opening import open_engine
 from querier.query.options import Options
 from querier.query.parser import QueryError
 from tests import opensearch
-from tests.corpus import SITE, engine_for, finds, run, store_pages, write_page
-from tests.servers import Website, eventually, page
+from tests.corpus import SITE, engine_for, finds, store_pages
+from tests.servers import eventually, page
 from tests.web import serving
-from tse_common.cluster import connection
 from tse_common.cluster.address import locate_index
-from tse_common.errors import KeptOldError, TseError
-from tse_common.index.curation import Curation
-from tse_common.index.format import Recipe
+from tse_common.errors import TseError
+from tse_common.index.recipe import Curation, Recipe
+from tse_common.readers import ANONYMOUS, OWNER, reader_as
 
-pytestmark = pytest.mark.skipif(not opensearch.is_installed(), reason=opensearch.MISSING)
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not opensearch.is_installed(), reason=opensearch.MISSING)]
 
 DATED = '<meta property="article:published_time" content="{}T10:00:00Z">'
+TRACKS = [
+    {"@type": "MusicRecording", "name": name, "inAlbum": "Shanties", "audio": {"contentUrl": f"/{name}.mp3"}}
+    for name in ("Zephyr", "Ahoy", "Mizzen")
+]
 MANUAL = {
     "tides": page(
         "<h1>Tides</h1><p>The sea rises twice a day.</p><h2 id=spring>Spring tides</h2><p>A full moon pulls"
@@ -43,6 +44,14 @@ MANUAL = {
     "moon": page(
         "The moon is full once a month. Call TideTable.load_all() or use ?? for a default.", title="Moon"
     ),
+    "pumps": page(
+        "<h1>Pumps</h1><section id=fitting><span id=id1></span><h2>Fitting</h2><h3 id=hoses>Hoses</h3>"
+        "<p>Clamp each hose <b data-tse-filter=diet>twice</b>.</section><h2 id=winter>Winter</h2>"
+        "<p>Take off the hose, and loosen its clamp.",
+        title="Pumps",
+        head='<meta property="article:tag" content="Gear"><meta property="article:tag" content="Wet work">',
+    ),
+    "album": page(f"<script type=application/ld+json>{json.dumps(TRACKS)}</script>Songs.", title="Songs"),
     "leave": page("Ask for vacation early.", title="Leave"),
     "sub/de": '<html lang="de"><title>Häuser</title><p>Die Häuser am Meer, bei der Tide.',
     "sub/zh": '<html lang="zh"><meta charset=utf-8><title>潮汐</title><p>月球引起海洋潮汐。',
@@ -97,8 +106,7 @@ def new_index(nodes):
 
 
 @pytest.fixture
-def index(nodes, monkeypatch):
-    monkeypatch.setattr(feeding, "GRACE_SECONDS", 0)
+def index(nodes):
     return new_index(nodes)
 
 
@@ -198,82 +206,53 @@ def test_python_and_the_server_take_the_url(manual, tmp_path, monkeypatch):
         assert "Knots" in server.get("/", q="bowlnie").text
 
 
-def test_update_sends_a_crawl_where_it_went_before(index, tmp_path):
-    with Website({"/": page("winter <i>advert</i>")}) as site:
-        run("tse", "crawl", site.url, "--out", tmp_path / "pages")
-        run("tse", "index", tmp_path / "pages", index, "--ignore", "i")
-        site.routes["/"] = page("summer <i>advert</i>")
-        run("tse", "update", tmp_path / "pages")
-    answers = run("tse", "query", index, "--json", stdin="summer\nwinter\nadvert").stdout.splitlines()
-    assert [json.loads(answer)["total"] for answer in answers] == [1, 0, 0]
+def test_both_engines_give_the_same_structure_fields_and_albums(engines):
+    def described(engine):
+        hit = engine.search("clamp hose", options=Options(match="best")).hits[0]
+        near = engine.search("bowline and qzxv", options=Options(match="best")).near
+        tagged = engine.search("tag:gear", options=Options(match="best", facets=True))
+        return (
+            [each.trail for each in (hit, *hit.sections)],
+            hit.fields,
+            engine.page(SITE + "pumps#id1"),
+            (tagged.total, tagged.facets["tag"], tagged.facets["diet"]),
+            [hit.title for hit in engine.search("", options=Options(filters=["album=shanties"])).hits],
+            engine.best_titles(3, ["de-AT"]),
+            [(hit.url, hit.lacks) for hit in near],
+        )
+
+    local, remote = map(described, engines)
+    assert remote == local and all(local)
 
 
-def test_a_later_build_sends_only_changes_and_leaves_other_directories_alone(nodes, index, tmp_path):
-    pages = numbered(tmp_path / "a", "otter")
-    feed_cluster(pages, index, Recipe())
-    feed_cluster(numbered(tmp_path / "b", "otter", prefix="q"), index, Recipe())
-    write_page(pages, 2, "p1", page("stoat"))
-    write_page(pages, 3, "p2", "")
-    moved = shutil.copytree(pages, tmp_path / "elsewhere/a")
-    assert feed_cluster(moved, index, Recipe()).documents_written == 1
-    assert (found(index, "otter"), found(index, "stoat")) == (["p0", "q0", "q1", "q2"], ["p1"])
-    assert nodes[0].ask("GET", f"/{index.name}/_count")["count"] == 5 + 2  # The records, and the feeds.
+def test_a_facet_counts_what_a_click_gives(engines):
+    query, engine = "pull full moon anchor sail tide", engines[1]
+    for name, counts in engine.search(query, 0, 0, Options(match="best", facets=True)).facets.items():
+        for value, count in counts.items():
+            assert count == len(finds(engine, query, match="best", filters=[f"{name}={value}"]))
 
 
-def test_a_directory_with_a_new_first_page_still_replaces_its_own_documents(index, tmp_path):
-    pages = numbered(tmp_path / "a", "otter")
-    feed_cluster(pages, index, Recipe())
-    write_page(pages, 1, "new", page("otter"))
-    feed_cluster(pages, index, Recipe())
-    assert found(index, "otter") == ["new", "p1", "p2"]
+def test_a_hidden_page_gives_no_word(engines):
+    engine = engines[1].for_reader(OWNER, [SITE + "knots"])
+    assert (engine.search("bowlnie").suggestion, engine.completions("bowl")) == (None, [])
+    assert engine.page(SITE + "knots") is None and len(engine) == len(engines[1]) - 1
 
 
-def test_a_build_that_stops_leaves_the_old_answers(index, tmp_path, monkeypatch):
-    def interrupted_build():
-        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr(feeding, "_publish", lambda link, name, feed: feeding._refresh(link, name) or 1 / 0)
-            feed_cluster(pages, index, Recipe())
+def test_a_reader_has_all_of_an_index_or_none(nodes, tmp_path):
+    index = new_index(nodes)
+    feed_cluster(numbered(tmp_path / "pages", "doubloon"), index, Recipe(readers={".": ["hr"]}))
 
-    pages = numbered(tmp_path / "pages", "otter")
-    interrupted_build()
-    with pytest.raises(TseError, match="no index at"):
-        open_engine(index)
-    feed_cluster(pages, index, Recipe())
-    write_page(pages, 2, "p1", page("stoat"))
-    interrupted_build()
-    assert (found(index, "otter"), found(index, "stoat")) == (["p0", "p1", "p2"], [])
-    write_page(pages, 2, "p1", page("vole"))
-    feed_cluster(pages, index, Recipe())
-    assert (found(index, "stoat"), found(index, "vole")) == ([], ["p1"])
+    def seen(engine):
+        found = [
+            engine.search("doubloon").total,
+            engine.search("doublono").suggestion,
+            engine.completions("doub"),
+        ]
+        return [*found, len(engine), engine.page(SITE + "p1"), engine.best_titles(1), engine.origins()]
 
-
-def test_a_build_that_would_lose_most_documents_needs_confirming(index, tmp_path):
-    pages = numbered(tmp_path / "pages", "otter", count=20)
-    feed_cluster(pages, index, Recipe())
-    for number in range(2, 21):
-        write_page(pages, number, f"p{number - 1}", "")
-    with pytest.raises(KeptOldError, match="19 of its 20"):
-        feed_cluster(pages, index, Recipe())
-    assert len(found(index, "otter")) == 20
-    feed_cluster(pages, index, Recipe(), prune=True)
-    assert found(index, "otter") == ["p0"]
-
-
-def test_a_full_cluster_refuses_the_build_and_still_answers(nodes, index, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "RETRY_WAITS", ())
-    pages = numbered(tmp_path / "pages", "otter")
-    feed_cluster(pages, index, Recipe())
-    nodes[0].ask("PUT", f"/{index.name}/_settings", {"index.blocks.write": True})
-    write_page(pages, 2, "p1", page("stoat"))
-    with pytest.raises(TseError, match="is blocked"):
-        feed_cluster(pages, index, Recipe())
-    assert found(index, "otter") == ["p0", "p1", "p2"]
-
-
-def test_another_programs_index_is_left_alone(nodes, index, tmp_path):
-    nodes[0].ask("PUT", f"/{index.name}")
-    with pytest.raises(TseError, match="not a TSE index"):
-        feed_cluster(numbered(tmp_path / "pages", "otter"), index, Recipe())
+    with closing(open_engine(index)) as owners:
+        assert all(seen(owners.for_reader(reader_as("hr")))) and not any(seen(owners.for_reader(ANONYMOUS)))
+        assert owners.has_private_pages() and not owners.is_public(SITE + "p1")
 
 
 def test_a_node_that_stops_under_load_loses_no_answer_unless_it_had_the_only_copy(

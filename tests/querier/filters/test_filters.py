@@ -152,3 +152,25 @@ def test_a_filter_is_read_as_people_type_it():
 def test_a_wrong_filter_is_refused_with_its_cause(text, cause):
     with pytest.raises(FilterError, match=cause):
         parse_filter(text, BUILT_IN_FIELDS)
+
+
+def test_another_language_keeps_the_version_and_another_version_the_language(tmp_path):
+    editions = ["en/2.0", "en/2.2", "en/2.4", "de/2.2", "de/2.4", "fr/2.2"]
+    pages = {f"{each}/a": page("Backup", f"Snapshot {each}", each[:2]) for each in editions}
+    options = Options(match="best", filters=["lang=de"])
+    (hit,) = engine_for(tmp_path, pages).search("snapshot", options=options).hits
+    assert names([hit, *hit.others]) == ["de/2.4/a", "de/2.2/a", "en/2.4/a", "fr/2.2/a"]
+
+
+def test_places_to_start_are_in_the_readers_language(engine):
+    assert engine.best_titles(9, ["fr", "de-AT"]) == ["Sicherung"]
+    assert engine.best_titles(9, ["fr"]) == engine.best_titles(9)
+
+
+def test_an_answer_says_whether_any_hit_has_a_date(engine):
+    assert [engine.search(query, 0).dated for query in ("regatta", "tunnel")] == [True, False]
+
+
+def test_a_page_is_known_under_each_url_that_a_host_gives_it(engine):
+    for ending in ("", ".html", "/", "/index.html", "?from=menu#top"):
+        assert engine.facets_of(f"{SITE}de/v2/backup{ending}") == {"lang": "de-DE", "version": "v2"}

@@ -10,6 +10,9 @@ from querier.query.options import Options
 from tests.corpus import SITE, finds, indexed, run
 from tests.models import real_meaning
 from tests.servers import page
+from tse_common.readers import ANONYMOUS
+
+pytestmark = pytest.mark.slow
 
 FILLER = "<p>The office has desks, lamps and a printer on each floor.</p>" * 12
 PAGES = {
@@ -78,11 +81,26 @@ def test_nonsense_and_other_subjects_find_nothing(engine, query):
         ('taking time off work "each month"', {}),
         ("taking time off work url:parking", {}),
         ("taking time off work", {"filters": ["lang=de"]}),
-        ("taking time off work", {"hidden": [SITE + "leave"]}),
     ],
 )
 def test_what_binds_still_binds(engine, query, options):
     assert "leave" not in finds(engine, query, match="best", **options)
+
+
+def test_a_reader_gets_by_meaning_what_an_index_of_only_their_pages_gives(tmp_path):
+    recipe = {"meaning": real_meaning(), "readers": {"leave|handbook": ["hr"]}}
+    engine = LocalEngine(indexed(tmp_path / "whole", PAGES, **recipe)).for_reader(ANONYMOUS)
+    expected = LocalEngine(indexed(tmp_path / "own", PAGES | {"leave": "", "handbook": ""}, **recipe))
+    queries = ["taking time off work", "when are wages transferred", "feeling sick", "money for a car"]
+    found = [[finds(each, query, match="best") for query in queries] for each in (engine, expected)]
+    assert found[0] == found[1] and any(found[0])
+
+
+def test_a_facet_counts_the_hits_by_meaning_that_a_click_gives(engine):
+    counts = best(engine, "Urlaub wages", facets=True).facets["lang"]
+    assert counts == {
+        tag: best(engine, "Urlaub wages", filters=[f"lang={tag}"]).total for tag in ("en", "de")
+    }
 
 
 def test_a_page_in_another_language_is_found_by_its_words_alone(engine):

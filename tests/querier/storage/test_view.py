@@ -21,8 +21,10 @@ FOLDERS = {
     "hr/board": set(),
     "board": {"user:ada"},
 }
-COMMON = "harbour pilot tide anchor rope winch mooring quay ferry running runs the and is der und die".split()
-RARE = "zanzibar zanzibars doubloon doubloons café cafe résumé marzipan marzipam payslip pay slip".split()
+COMMON = ["harbour", "pilot", "tide", "anchor", "rope", "winch", "quay", "ferry", "running", "runs"]
+COMMON += ["the", "and", "is", "der", "und", "die"]
+RARE = ["zanzibar", "zanzibars", "doubloon", "doubloons", "café", "cafe", "résumé", "marzipan", "marzipam"]
+RARE += ["payslip", "pay", "slip"]
 TAGS = ["Pay", "pay", "Boats", "Secret plan", "Rota"]
 
 
