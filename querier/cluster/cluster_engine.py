@@ -90,7 +90,10 @@ class ClusterEngine(Engine):
 
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         records = self._records()
-        offered = [{"term": {"role": int(Role.ORIGINAL)}}, {"term": {"version_rank": 0}}]
+        offered = [
+            {"bool": {"must_not": {"term": {"role": int(Role.REPEAT)}}}},
+            {"term": {"version_rank": 0}},
+        ]
         primary = dict.fromkeys(tag.replace("_", "-").partition("-")[0] for tag in languages)
         fields = ["own_title", "display_title"]
         for language in [*([passing(Condition("lang", tag))] for tag in primary), []]:

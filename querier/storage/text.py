@@ -34,6 +34,9 @@ class TextReader:
     def exact_words(self, document: int, positions: range) -> list[str]:
         return self._marked(document, positions).split(WORD_START)[1:]
 
+    def exact(self, document: int, positions: range) -> str:
+        return self._marked(document, positions).replace(WORD_START, "")
+
     def _marked(self, document: int, positions: range) -> str:
         """The text with WORD_START before each word."""
         start = self._starts[document] + positions.start

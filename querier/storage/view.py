@@ -64,6 +64,10 @@ class View:
         """The words at these places of a body, each with what follows it. White space is one space."""
         return self._index.text.words(document, self._positions(document, places))
 
+    def text(self, document: int, places: range) -> str:
+        """The same words joined, with their white space as it was."""
+        return self._index.text.exact(document, self._positions(document, places))
+
     def sections(self, document: int) -> list[Section]:
         """A document's sections, with their exact text."""
         spans = map(self.places.of_span, self.places.sections(document))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from querier.classic import RULE, read_index
 from tests.commands import tse
-from tests.corpus import SITE, , store_pages
+from tests.corpus import SITE, store_pages
 from tse_common.errors import TseError
 
 
