@@ -2,29 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from querier.engine import Engine
 from querier.query.parser import QueryError
-from querier.web.links import can_open
+from querier.web.files import file_link, require_target
 from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, read_search
 from querier.web.service import Service, Session
-from querier.web.workers.tasks import page_of
+from querier.web.workers.tasks import Target
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
 
 SearchId = Annotated[str, Query(max_length=32)]
 Rank = Annotated[int, Query(ge=0, le=MAX_OFFSET + MAX_LIMIT)]
-
-
-class Target(NamedTuple):
-    """What a hit's link leads to."""
-
-    url: str
-    is_public: bool
 
 
 def routes(service: Service, site: Site) -> APIRouter:
@@ -43,15 +35,9 @@ def routes(service: Service, site: Site) -> APIRouter:
                     await session.search(query.q, query.limit, 0, options), options, search_id
                 )
 
-    async def find_target(request: Request, link: str) -> Target:
-        target = await reporting_session(request).run(_target_of, link)
-        if target is None:
-            raise HTTPException(404, "That address is not in the index. Search for the page again.")
-        return target
-
     def count_open(target: Target, query: str, rank: int, search_id: str, previous_id: str = "") -> None:
         service.opens.inc()
-        if target.is_public:  # The check is anonymous, so a private page would look gone.
+        if target.is_public and not target.file:  # The check is anonymous, so a private page would look gone.
             service.dead_links.check_soon(target.url)
         if service.statistics:
             service.statistics.count_open(target.url, query, rank, search_id, previous_id)
@@ -67,23 +53,20 @@ def routes(service: Service, site: Site) -> APIRouter:
     async def opened_hit(
         request: Request, url: str, q: str = "", rank: Rank = 0, id: SearchId = "", previous: SearchId = ""
     ) -> None:
-        target = await find_target(request, url)
+        target = await require_target(reporting_session(request), url)
         if id and q.strip():  # The search may not have been reported yet.
             await count_search(request, id)
         count_open(target, q, rank, id, previous)
 
     @router.get("/open")
     async def open_hit(
-        request: Request, url: str, q: str = "", rank: Rank = 0, id: SearchId = ""
+        request: Request, url: str, q: str = "", rank: Rank = 0, id: SearchId = "", download: bool = False
     ) -> Response:
-        target = await find_target(request, url)
+        target = await require_target(reporting_session(request), url)
         if not is_head(request):
             count_open(target, q, rank, id)
-        return RedirectResponse(url, 302)
+        return RedirectResponse(
+            file_link(url, download) if target.file or download else target.link(url), 302
+        )
 
     return router
-
-
-def _target_of(engine: Engine, link: str) -> Target | None:
-    url = page_of(engine, link) if can_open(link) else None
-    return Target(url, engine.is_public(url)) if url else None

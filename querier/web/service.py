@@ -4,7 +4,6 @@ A route reads the index only through a `Session`, which runs every task on its r
 """
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from prometheus_client import Counter, Histogram
 from starlette.requests import Request
 
 from querier.engine import Engine
+from querier.messages import Catalogue
 from querier.query.options import Options
 from querier.results.answer import Answer
 from querier.web.usage.database import Database
@@ -68,6 +68,7 @@ class Service:
         index = settings.index
         # Statistics and the token lie beside this path. For an index on OpenSearch, in the current folder.
         self.local_path = index if isinstance(index, Path) else Path(index.name)
+        self.catalogue = Catalogue(settings.messages)
         self.named_origins = [origin for origin in settings.origins if origin != "*"]
         self.durations = Histogram("tse_search_seconds", "The time of each search.", registry=None)
         self.opens = Counter("tse_opened", "Hits opened, played or downloaded.", registry=None)
@@ -95,13 +96,17 @@ class Service:
     def owner_overview(self) -> Overview:
         return self._overviews[OWNER]
 
+    @property
+    def public_overview(self) -> Overview:
+        return self._overviews[ANONYMOUS]
+
     async def overview(self, reader: Reader) -> Overview:
         """Waits behind searches only the first time that a signed-in reader asks."""
         await self.workers.look_for_new_build()
         if reader in self._overviews:
             return self._overviews[reader]
         if not self.owner_overview.has_private_pages:
-            return self._overviews[ANONYMOUS]
+            return self.public_overview
         cache = self._signed_in_overviews
         if reader not in cache:
             cache[reader] = self._named(await self.workers.run(Job(reader, Overview.of, (reader,))))
@@ -112,7 +117,7 @@ class Service:
     def allows_origin(self, origin: str) -> bool:
         """Whether the pages of an origin may use the API and the box. A private site must be named."""
         allowed = self.settings.origins
-        return "*" in allowed or origin in allowed or origin in self._overviews[ANONYMOUS].origins
+        return "*" in allowed or origin in allowed or origin in self.public_overview.origins
 
     def _adopt(self, reply: Reply) -> None:
         overviews = reply.overviews or {}
@@ -162,10 +167,8 @@ class Session:
 
     def count_search(self, answer: Answer, options: Options, search_id: str = "") -> str:
         """Counts a search that its visitor has settled on, and gives its id."""
-        search_id = search_id or secrets.token_hex(8)
-        if self.service.statistics:
-            self.service.statistics.count_search(search_id, Outcome.of(answer), options)
-        return search_id
+        statistics = self.service.statistics
+        return statistics.count_search(search_id, Outcome.of(answer), options) if statistics else ""
 
 
 def _name_for(origins: Collection[str]) -> str:

@@ -33,7 +33,7 @@ _INPUTS: dict[str, Callable[[Array], Array]] = {
 class Model:
     """Turns a text into a unit vector. Threads may share it, and each then uses one core."""
 
-    def __init__(self, files: ModelFiles, encoding: Encoding | None = None) -> None:
+    def __init__(self, files: ModelFiles, encoding: Encoding | None) -> None:
         """Takes None for the encoding of an index that stores none. Refuses what it would embed wrongly."""
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when the library is imported.
         with needs_extra("meaning", "Search by meaning"):

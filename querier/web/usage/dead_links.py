@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from queue import Full, Queue
 from urllib.parse import urlsplit
 
@@ -102,11 +102,19 @@ async def _gemini_status(url: str) -> int:
 
 
 def _http_status(url: str) -> int:
+    # Some servers answer HEAD with 404 for pages that they have. The body is left unread.
+    with closing(connection_to(url)) as connection, get(connection, url) as response:
+        return response.status
+
+
+def connection_to(url: str) -> HTTPConnection:
     parts = urlsplit(url)
     connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-    target = url.partition("#")[0].partition(parts.netloc)[2] or "/"
-    with closing(connect(parts.netloc, timeout=CHECK_TIMEOUT)) as connection:
-        # Some servers answer HEAD with 404 for pages that they have. The body is left unread.
-        connection.request("GET", target, headers={"User-Agent": AGENT, "Accept": "*/*"})
-        with connection.getresponse() as response:
-            return response.status
+    return connect(parts.netloc, timeout=CHECK_TIMEOUT)
+
+
+def get(connection: HTTPConnection, url: str) -> HTTPResponse:
+    """Asks with no credentials, and follows no redirect."""
+    target = url.partition("#")[0].partition(urlsplit(url).netloc)[2] or "/"
+    connection.request("GET", target, headers={"User-Agent": AGENT, "Accept": "*/*"})
+    return connection.getresponse()

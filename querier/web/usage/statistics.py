@@ -5,6 +5,7 @@ held only in memory, and only for the latest searches.
 """
 
 import itertools
+import secrets
 from collections import OrderedDict
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -68,18 +69,20 @@ class Statistics:
         self._pruned_on = ""
         self._prune()
 
-    def count_search(self, search_id: str, outcome: Outcome, options: Options) -> None:
-        """Counts a search, in place of any earlier one with that id."""
+    def count_search(self, search_id: str, outcome: Outcome, options: Options) -> str:
+        """Counts a search, in place of any earlier one with that id. Gives the id, or a new one for ""."""
+        search_id = search_id or secrets.token_hex(8)
         filters = sorted({_clipped(each) for each in options.filters})[:MAX_COUNTED_FILTERS]
         key = _Key(_today(), _normalized(outcome.query), "\n".join(filters), options.match)
         earlier = self._recent.get(search_id)
         if earlier and earlier.is_opened:
-            return  # The report of an opened hit can overtake that of its search.
+            return search_id  # The report of an opened hit can overtake that of its search.
         if earlier and not earlier.outcome.has_hits and _differs_in_filters(earlier.key, key):
             del self._recent[search_id]  # The filters had left nothing, which stays on record.
         self._replace(search_id, _Search(key, outcome) if key.query else None)
         if key.day != self._pruned_on or next(self._counted) % (MAX_ROWS // 10) == 0:
             self._prune()
+        return search_id
 
     def withdraw(self, search_id: str) -> None:
         self._replace(search_id, None)

@@ -1,18 +1,19 @@
 """What the server asks of an engine. Each task runs in a worker, and gives plain data."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from querier.engine import Engine, Origin
+from pydantic_core import to_json
+
+from querier.engine import Engine, Origin, SourceFile
 from querier.query.options import Options
 from querier.results.answer import Answer, PageText
-from querier.web.links import as_crawled
+from querier.web.usage.statistics import Outcome
 from tse_common.readers import ANONYMOUS, Reader
-from tse_common.urls import route_of, without_anchor
+from tse_common.urls import DEFAULT_PORTS
 
-PAGE_SIZE = 10
 COMPLETIONS = 5
-EXAMPLES = 8
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class Overview:
     size: int
     origins: dict[str, Origin]
     facets: dict[str, dict[str, int]]  # Those with more than one value.
-    examples: list[str]
     artists: dict[str, int]
     notices: list[str]  # For the owner.
     has_private_pages: bool
@@ -36,7 +36,6 @@ class Overview:
             size=len(engine),
             origins=engine.origins(),
             facets={name: counts for name, counts in engine.facets().items() if len(counts) > 1},
-            examples=engine.best_titles(EXAMPLES),
             artists=engine.artists(),
             notices=engine.notices() if reader.is_owner else [],
             has_private_pages=has_private_pages,
@@ -44,38 +43,29 @@ class Overview:
         )
 
 
-@dataclass(frozen=True)
-class ResultPage:
-    """One page of results, with all that a person is shown beside them."""
+class Target(NamedTuple):
+    """What a hit's link leads to."""
 
-    answer: Answer
-    number: int
-    completions: Sequence[str]
-    unfiltered_total: int  # If the filters leave nothing, how many hits there are without them.
+    url: str
+    is_public: bool
+    file: SourceFile | None  # If it has no address on the web.
 
-    @property
-    def offset(self) -> int:
-        return (self.number - 1) * PAGE_SIZE
-
-    @property
-    def last_number(self) -> int:
-        return _last_page(self.answer)
+    def link(self, asked: str) -> str:
+        """The indexed URL, with the section that was asked for. Nothing else of a request's link is kept."""
+        fragment = asked.partition("#")[2]
+        return f"{self.url.partition('#')[0]}#{fragment}" if fragment else self.url
 
 
 def search(engine: Engine, query: str, limit: int, offset: int, options: Options) -> Answer:
     return engine.search(query, limit, offset, options)
 
 
-def result_page(engine: Engine, query: str, number: int, options: Options) -> ResultPage:
-    """That page of the results, or the last one if they end sooner."""
-    answer = engine.search(query, PAGE_SIZE, (number - 1) * PAGE_SIZE, options)
-    if number > _last_page(answer):
-        return result_page(engine, query, _last_page(answer), options)
-    unfiltered_total = 0
-    if options.filters and not answer.total:
-        unfiltered_total = engine.search(query, 1, 0, replace(options, filters=(), facets=False)).total
-    completions = complete(engine, query) if options.typing or not answer.total else []
-    return ResultPage(answer, number, completions, unfiltered_total)
+def search_as_json(
+    engine: Engine, query: str, limit: int, offset: int, options: Options
+) -> tuple[bytes, Outcome, float]:
+    """The answer's JSON, outcome and milliseconds. These cross to the server far quicker than its objects."""
+    answer = engine.search(query, limit, offset, options)
+    return to_json(answer.as_json()), Outcome.of(answer), answer.took_ms
 
 
 def complete(engine: Engine, query: str) -> list[str]:
@@ -83,25 +73,18 @@ def complete(engine: Engine, query: str) -> list[str]:
 
 
 def page_text(engine: Engine, url: str) -> PageText | None:
-    return engine.page(url) or engine.page(as_crawled(url))
+    return engine.page(url)
 
 
-def facets_of(engine: Engine, url: str) -> dict[str, str]:
-    return engine.facets_of(url)
-
-
-def page_of(engine: Engine, link: str) -> str | None:
-    """The indexed URL that a hit's link opens, if there is one."""
-    url = without_anchor(link)
-    # After a route in the fragment, a section is named by "?id=".
-    candidates = [url, url.rpartition("?id=")[0]] if route_of(url) else [url]
-    return next((each for each in candidates if engine.checked_at(each) is not None), None)
+def target_of(engine: Engine, link: str) -> Target | None:
+    """None also for a page file's URL with a scheme that might run code in a browser."""
+    url = engine.url_of(link)
+    file = engine.file_of(link)
+    if url is None or not (file or url.partition("://")[0] in DEFAULT_PORTS):
+        return None
+    return Target(url, engine.is_public(link), file)
 
 
 def checked_at(engine: Engine, urls: Iterable[str]) -> dict[str, float | None]:
     """None for a URL that is not in the index, or not public."""
     return {url: engine.checked_at(url) if engine.is_public(url) else None for url in urls}
-
-
-def _last_page(answer: Answer) -> int:
-    return max(1, -(-answer.total // PAGE_SIZE))

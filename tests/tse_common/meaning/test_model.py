@@ -70,7 +70,7 @@ def test_the_owners_prefixes_replace_the_models_prompts(tmp_path):
 
 
 def test_an_older_index_embeds_queries_as_it_did_its_passages(tmp_path):
-    model = Model(find_model(str(model_folder(tmp_path / "model", "cls"))))
+    model = Model(find_model(str(model_folder(tmp_path / "model", "cls"))), None)
     assert model.embed(RECORDED["texts"][0], "query") == pytest.approx(CASES["mean"]["vectors"][0], abs=1e-4)
 
 

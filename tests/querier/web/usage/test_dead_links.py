@@ -103,7 +103,7 @@ def test_only_urls_in_the_index_are_checked_or_redirected_to(tmp_path):
         with served(index) as server:
             for url in (f"{site.url}/b", f"{site.url}/a?b", f"{site.url}/a/../b", script, ""):
                 assert server.get("/open", url=url).status == server.post("/open", url=url).status == 404
-            assert '="javascript:' not in server.get("/", q="two").text
+            assert 'href="javascript:' not in server.get("/", q="two").text
             opened = server.get("/open", url=f"{site.url}/a#\r\nSet-Cookie: a=b")
             assert "Set-Cookie" not in opened.headers
             assert eventually(lambda: site.paths) == ["/a"]

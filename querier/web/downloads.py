@@ -1,0 +1,119 @@
+"""Sends the bytes of an imported file, or of a track on the web."""
+
+import ipaddress
+import mimetypes
+import os
+import stat
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing
+from http import HTTPStatus, client
+from typing import BinaryIO
+from urllib.parse import quote, urljoin, urlsplit
+
+from fastapi import HTTPException
+from fastapi.responses import FileResponse, Response, StreamingResponse
+from starlette.background import BackgroundTask
+
+from querier.engine import Origin, SourceFile
+from querier.web.usage.dead_links import connection_to, get
+from tse_common.errors import TseError
+from tse_common.kinds import file_name, kind_of
+from tse_common.pages import DamagedPageError, open_page, read_facts
+
+CHUNK_BYTES = 2**16
+MAX_REDIRECTS = 5
+
+
+def imported_file(file: SourceFile, download: bool) -> Response:
+    """Sends the copy that the import stored, so that no file or link since put in its place is sent."""
+    kind = kind_of(file.url, "")
+    is_viewed = not download and kind is not None and kind.name in ("pdf", "audio")
+    headers = _headers(printable_path(file).rpartition("/")[2], is_viewed)
+    try:
+        if file.pages is None:
+            raise FileNotFoundError
+        facts = read_facts(file.pages, file.number)
+        with ExitStack() as stack:
+            url, _, body = open_page(file.pages, file.number)
+            stack.enter_context(body)
+            if url != file.url:
+                raise FileNotFoundError
+            if facts.full_size:
+                source = _open_unchanged(file, facts.full_size, facts.checked_at)
+                by_descriptor = f"/dev/fd/{source.fileno()}"
+                return FileResponse(by_descriptor, headers=headers, background=BackgroundTask(source.close))
+            headers["Content-Length"] = str(os.fstat(body.fileno()).st_size - body.tell())
+            return StreamingResponse(_chunks(body, stack.pop_all()), headers=headers)
+    except (OSError, TseError, DamagedPageError) as error:  # Their messages would tell the server's paths.
+        raise HTTPException(404, "That file has changed or gone since it was indexed.") from error
+
+
+def printable_path(file: SourceFile) -> str:
+    return os.fsencode(file.path).decode(errors="replace")
+
+
+def _open_unchanged(file: SourceFile, size: int, imported_at: float) -> BinaryIO:
+    """Opens the source of a file that was stored only in part, as a track is. It is checked once open."""
+    root = file.root.resolve()
+    path = (root / file.path).resolve()
+    source = os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+    found = os.fstat(source.fileno())
+    is_unchanged = stat.S_ISREG(found.st_mode) and found.st_size == size and found.st_ctime <= imported_at
+    if not (is_unchanged and path.is_relative_to(root)):
+        source.close()
+        raise FileNotFoundError
+    return source
+
+
+def crawled_hosts(origins: Mapping[str, Origin]) -> set[str | None]:
+    """A bare page directory records no crawl, so there it is the host with most documents."""
+    crawled = [url for url, origin in origins.items() if origin.checked_at] or list(origins)[:1]
+    return {urlsplit(url).hostname for url in crawled}
+
+
+def relay(url: str, crawled: Collection[str | None]) -> Response | None:
+    """A track as a download, since a browser saves a link's target only from its page's own origin.
+
+    A page may embed any URL as a track, even one in the server's own network. So only crawled hosts and
+    public addresses are asked, and only audio is passed on. None if the track cannot be had so.
+    """
+    name = file_name(url) or "track"
+    try:
+        for _ in range(MAX_REDIRECTS + 1):
+            if urlsplit(url).scheme not in ("http", "https"):
+                return None
+            with ExitStack() as stack:
+                connection = stack.enter_context(closing(connection_to(url)))
+                connection.connect()
+                peer = ipaddress.ip_address(connection.sock.getpeername()[0])
+                if not (peer.is_global or urlsplit(url).hostname in crawled):
+                    return None
+                reply = stack.enter_context(get(connection, url))
+                if HTTPStatus.MULTIPLE_CHOICES <= reply.status < HTTPStatus.BAD_REQUEST:
+                    url = urljoin(url, reply.getheader("Location", ""))
+                    continue
+                kind = kind_of(url, reply.getheader("Content-Type") or "application/octet-stream")
+                if reply.status != HTTPStatus.OK or not kind or kind.name != "audio":
+                    return None
+                length = {} if reply.length is None else {"Content-Length": str(reply.length)}
+                return StreamingResponse(_chunks(reply, stack.pop_all()), headers=_headers(name) | length)
+    except (OSError, ValueError, client.HTTPException):
+        pass
+    return None
+
+
+def _headers(name: str, is_viewed: bool = False) -> dict[str, str]:
+    """For a download, or for a file that a browser's own viewer may show, which a sandbox would stop."""
+    disposition = "inline" if is_viewed else "attachment"
+    policy = "script-src 'none'" if is_viewed else "sandbox allow-downloads; default-src 'none'"
+    return {
+        "Content-Type": (is_viewed and mimetypes.guess_type(name)[0]) or "application/octet-stream",
+        "Content-Disposition": f"{disposition}; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Security-Policy": policy,
+    }
+
+
+def _chunks(body: BinaryIO | client.HTTPResponse, resources: ExitStack) -> Iterator[bytes]:
+    with resources:
+        while chunk := body.read(CHUNK_BYTES):
+            yield chunk
