@@ -1,5 +1,6 @@
 """The routes for programs."""
 
+import json
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from querier.results.answer import Answer, PageText
 from querier.web.parameters import openapi_parameters, read_search
 from querier.web.service import Service
 from querier.web.workers import tasks
+from tse_common.readers import ANONYMOUS
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
 
@@ -32,14 +34,17 @@ def routes(service: Service, site: Site) -> APIRouter:
         query, options = read_search(request)
         session = service.session(request)
         try:
-            answer = await session.search(query.q, query.limit, query.offset, options)
+            body, outcome, took_ms = await session.run(
+                tasks.search_as_json, query.q, query.limit, query.offset, options
+            )
         except QueryError as error:
             return JSONResponse(vars(Refusal(str(error), query.q)), 400)
-        if not answer.total and (await session.overview()).needs_sign_in:
-            return JSONResponse(answer.as_json() | {"notice": SIGN_IN})
-        if not (query.offset or options.typing or is_head(request)):
-            session.count_search(answer, options)
-        return JSONResponse(answer.as_json())
+        service.durations.observe(took_ms / 1000)
+        if not outcome.has_hits and session.reader == ANONYMOUS and service.public_overview.needs_sign_in:
+            return JSONResponse(json.loads(body) | {"notice": SIGN_IN})
+        if service.statistics and not (query.offset or options.typing or is_head(request)):
+            service.statistics.count_search("", outcome, options)
+        return Response(body, media_type="application/json")
 
     @router.get("/api/suggest")
     async def suggest(

@@ -1,9 +1,7 @@
 """Who is asking. The owner is whoever has the token; a visitor is whom a trusted proxy names, or nobody."""
 
 import ipaddress
-import os
 import secrets
-import socket
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -108,15 +106,3 @@ def _single_header(request: Request, name: str) -> str:
     if len(values) > 1:
         raise HTTPException(400, f"The request has {name} twice. The proxy must replace that header.")
     return "".join(values).encode("latin-1").decode(errors="replace").strip()
-
-
-class Access(AccessControl):
-    """The dashboard's way to build an AccessControl, until it makes its own."""
-
-    @classmethod
-    def of(cls, listener: "socket.socket", host: str, public_names: Collection[str]) -> "Access":
-        token = os.environ.get("TSE_TOKEN") or secrets.token_urlsafe(24)
-        return cls(ServerAddress.of(listener, host, public_names), token)
-
-    def announcement(self, for_owner: bool) -> str:
-        return self.address.described(self.sign_in_query)

@@ -10,13 +10,14 @@ from contextlib import suppress
 import uvicorn
 from starlette.requests import Request
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tse_common.errors import TseError
 
 IDLE_SECONDS = 10
-# Well above the guard's limit, so that an overlong query is refused with its cause.
-_MAX_REQUEST_HEAD_BYTES = 2**21
+MAX_REQUEST_HEAD_BYTES = 2**21
+# The parser takes no longer URL. One that is cut here is still past the guard's limit, which names the cause.
+_MAX_URL_BYTES = 2**16 - 1
 
 
 def listen(host: str, port: int, option: str = "--port") -> socket.socket:
@@ -60,7 +61,7 @@ def http_server(app: ASGIApp) -> uvicorn.Server:
     """It keeps no access log, which would tie visitors to their queries."""
     config = uvicorn.Config(
         app,
-        http=_ClosingWhenIdle,
+        http=_BoundedProtocol,
         ws="none",
         lifespan="off",
         log_level="error",
@@ -68,7 +69,6 @@ def http_server(app: ASGIApp) -> uvicorn.Server:
         proxy_headers=False,  # They would hide the peer's address, which tells the proxy from a visitor.
         server_header=False,
         timeout_graceful_shutdown=5,
-        h11_max_incomplete_event_size=_MAX_REQUEST_HEAD_BYTES,
     )
     return uvicorn.Server(config)
 
@@ -79,16 +79,30 @@ def has_left(request: Request) -> Callable[[], bool]:
     return check
 
 
-class _ClosingWhenIdle(H11Protocol):
+class _BoundedProtocol(HttpToolsProtocol):
     """Closes a connection whose client does not finish a request, or does not read the reply.
 
-    uvicorn's own timeout covers only the silence after a reply.
+    uvicorn's own timeout covers only the silence after a reply, and it sets no limit to a request's head.
     """
+
+    _unparsed_bytes = 0  # Received since the last whole head. No route takes a body that is near the limit.
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.app_state = {"has_left": transport.is_closing}  # Each request's scope gets this as its state.
         self._check_later()
+
+    def data_received(self, data: bytes) -> None:
+        self._unparsed_bytes += len(data)
+        if self._unparsed_bytes > MAX_REQUEST_HEAD_BYTES:
+            self.send_400_response("The request is too long.")
+        else:
+            super().data_received(data)
+
+    def on_headers_complete(self) -> None:
+        self._unparsed_bytes = 0
+        self.url = self.url[:_MAX_URL_BYTES]
+        super().on_headers_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._idle_check.cancel()

@@ -137,13 +137,14 @@ class WorkerPool:
         self._hidden = urls
 
     def pids(self) -> list[int]:
-        return [worker.process.pid for worker in self._workers]
+        return [worker.process.pid for worker in self._workers if worker.process.returncode is None]
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
 
     async def _run_once(self, job: Job, is_abandoned: IsAbandoned | None) -> Any:
+        queued_at = time.monotonic()
         await self._wait_for_turn()
         number = self._idle.popleft()
         try:
@@ -152,9 +153,8 @@ class WorkerPool:
                 raise AbandonedError("The request was abandoned.")
             worker = self._alive(number)
             hidden = self._hidden
-            if hidden is not self._hidden_sent[number] and (hidden or self._hidden_sent[number]):
-                job = job._replace(hidden=hidden)
-            reply = await worker.ask(job)
+            has_changed = hidden is not self._hidden_sent[number] and (hidden or self._hidden_sent[number])
+            reply = await worker.ask(Job(*job[:3], hidden if has_changed else None, queued_at))
             self._hidden_sent[number] = hidden
         finally:
             self._idle.append(number)

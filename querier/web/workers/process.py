@@ -1,5 +1,7 @@
 """A worker's own side: it runs tasks against the index, one at a time, until the server hangs up."""
 
+import math
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +26,7 @@ class Job(NamedTuple):
     task: Callable[..., Any]
     arguments: tuple[Any, ...] = ()
     hidden: frozenset[str] | None = None  # The URLs to leave out from now on, if they have changed.
+    queued_at: float = math.inf  # On the monotonic clock, which all processes share.
 
 
 class Reply(NamedTuple):
@@ -40,12 +43,13 @@ class JobRunner:
         self._index = LiveIndex(location)
         self._hidden: frozenset[str] = frozenset()
         self._engine: Engine | None = None
+        self._looked_at = -math.inf
 
     def run(self, job: Job) -> Reply:
         if job.hidden is not None:
             self._hidden = job.hidden
         try:
-            engine = self._index.engine()
+            engine = self._newest_engine(job.queued_at)
         except TseError as error:
             self._engine = None
             return Reply(error=NoIndexError(str(error)), problem=self._index.problem)
@@ -61,6 +65,13 @@ class JobRunner:
         except Exception as error:
             failure = _picklable(error, engine)
         return Reply(result, failure, overviews, is_new_build, self._index.problem)
+
+    def _newest_engine(self, queued_at: float) -> Engine:
+        """One look for a new build serves all the jobs that were waiting at the time."""
+        if self._engine is not None and queued_at < self._looked_at:
+            return self._engine
+        self._looked_at = time.monotonic()
+        return self._index.engine()
 
 
 def work(descriptor: int) -> None:

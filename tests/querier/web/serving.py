@@ -24,7 +24,7 @@ OWNER = {"Authorization": "Bearer owner"}
 
 
 class InProcessWorker:
-    process = SimpleNamespace(pid=os.getpid(), poll=lambda: None)
+    process = SimpleNamespace(pid=os.getpid(), returncode=None, poll=lambda: None)
 
     def __init__(self, index):
         self.runner = JobRunner(index)

@@ -38,5 +38,10 @@ def test_a_connection_without_a_whole_request_is_closed(sent):
     assert exchange(sent) == b""
 
 
+def test_a_head_without_end_is_refused(monkeypatch):
+    monkeypatch.setattr(serving, "MAX_REQUEST_HEAD_BYTES", 1000)
+    assert exchange(REQUEST[:-2] + b"Padding: " + b"x" * 1000).startswith(b"HTTP/1.1 400")
+
+
 def test_a_slow_answer_is_not_cut_off_and_half_a_request_after_it_is():
     assert exchange(REQUEST + REQUEST[:20], seconds_to_answer=0.7).endswith(b"answered")

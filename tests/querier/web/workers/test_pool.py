@@ -46,6 +46,11 @@ def has_ended(pid):
         return True
 
 
+def cpu_seconds_of(pid):
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def send_search(server, query):
     client = socket.create_connection(("127.0.0.1", server.port))
     client.sendall(f"GET /api/search?q={query} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
@@ -79,8 +84,9 @@ def test_health_is_answered_and_abandoned_requests_are_dropped_while_every_worke
     assert metric(server, "tse_search_seconds_count") - before <= 2
 
 
-def test_a_request_outlives_the_crash_of_its_worker(server):
+def test_a_request_and_the_count_of_processor_time_outlive_the_crash_of_a_worker(server):
     doomed = workers_of(server)
+    cpu_seconds = metric(server, "process_cpu_seconds_total")
     for pid in doomed:
         os.kill(pid, signal.SIGSTOP)
     clients = [send_search(server, "winter") for _ in range(3)]
@@ -91,6 +97,8 @@ def test_a_request_outlives_the_crash_of_its_worker(server):
         with client:
             assert client.recv(100).startswith(b"HTTP/1.1 200")
     assert metric(server, "tse_search_worker_restarts_total") == 2
+    started_again = sum(map(cpu_seconds_of, workers_of(server)))
+    assert metric(server, "process_cpu_seconds_total") >= cpu_seconds + started_again - 0.05
 
 
 def test_files_may_be_copied_over_a_served_index(tmp_path):
