@@ -49,6 +49,14 @@ def test_systemd_finds_no_fault_in_the_unit(block, tmp_path):
     assert b"tse.service" not in done.stderr
 
 
+def test_the_unit_lets_the_service_write_the_models_cache(block):
+    unit = configparser.ConfigParser()
+    unit.read_string(block("ini"))
+    cache = Path(unit["Service"]["Environment"].removeprefix("HF_HOME="))
+    assert cache.is_relative_to(unit["Service"]["ReadWritePaths"])
+
+
+@pytest.mark.slow
 def test_the_units_command_serves_behind_the_nginx_block(block, tmp_path, port):
     unit = configparser.ConfigParser()
     unit.read_string(block("ini"))
@@ -66,6 +74,7 @@ def test_the_units_command_serves_behind_the_nginx_block(block, tmp_path, port):
     assert up.returncode == 0
 
 
+@pytest.mark.slow
 def test_the_ci_jobs_steps_build_check_and_copy_the_index(block, tmp_path):
     need("jq")
     need("rsync")
