@@ -6,7 +6,7 @@ from pathlib import Path
 
 from indexer.write.publishing import replace_file
 from tse_common.errors import TseError
-from tse_common.pages import DamagedPageError, page_numbers, read_page
+from tse_common.pages import DamagedPageError, page_numbers, read_crawl_record, read_page
 from tse_common.terminal import say
 
 _TAG_OR_WORD = re.compile(rb"<[^>]*>?|([a-z]{3,})")
@@ -29,7 +29,8 @@ def write_classic_index(pages: Path, index: Path) -> int:
         for word, count in Counter(filter(None, _TAG_OR_WORD.findall(body.lower()))).items():
             postings[word] += b" %d %d" % (number, count)
     index.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(index, b"".join(word + postings[word] + b"\n" for word in sorted(postings)))
+    lines = b"".join(word + postings[word] + b"\n" for word in sorted(postings))
+    replace_file(index, lines, 0o600 if read_crawl_record(pages).has_private_pages else 0o666)
     return indexed
 
 

@@ -99,8 +99,8 @@ def _how_to_open(owner_only: Mapping[int, bool], folders: Sequence[Path], index:
 
 
 def _why_empty(folders: Sequence[Path], page: int, skip: Skip) -> str:
-    place, number = divmod(page, DIRECTORY_STRIDE)
-    folder = folders[place]
+    directory, number = divmod(page, DIRECTORY_STRIDE)
+    folder = folders[directory]
     try:
         example = read_page(folder, number).url
     except DamagedPageError:

@@ -38,11 +38,14 @@ def run_starts(*columns: Array) -> Array:
     return np.flatnonzero(changes)
 
 
-def among(values: Array, ordered: Array) -> Array:
+def intersect_sorted(values: Array, ordered: Array) -> Array:
     """The values that are also in the sorted array."""
     if not len(ordered):
         return ordered
     return np.asarray(values[ordered.take(ordered.searchsorted(values), mode="clip") == values])
+
+
+among = intersect_sorted  # BRIDGE
 
 
 def key_of(text: str) -> int:

@@ -19,7 +19,7 @@ class LinkBatch(NamedTuple):
     targets: Sequence[str]  # As `identity` spells them.
     texts: Sequence[str]
     pages: Array  # [link] -> the number of the page that it is on
-    link_targets: Array  # [link] -> its place in `targets`
+    link_targets: Array  # [link] -> its index in `targets`
     link_texts: Array
 
 
@@ -87,12 +87,12 @@ class Graph:
             rank = followed + (1 - followed.sum() / max(self.size, 1))
         return rank
 
-    def _text_numbers(self, batch: LinkBatch, places: Array) -> Array:
-        """Numbers the texts at these places of the batch. Those of links that lead outside are not kept."""
-        used = np.flatnonzero(np.bincount(places))
+    def _text_numbers(self, batch: LinkBatch, indexes: Array) -> Array:
+        """Numbers the texts at these indexes of the batch. Those of links that lead outside are not kept."""
+        used = np.flatnonzero(np.bincount(indexes))
         numbers = np.zeros(len(batch.texts), np.int32)
         numbers[used] = self._texts.of(map(batch.texts.__getitem__, used.tolist()))
-        return np.asarray(numbers[places])
+        return np.asarray(numbers[indexes])
 
 
 class _PairCounts:
@@ -117,11 +117,11 @@ class _PairCounts:
         self._waiting_size = 0
         starts = run_starts(added)
         values, counts = added[starts], np.diff(starts, append=len(added))
-        places = self._values.searchsorted(values)
-        is_new = self._values.searchsorted(values, "right") == places
-        self._counts[places[~is_new]] += counts[~is_new]
-        self._values = np.insert(self._values, places[is_new], values[is_new])
-        self._counts = np.insert(self._counts, places[is_new], counts[is_new])
+        indexes = self._values.searchsorted(values)
+        is_new = self._values.searchsorted(values, "right") == indexes
+        self._counts[indexes[~is_new]] += counts[~is_new]
+        self._values = np.insert(self._values, indexes[is_new], values[is_new])
+        self._counts = np.insert(self._counts, indexes[is_new], counts[is_new])
         return self._values, self._counts
 
 

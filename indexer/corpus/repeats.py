@@ -68,11 +68,11 @@ def _sources(pages: PageTable, indexed: Array, editions: Array, hints: Array) ->
     if not len(distinct):
         return np.full(samples.shape, -1), np.ones(len(indexed), np.int64)
 
-    # [page, sentence] -> its place in `distinct`. A column at a time, since searching makes wide arrays.
-    places = np.empty(sentences.shape, np.int32)
+    # [page, sentence] -> its index in `distinct`. A column at a time, since searching makes wide arrays.
+    indexes = np.empty(sentences.shape, np.int32)
     for number, column in enumerate(sentences.T):
-        places[:, number] = np.minimum(distinct.searchsorted(column), len(distinct) - 1)
-    sampled = places[:, : samples.shape[1]]
+        indexes[:, number] = np.minimum(distinct.searchsorted(column), len(distinct) - 1)
+    sampled = indexes[:, : samples.shape[1]]
     is_counted = (samples > 0) & (holders[sampled] <= MOST_HOLDERS)
     sizes = np.maximum(is_counted.sum(axis=1), 1)
     shared = (is_counted & (holders[sampled] > 1)).sum(axis=1)
@@ -80,7 +80,7 @@ def _sources(pages: PageTable, indexed: Array, editions: Array, hints: Array) ->
     order = _most_original_first(pages, indexed, hints[indexed], shared >= MOSTLY_WITH_HINT * sizes)
     ranks = order.argsort().astype(np.int32)
     best_ranks = np.full(len(distinct), len(indexed) - 1, np.int32)
-    for column, present in zip(places.T, is_present.T, strict=True):
+    for column, present in zip(indexes.T, is_present.T, strict=True):
         np.minimum.at(best_ranks, column[present], ranks[present])
     sources = indexed[order].astype(np.int32)[best_ranks][sampled]
     sources[~is_counted | (sources == indexed[:, None])] = -1
@@ -95,7 +95,7 @@ def _counted(values: Array) -> tuple[Array, Array]:
 
 
 def _most_original_first(pages: PageTable, indexed: Array, hints: Array, is_mostly_shared: Array) -> Array:
-    """Places in `indexed`. A short article that a list has whole is mostly shared too, so more must tell."""
+    """Indexes into `indexed`. A short article that a list has whole is mostly shared too, so more must tell."""
     titles = np.sort(pages.sketches["lead"][indexed, 0])
     headings = pages.sketches["headings"][indexed]
     has_others_titles = (

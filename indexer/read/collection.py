@@ -178,6 +178,12 @@ def _entry(reading: Reading, listing: Listing, found: _Findings) -> Indexable:
         size += len(track.title + track.artist + track.album)
         return Indexable(listing.page, listing.url, track.title, size, texts, keywords, track)
     summary = reading.summaries[listing.page]
+    keywords += [
+        value
+        for copy in found.copies
+        for own in reading.summaries[copy.page].fields.values()
+        for value in own
+    ]
     title = file_stem(listing.url) if found.has_template_title else summary.title
     document = reading.documents[listing.page]
     return Indexable(listing.page, listing.url, title, size + summary.length, texts, keywords, document)

@@ -22,7 +22,7 @@ class Indexable(NamedTuple):
     title: str
     size: int  # Roughly the bytes of its text and its link texts.
     link_texts: Sequence[str]
-    keywords: Sequence[str]  # Its source's name, and the paths of its files.
+    keywords: Sequence[str]  # Its source's name, the paths of its files, and its copies' field values.
     content: CachedDocument | Track
 
     @property

@@ -55,10 +55,11 @@ def next_generation(folder: Path) -> Iterator[Generation]:
         lock.release()
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Writes a file whole or not at all."""
     staged = path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        staged.touch(mode)
         staged.write_bytes(content)
         _sync(staged)
         staged.replace(path)

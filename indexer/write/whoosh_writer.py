@@ -120,11 +120,11 @@ class SegmentWriter:
             self._terms.add_field(field.whoosh_name, words, info[is_word])
             offsets.append(info["offset"] + head_sizes)
 
-        places = np.zeros(len(postings.terms), BLOCK)
-        places["field"] = field
-        places["offset"] = np.concatenate(offsets)
-        places["written"] = np.diff(postings.term_bounds)
-        return places
+        located = np.zeros(len(postings.terms), BLOCK)
+        located["field"] = field
+        located["offset"] = np.concatenate(offsets)
+        located["written"] = np.diff(postings.term_bounds)
+        return located
 
     def finish(self, stored: Sequence[Mapping[str, object]]) -> dict[str, int]:
         """Writes each document's stored fields, and returns the total length of each field."""
@@ -188,13 +188,13 @@ def _hash_slots(entries: Array) -> Array:
     homes = (entries["hash"] >> 8) % len(slots)
     by_home = homes.argsort()
     rank = np.arange(len(entries))
-    places = np.maximum.accumulate(homes[by_home] - rank) + rank
-    beyond = places >= len(slots)
+    chosen = np.maximum.accumulate(homes[by_home] - rank) + rank
+    beyond = chosen >= len(slots)
     if beyond.any():
         is_free = np.ones(len(slots), bool)
-        is_free[places[~beyond]] = False
-        places[beyond] = np.flatnonzero(is_free)[: beyond.sum()]
-    slots[places] = entries[by_home]
+        is_free[chosen[~beyond]] = False
+        chosen[beyond] = np.flatnonzero(is_free)[: beyond.sum()]
+    slots[chosen] = entries[by_home]
     return slots
 
 

@@ -9,6 +9,7 @@ from whoosh.index import open_dir
 
 from indexer.build import build_index
 from indexer.corpus import audiences
+from querier.local_engine import LocalEngine
 from tests.commands import tse
 from tests.corpus import SITE, indexed, store_pages, tables_of
 from tse_common.arrays import Lines
@@ -171,3 +172,14 @@ def test_the_build_counts_private_pages_and_prints_the_line_that_opens_them(tmp_
     assert "1 private" in said and f"import --out {tmp_path / 'pages'} --readers everyone" in said
     tse("import", "--out", tmp_path / "pages", "--readers", "everyone")
     assert "private" not in tse("index", tmp_path / "pages").stderr.replace(str(tmp_path), "")
+
+
+def test_one_url_in_two_directories_is_read_as_each_reader_may(tmp_path):
+    directories = {
+        store_pages(tmp_path / group, {"home": f"Welcome, {group}"}): Selection(readers=(group,))
+        for group in ("hr", "sales")
+    }
+    build_index(directories, tmp_path / "index", Recipe())
+    engine = LocalEngine(tmp_path / "index")
+    for group in ("hr", "sales"):
+        assert engine.for_reader(reader_as(group)).page(SITE + "home").text == f"Welcome, {group}"

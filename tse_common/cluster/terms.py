@@ -31,12 +31,12 @@ class Chunk(NamedTuple):
 @lru_cache(2**16)
 def chunk_of(text: str, language: str) -> Chunk:
     """`language` names a stemmer."""
-    marked, width, places, spellings = analyse(text)
+    marked, width, offsets, spellings = analyse(text)
     terms: list[dict[str, None]] = [{} for _ in range(width + 1)]
-    for place, spelling in zip(places, spellings, strict=True):
+    for offset, spelling in zip(offsets, spellings, strict=True):
         form = stemmable_form(spelling)
         stems = map(_stem_term, sorted(term_keys(form, language))) if form else ()
-        terms[place + 1] |= dict.fromkeys([exact_term(spelling), *stems])
+        terms[offset + 1] |= dict.fromkeys([exact_term(spelling), *stems])
     symbols, *positions = map(tuple, terms)
     encoded = "".join(
         [*(BESIDE + symbol for symbol in symbols), *(" " + BESIDE.join(each) for each in positions)]

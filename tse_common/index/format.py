@@ -64,11 +64,11 @@ SECTION = np.dtype([("level", "u1"), ("code", "u1")])  # `code` is the percentag
 class Tables:
     """What ranking needs and Whoosh does not keep, or keeps only segment by segment."""
 
-    documents: Array  # DOCUMENT, by page number and then URL. A document's number is its place here.
+    documents: Array  # DOCUMENT, by page number and then URL. A document's number is its index here.
     urls: Array  # Lines, one for each document.
     from_whoosh: Array  # The number of each document that Whoosh's segments hold, or DELETED.
     to_whoosh: Array  # Whoosh's number for each document.
-    vocabulary: Array  # Lines: the terms of all fields, sorted. A term's number is its place here.
+    vocabulary: Array  # Lines: the terms of all fields, sorted. A term's number is its index here.
     spelled: Array  # SPELLING, sorted, for the terms that some document writes with an accent.
     spelled_forms: Array  # Lines: each of those spellings, or nothing where it is the term itself.
     words: Array  # WORD, for each term, and one more that ends the last term's blocks.

@@ -17,7 +17,7 @@ def without_edition(url: str) -> str:
 
 
 class Editions:
-    """An *edition* is a site in one version and language. Each list and array has a place for each page."""
+    """An *edition* is a site in one version and language. Each list and array has an item for each page."""
 
     def __init__(self, pages: PageTable, canonicals: Mapping[int, int]) -> None:
         self._pages = pages
@@ -30,8 +30,8 @@ class Editions:
         host_codes = hosts.of(url.split("/", 3)[2].lower() for url in pages.urls)
         self.sites: list[str] = np.array(list(hosts), object)[host_codes].tolist()
         self.languages = with_defaults(translations.languages, self.sites)
-        places = zip(self.versions, translations.url_languages, self.languages, strict=True)
-        self.codes = Numbering().of(f"{version} {in_url or own}" for version, in_url, own in places)
+        editions = zip(self.versions, translations.url_languages, self.languages, strict=True)
+        self.codes = Numbering().of(f"{version} {in_url or own}" for version, in_url, own in editions)
 
         # The main language has the most pages. Of two with as many, it is the one that URLs leave out.
         counts = Counter(self.languages)

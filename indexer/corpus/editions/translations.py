@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from indexer.corpus.editions.url_slots import Filling, find_slots, page_name, twins, without_values
+from indexer.corpus.editions.url_slots import SlotMatch, find_slots, page_name, twins, without_values
 from indexer.corpus.summary import PageTable
 from tse_common.text.stems import DEFAULT_LANGUAGE
 
@@ -27,7 +27,7 @@ _MAY_HAVE_TAG = re.compile(rf"[/._=-]{_TAG}(?![^/.&])")
 
 
 class Translations(NamedTuple):
-    """Each list has a place for each page."""
+    """Each list has an item for each page."""
 
     names: list[str]  # The URL less its language, which the page's translations share.
     url_languages: list[str]  # The language that the URL gives, or "".
@@ -39,8 +39,8 @@ def find_translations(pages: PageTable) -> Translations:
     found = Translations(list(map(page_name, pages.urls)), [""] * pages.size, declared.copy())
     slots = find_slots((each for each in enumerate(found.names) if _MAY_HAVE_TAG.search(each[1])), _SLOTS)
     names = set(found.names) if slots else set()
-    for fillings in slots.values():
-        for tag, own in _languages_of(fillings, names, declared).items():
+    for matches in slots.values():
+        for tag, own in _languages_of(matches, names, declared).items():
             agreeing = Counter(declared[each.page] for each in own if _agree(declared[each.page], tag))
             language = agreeing.most_common(1)[0][0] if agreeing else tag
             for page, _, rest in own:
@@ -65,21 +65,18 @@ def with_defaults(languages: Sequence[str], sites: Sequence[str]) -> list[str]:
 
 
 def _languages_of(
-    fillings: Sequence[Filling], names: Collection[str], declared: Sequence[str]
-) -> dict[str, list[Filling]]:
-    """Those values of a slot that are languages, as tags, each with its fillings.
+    matches: Sequence[SlotMatch], names: Collection[str], declared: Sequence[str]
+) -> dict[str, list[SlotMatch]]:
+    """Those values of a slot that are languages, as tags, each with its matches.
 
     A value is one if a page under it declares that language. Failing that it must be a language's code on
     a page with a twin, and either stand beside `en` or be unambiguous on pages that declare nothing.
     """
     by_tag = defaultdict(list)
-    for filling in fillings:
-        by_tag[_tag(filling.value)].append(filling)
+    for match in matches:
+        by_tag[_tag(match.value)].append(match)
     with_twin = {
-        _tag(each.value)
-        for group in twins(fillings)
-        for each in group
-        if len(group) > 1 or each.rest in names
+        _tag(each.value) for group in twins(matches) for each in group if len(group) > 1 or each.rest in names
     }
     beside_english = any(tag[:2] == "en" for tag in with_twin)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
-class Filling(NamedTuple):
+class SlotMatch(NamedTuple):
     """What one page's URL has in a slot."""
 
     page: int
@@ -16,8 +16,8 @@ class Filling(NamedTuple):
 
 def find_slots(
     names: Iterable[tuple[int, str]], patterns: Sequence[re.Pattern[str]]
-) -> dict[str, list[Filling]]:
-    """The fillings of each slot, given each page with its name.
+) -> dict[str, list[SlotMatch]]:
+    """The matches of each slot, given each page with its name.
 
     A pattern matches the text to cut out, with the group `value`. If it has the group `folder`, the slot
     is known by the URL up to there. Otherwise all its matches on one site are one slot.
@@ -29,7 +29,7 @@ def find_slots(
                 rest = name[: match.start()] + name[match.end() :]
                 is_folder = "folder" in pattern.groupindex
                 slot = name[: match.end("folder")] if is_folder else f"{rest.split('/')[2]} {pattern.pattern}"
-                slots[slot].append(Filling(page, match["value"], page_name(rest.rstrip("?&"))))
+                slots[slot].append(SlotMatch(page, match["value"], page_name(rest.rstrip("?&"))))
     return slots
 
 
@@ -39,11 +39,11 @@ def without_values(url: str, patterns: Sequence[re.Pattern[str]], is_edition: Ca
     return url
 
 
-def twins(fillings: Iterable[Filling]) -> Iterator[list[Filling]]:
-    """The fillings in groups whose URLs are otherwise the same."""
+def twins(matches: Iterable[SlotMatch]) -> Iterator[list[SlotMatch]]:
+    """The matches in groups whose URLs are otherwise the same."""
     groups = defaultdict(list)
-    for filling in fillings:
-        groups[filling.rest].append(filling)
+    for match in matches:
+        groups[match.rest].append(match)
     return iter(groups.values())
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.corpus.editions.translations import Translations
-from indexer.corpus.editions.url_slots import Filling, find_slots, twins, without_values
+from indexer.corpus.editions.url_slots import SlotMatch, find_slots, twins, without_values
 from indexer.corpus.sketch import word_overlap
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
@@ -60,7 +60,7 @@ _NUMBERED = re.compile(r"v?((?:[._-]?(?:\d+|x))+)(.*)", re.IGNORECASE)
 
 
 class Versions(NamedTuple):
-    """Each has a place for each page."""
+    """Each has an item for each page."""
 
     names: list[str]  # The URL less its language and version, which all editions of the page share.
     labels: list[str]  # The version, or "".
@@ -75,10 +75,10 @@ def find_versions(pages: PageTable, translations: Translations, canonicals: Mapp
     editions = list(zip(names, translations.url_languages, strict=True)) if slots else []
     by_edition = {edition: page for page, edition in enumerate(editions)}
     # A longer slot goes first, so that the pages of a project are not taken for unmarked ones of its site.
-    for slot, fillings in sorted(slots.items(), key=lambda pair: (-len(pair[0]), pair[0])):
-        free = [each for each in fillings if not found.labels[each.page]]
+    for slot, matches in sorted(slots.items(), key=lambda pair: (-len(pair[0]), pair[0])):
+        free = [each for each in matches if not found.labels[each.page]]
         unmarked = {by_edition.get((each.rest, editions[each.page][1]), -1) for each in free} - {-1}
-        free += [Filling(page, "", names[page]) for page in sorted(unmarked) if not found.labels[page]]
+        free += [SlotMatch(page, "", names[page]) for page in sorted(unmarked) if not found.labels[page]]
         values = _versions_among(slot, free, pages, translations.url_languages)
         if not values:
             continue
@@ -99,12 +99,12 @@ def without_version(url: str) -> str:
 
 
 def _versions_among(
-    slot: str, fillings: Sequence[Filling], pages: PageTable, languages: Sequence[str]
+    slot: str, matches: Sequence[SlotMatch], pages: PageTable, languages: Sequence[str]
 ) -> set[str]:
     """Those of a slot's values that are versions: under which the same pages stand at the same paths."""
     pairs = [
         (left, right)
-        for group in twins(fillings)
+        for group in twins(matches)
         for left, right in pairwise(
             sorted(group, key=lambda each: (languages[each.page], age_of(each.value)))
         )
@@ -116,7 +116,7 @@ def _versions_among(
     same_title = lefts["title"] == rights["title"]
     alike = word_overlap(lefts, rights) >= ALIKE
     counts_things = bool(_COUNTS.search(slot))
-    is_numbered_from_one = slot.endswith("/") and any(each.value == "1" for each in fillings)
+    is_numbered_from_one = slot.endswith("/") and any(each.value == "1" for each in matches)
     counts_things |= is_numbered_from_one and not _HOLDS_VERSIONS.search(slot)
 
     compared: Counter[str] = Counter()
@@ -146,7 +146,7 @@ def _versions_among(
         return set()
     # A version may share no page with the others. Beside them, a number needs no proof, but a word does.
     has_integers = any(map(str.isdigit, proven))
-    numbers = {each.value for each in fillings if _NUMBERED.fullmatch(each.value)}
+    numbers = {each.value for each in matches if _NUMBERED.fullmatch(each.value)}
     return proven | {value for value in numbers if has_integers or not value.isdigit() or value in paths}
 
 
@@ -156,16 +156,16 @@ def _looks_like_version(value: str) -> bool:
 
 def _unmarked_under(
     folder: str, names: Sequence[str], taken: set[int], labels: Sequence[str]
-) -> list[Filling]:
+) -> list[SlotMatch]:
     """The pages of the unmarked version that no other version has."""
     return [
-        Filling(page, "", name)
+        SlotMatch(page, "", name)
         for page, name in enumerate(names)
         if name.startswith(folder) and page not in taken and not labels[page]
     ]
 
 
-def _best_first(members: Sequence[Filling], canonicals: Mapping[int, int]) -> dict[str, int]:
+def _best_first(members: Sequence[SlotMatch], canonicals: Mapping[int, int]) -> dict[str, int]:
     """The rank of each version. The one that the others' canonical links name is current."""
     values = {each.page: each.value for each in members}
     named = Counter(
