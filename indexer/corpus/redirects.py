@@ -24,12 +24,6 @@ class Redirects:
             url = target
         return url
 
-    def __contains__(self, url: str) -> bool:  # BRIDGE
-        return identity(url) in self.targets
-
-    def __getitem__(self, url: str) -> str:  # BRIDGE
-        return self.final(url)
-
 
 class LinkTargets:
     """Finds the page that a link to a URL reaches. URLs are as `identity` spells them."""

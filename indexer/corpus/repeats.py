@@ -1,4 +1,7 @@
-"""Pages whose text is not their own: lists that quote other pages, print versions and re-sorted copies."""
+"""Pages whose text is not their own: lists that quote other pages, print versions and re-sorted copies.
+
+Release notes get a role here too.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -10,6 +13,7 @@ from indexer.corpus.summary import PageTable
 from indexer.corpus.url_hints import Hint, without_view
 from tse_common.arrays import Array, run_starts
 from tse_common.index.addresses import Role
+from tse_common.index.format import DIRECTORY_STRIDE
 
 MOSTLY = 0.6  # The share of a page's sentences that are others', from which it may be a list.
 MOSTLY_WITH_HINT = 0.5  # The same, where its URL or its canonical link hints at a repeat.
@@ -39,7 +43,18 @@ def find_roles(
         from_one = np.maximum(from_one, (plain_sources == source[:, None]).sum(axis=1) * (source >= 0))
     roles[views[from_one >= MOSTLY_WITH_HINT * sizes[views]]] = Role.REPEAT
     roles[_are_parameter_views(pages, indexed) | _are_reordered(pages, indexed, editions)] = Role.REPEAT
+    roles[_are_release_notes(pages, indexed) & (roles != Role.REPEAT)] = Role.CHANGES
     return roles
+
+
+def _are_release_notes(pages: PageTable, indexed: Array) -> Array:
+    """Where most pages of a source list changes, that is its subject, and they are ordinary pages."""
+    named = pages.traits["lists_changes"][indexed]
+    directories = (
+        np.array([summary.number for summary in pages.summaries], np.int64)[indexed] // DIRECTORY_STRIDE
+    )
+    is_usual = 2 * np.bincount(directories, named) > np.bincount(directories)
+    return np.asarray(named & ~is_usual[directories])
 
 
 def _with_parameters(pages: PageTable) -> list[int]:
@@ -95,7 +110,7 @@ def _counted(values: Array) -> tuple[Array, Array]:
 
 
 def _most_original_first(pages: PageTable, indexed: Array, hints: Array, is_mostly_shared: Array) -> Array:
-    """Indexes into `indexed`. A short article that a list has whole is mostly shared too, so more must tell."""
+    """Indexes into `indexed`. Being mostly shared is not enough: so is a short article that a list has."""
     titles = np.sort(pages.sketches["lead"][indexed, 0])
     headings = pages.sketches["headings"][indexed]
     has_others_titles = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from indexer.corpus.missing import sign_of_missing
 from indexer.corpus.sketch import SKETCH, sketch_of
-from indexer.corpus.url_hints import hint_of
+from indexer.corpus.url_hints import hint_of, lists_changes
 from indexer.extract.document import Document
 from tse_common.arrays import Array, key_of
 from tse_common.index.addresses import day_number
@@ -29,6 +29,7 @@ TRAITS = np.dtype(
         ("modified", "<i4"),  # The day of its Last-Modified header.
         ("link_share", "<f4"),  # How much of its text is links to other pages of its site.
         ("hint", "u1"),  # Hint
+        ("lists_changes", "?"),
         ("missing", "u1"),  # Missing
         ("sketch", SKETCH),
     ]
@@ -67,6 +68,7 @@ def summarize(page: Page, document: Document) -> Summary:
         _modified_day(page.facts.modified),
         linked / max(len(text) - len(document.title), 1),
         hint_of(page.url),
+        lists_changes(page.url, document.display_title or document.title),
         sign_of_missing(page.url, document),
         sketch_of(document),
     )

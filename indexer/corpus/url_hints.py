@@ -21,6 +21,15 @@ _VIEW_PARAMETER = re.compile(
                      | \w+ = (?i: print\w* ) | [CO]=[A-Z] ) (?: [&;] | $ )""",
     re.VERBOSE,
 )
+_CHANGES_PATH = re.compile(
+    r"""/(?: change[-_]?logs? | changes | release[-_]?notes? | what-?s[-_]?new
+           | releases? (?=[-_/]v?\d+[-_.]\d) ) (?![a-z])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CHANGES_TITLE = re.compile(
+    r"\b(?:change ?log|release notes|what.s new|notes de version|versionshinweise|notas de la versión)\b",
+    re.IGNORECASE,
+)
 
 
 class Hint(IntEnum):
@@ -34,6 +43,11 @@ def hint_of(url: str) -> Hint:
     if _PRINT.search(path) or _VIEW_PARAMETER.search(path):
         return Hint.VIEW
     return Hint.LIST if _LIST.search(path) else Hint.NONE
+
+
+def lists_changes(url: str, title: str) -> bool:
+    """Whether a page is called release notes or a change log."""
+    return bool(_CHANGES_PATH.search("/" + url.split("/", 3)[-1]) or _CHANGES_TITLE.search(title))
 
 
 def without_view(url: str) -> str:

@@ -17,7 +17,7 @@ from indexer.corpus.redirects import Redirects
 from indexer.corpus.summary import WEB_PAGE_KINDS
 from indexer.corpus.url_hints import file_stem
 from indexer.read.directories import Reading
-from indexer.read.indexable import Indexable as Indexable
+from indexer.read.indexable import Indexable
 from tse_common.arrays import Array, pack_lines
 from tse_common.index.addresses import AddressColumns, AddressTable, Comparison
 from tse_common.index.format import DIRECTORY_STRIDE, Skip

@@ -39,12 +39,13 @@ _COLUMN_TYPES = {
 
 
 class Role(IntEnum):
-    """Whether a document's text is its own."""
+    """What a document is to the others, which decides how it ranks among them."""
 
     ORIGINAL = 0
     CONTENTS = 1  # It sums up the pages of its own folder, as the overview of a package does.
     REPEAT = 2  # A list that only quotes other pages, a print version, or a re-sorted copy.
     UNTRANSLATED = 3  # Its URL is that of a translation, but most of its text is still the original's.
+    CHANGES = 4  # Release notes or a change log, which mention what other pages teach.
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ import numpy as np
 
 from tse_common.arrays import Array, Lines
 from tse_common.errors import TseError
-from tse_common.index.recipe import Recipe as Recipe
-from tse_common.index.recipe import Selection as Selection
+from tse_common.index.recipe import Recipe, Selection
 from tse_common.text.words import RULES_VERSION
 
 FORMAT_VERSION = 3

@@ -121,3 +121,10 @@ def test_a_version_does_not_repeat_another():
     pages = {url: replaced for v in ("v1/", "v2/") for url, replaced in posts(v).items()}
     pages["v2/otters"] = page(title("otters"), " ".join(sentences("otters", 31)), canonical="/v1/otters")
     assert catalogue_of(pages).roles() == {}
+
+
+def test_release_notes_have_a_role_unless_they_are_most_of_the_site():
+    notes = {"releases/2.1/": page("Version 2.1", "Oars."), "news": page("What's new in 3", "Sails.")}
+    others = {path: page(path, path) for path in ("exchanges", "releases/rope", "guide")}
+    assert catalogue_of(notes | others).roles() == dict.fromkeys(notes, Role.CHANGES)
+    assert catalogue_of(notes).roles() == {}

@@ -1,1 +1,0 @@
-from tse_common.index.recipe import Curation as Curation  # BRIDGE
