@@ -76,7 +76,8 @@ def _lacks_content(tree: LexborHTMLParser, any_container: bool = False) -> bool:
         return False
     candidates = [content, *content.css(_MOUNT_POINTS)]
     if any_container and length <= _MAX_NOTICE_CHARACTERS:
-        candidates += content.css(_CONTAINERS)
+        # A theme's own empty elements lie outside the main content.
+        candidates += (content.css_first('main, [role="main"]') or content).css(_CONTAINERS)
     return any(map(_is_blank, candidates))
 
 

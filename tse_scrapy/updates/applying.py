@@ -36,7 +36,8 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
             queue.write_note("pruned_at", now)
         else:
             losses += findings.losses.values()
-        before = queue.pages.count_by_host() - Counter(entry.host for entry in queue.pages.new_pages())
+        apart = [*queue.pages.new_pages(), *findings.unindexed] if losses else []
+        before = queue.pages.count_by_host() - Counter(entry.host for entry in apart)
         holds = decide(losses, before, queue.holds(), now, seconds_in(arguments.hold))
 
         held_urls = {url for hold in holds for url in hold.urls}
@@ -97,6 +98,7 @@ def _is_found_through(queue: CrawlQueue, entry: Entry, ids: set[int]) -> bool:
 def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> Iterator[int]:
     """Replaces or drops the pages, and yields the ids of those whose new text may yet prove a stand-in."""
     withdrawn = set(queue.note("withdrawn") or ())
+    unindexed = set(findings.unindexed)
     is_in_doubt = False
     for entry in entries:
         change = findings.comparison.changes.get(entry, Change())
@@ -114,7 +116,7 @@ def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> Iter
             if change.lost_its_words or change.noindex:
                 is_in_doubt = True
                 queue.pages.distrust_date(entry)
-            if change.may_be_a_stand_in and entry not in findings.moved:
+            if change.may_be_a_stand_in and entry not in findings.moved and entry not in unindexed:
                 yield entry.id
     if is_in_doubt:  # A new page may be a stand-in as well, and has no old copy to show it.
         for entry in queue.pages.new_pages():

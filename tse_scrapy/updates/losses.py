@@ -9,6 +9,7 @@ from itertools import chain
 from zlib import crc32
 
 from tse_common.guard import FEW_PAGES, Cause, Loss
+from tse_scrapy.fetch.links import says
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.states import LEAVING, State
 from tse_scrapy.updates.comparison import Change, Comparison
@@ -35,6 +36,7 @@ class Findings:
     changed: list[Entry]  # The pages that have a staged copy, or would leave.
     moved: dict[Entry, Entry]  # From the old address to the new one.
     losses: dict[Entry, Loss]
+    unindexed: list[Entry]  # They would be losses, but their old copies say noindex, as a wiki's forms do.
 
 
 def examine(queue: CrawlQueue, suspects: Sequence[Entry]) -> Findings:
@@ -51,13 +53,17 @@ def examine(queue: CrawlQueue, suspects: Sequence[Entry]) -> Findings:
     sources = Counter(targets.values())
     causes = {}
     moved = {}
+    unindexed = []
     for entry in changed:
         change = comparison.changes.get(entry, Change())
         target = targets.get(entry)
         if target and sources[target] <= MAX_OLD_ADDRESSES and not (change.is_lost or change.noindex):
             moved[entry] = target
         elif cause := _cause(entry, change, leads_home=bool(target and target.is_seed)):
-            causes[entry] = cause
+            if says(queue.pages.read(entry), "noindex"):
+                unindexed.append(entry)
+            else:
+                causes[entry] = cause
     _weigh_by_number(causes, comparison, len(suspects))
     moved |= _moves_by_text(queue, [entry for entry, cause in causes.items() if cause is Cause.GONE])
     losses = {
@@ -65,7 +71,7 @@ def examine(queue: CrawlQueue, suspects: Sequence[Entry]) -> Findings:
         for entry, cause in causes.items()
         if entry not in moved
     }
-    return Findings(comparison, changed, moved, losses)
+    return Findings(comparison, changed, moved, losses, unindexed)
 
 
 def _cause(entry: Entry, change: Change, leads_home: bool) -> Cause | None:

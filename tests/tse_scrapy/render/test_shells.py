@@ -33,11 +33,12 @@ def test_a_page_that_waits_for_its_scripts_is_a_shell(html):
         f"<p>Closed today.</p>{SCRIPT}",
         f"<div id=app><p>Rendered on the server.</p></div>{SCRIPT}",
         f"<a href=a><img src=a.png></a>{SCRIPT}",
+        f"<main><p>Opens at noon.</p></main><div id=screen__mode></div>{SCRIPT}",
         f"<frameset><frame src=a></frameset>{SCRIPT}",
         f"<p>{'An article with a widget. ' * 50}</p><div id=app></div>{SCRIPT}",
         f"{'<div>' * 400_000}{SCRIPT}",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_page_with_content_or_without_scripts_is_not(html):
     assert not is_shell(Page("http://h/", html.encode()))

@@ -244,6 +244,14 @@ def test_a_large_removal_leaves_when_it_lasts_and_the_indexer_does_not_doubt_it_
     assert len(read_crawl_record(tmp_path).withdrawn) == 15
 
 
+def test_a_closed_page_leaves_though_its_forms_close_with_it(tmp_path):
+    forms = {f"/p0?do={n}": File(page(f"{THEME} {prose(-n)}", head=NOINDEX)) for n in range(1, 15)}
+    web = Web(tmp_path, site(12) | forms | {"/p0": File(page(f"{THEME} {prose(0)}", *forms))})
+    web.crawl()
+    web.pages |= dict.fromkeys(["/p0", *forms], WITHDRAWALS["/p3"])
+    assert web.crawl().held == 0 and prose(0).encode() not in bodies(tmp_path)["/p0"]
+
+
 def test_a_site_whose_pages_all_fail_is_held_with_nothing_to_confirm(tmp_path):
     web = Web(tmp_path, site(12))
     web.crawl()
