@@ -18,7 +18,9 @@ from tse_common.urls import split
 
 FORMAT_VERSION = 3
 MARKER = ".crawler"
-BUNDLE_MARKER = "tse-bundle.json"  # In a folder that `tse bundle` wrote, which no import reads.
+# The files that mark TSE's other output, which no import reads.
+BUNDLE_MARKER = "tse-bundle.json"
+INDEX_MARKER = ".tse-index"
 PRIVATE_MARKER = ".private"  # An empty file, made before the first private page is written.
 QUEUE = ".queue.sqlite"
 MAX_BODY_BYTES = 32 * 2**20

@@ -27,9 +27,7 @@ def find_clean_urls(base: str, files: Mapping[str, str]) -> set[str]:
         if not url.endswith(("/index.html", "/.html"))
         and files.keys().isdisjoint((url[:-5], f"{url[:-5]}/index.html"))
     }
-    spellings = {
-        identity(url.removesuffix(end)): (url, bool(end)) for url in candidates for end in ("", ".html")
-    }
+    by_identity = {identity(url): url for url in candidates}
     canonical: dict[str, bool] = {}
     links: Counter[tuple[str, bool]] = Counter()
 
@@ -38,7 +36,9 @@ def find_clean_urls(base: str, files: Mapping[str, str]) -> set[str]:
             html = file.read(READ_BYTES)
             hrefs = {href.decode(errors="replace") for href in _HREF.findall(html)}
             targets = (identity(target) for target in resolve_all(url, hrefs).values() if target)
-            links.update(spellings[target] for target in targets if target in spellings)
+            for target in targets:
+                if page := by_identity.get(target) or by_identity.get(f"{target}.html"):
+                    links[page, target not in by_identity] += 1
             if (tag := _CANONICAL.search(html)) and (href := _HREF.search(tag[0])) and url in candidates:
                 # By its last part alone, as the folder may be imported under another address.
                 named = identity(f"{base}{href[1].decode(errors='replace').rpartition('/')[2]}")

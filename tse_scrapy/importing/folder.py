@@ -1,12 +1,12 @@
 """A built site or a drive on disk, read as a web server would serve it."""
 
+# ruff: noqa: PTH122, PTH123 (pathlib is slow beside the rest of the work on a file)
+
 import mimetypes
 import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from pathlib import Path
 from stat import S_IROTH
 
 from tse_common.kinds import kind_of
@@ -92,21 +92,20 @@ def _read_file(
             return NO_KIND
         if not source.arguments.keeps(kind):
             return NoPage(State.TYPE, content_type)
+        has_settled = status.st_ctime < time.time() - SETTLED_SECONDS
         facts = Facts(content_type, private=flags[0], restricted=flags[1], ignore_robots=flags[2])
-        with Path(file.path).open("rb") as opened:
-            outcome = stored_content(opened, os.fstat(opened.fileno()).st_size, kind, facts)
+        with open(file.path, "rb") as opened:
+            return stored_content(opened, status.st_size, kind, facts, etag if has_settled else "")
     except OSError as error:
         return unreadable(error)
-    has_settled = status.st_ctime < time.time() - SETTLED_SECONDS
-    return replace(outcome, etag=etag) if has_settled and isinstance(outcome, Content) else outcome
 
 
 def _content_type(path: str, url: str) -> str:
     """The type of a file by its extension. One with no known extension is HTML if it begins as HTML does."""
-    if known := _TYPES.types_map[True].get(os.path.splitext(path)[1].lower()):  # noqa: PTH122 (it is quicker)
+    if known := _TYPES.types_map[True].get(os.path.splitext(path)[1].lower()):
         return known
     if kind_of(url, _UNKNOWN_TYPE):
         return _UNKNOWN_TYPE
-    with Path(path).open("rb") as file:
+    with open(path, "rb") as file:
         start = file.read(_SNIFFED_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     return "text/html" if start.startswith((b"<!doctype html", b"<html")) else _UNKNOWN_TYPE

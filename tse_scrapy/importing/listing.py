@@ -10,9 +10,8 @@ from pathlib import Path
 from stat import S_IXOTH
 from typing import TYPE_CHECKING, NamedTuple
 
-from tse_common.index.format import MARKER as INDEX_MARKER
 from tse_common.notices import NOT_FOUND
-from tse_common.pages import BUNDLE_MARKER, MARKER
+from tse_common.pages import BUNDLE_MARKER, INDEX_MARKER, MARKER
 from tse_scrapy.items import NoPage
 from tse_scrapy.states import IGNORE_FILE, Ignored, State
 

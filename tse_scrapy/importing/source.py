@@ -99,6 +99,8 @@ class Source:
 
     def refusal(self, *spellings: str) -> NoPage | None:
         """Why a page is left out: `exclude` matches one of its URLs, or `include` matches none."""
+        if not (self.arguments.exclude or self.arguments.include):
+            return None
         refusals = [set(self.arguments.refusals(url)) for url in spellings]
         if any(State.EXCLUDE in each for each in refusals):
             return NoPage(State.EXCLUDE)
@@ -169,10 +171,10 @@ def _folder_url(text: str) -> str:
     return url.removesuffix("/index.html").removesuffix("/") + "/"
 
 
-def stored_content(file: IO[bytes], size: int, kind: Kind, facts: Facts) -> Content | NoPage:
+def stored_content(file: IO[bytes], size: int, kind: Kind, facts: Facts, etag: str = "") -> Content | NoPage:
     """The whole of a file of `size` bytes, or the head and tags of a large audio file."""
     if not 0 < kind.head_bytes < size:
-        return _TOO_LARGE if size > MAX_BODY_BYTES else Content(file.read(), facts)
+        return _TOO_LARGE if size > MAX_BODY_BYTES else Content(file.read(), facts, etag)
     import asyncio  # Slow to import.
 
     async def read_part(start: int, stop: int) -> tuple[int, bytes]:
@@ -180,4 +182,4 @@ def stored_content(file: IO[bytes], size: int, kind: Kind, facts: Facts) -> Cont
         return start, file.read(stop - start)
 
     body = asyncio.run(audio.abridge(file.read(kind.head_bytes), size, read_part))
-    return Content(body, replace(facts, full_size=size))
+    return Content(body, replace(facts, full_size=size), etag)

@@ -50,7 +50,7 @@ class PageWriter:
         match outcome:
             case Content():
                 queue.pages.save(entry, outcome)
-                queue.finish(entry, State.SAVED, outcome.remark)
+                queue.finish(entry, State.SAVED, outcome.remark, () if entry.redirected else None)
             case Redirect():
                 queue.finish_redirect(entry, outcome.target, outcome.permanent)
             case NoPage():

@@ -78,7 +78,7 @@ def remembered_plan(folder: Path) -> Plan | None:
 
 
 def remember(folder: Path, plan: Plan) -> None:
-    write_whole(folder / MARKER, json.dumps(plan.remembered(), indent=2).encode(), b"\n", durable=True)
+    write_whole(folder, MARKER, json.dumps(plan.remembered(), indent=2).encode(), b"\n", durable=True)
 
 
 def mark_private(folder: Path) -> None:
@@ -87,21 +87,22 @@ def mark_private(folder: Path) -> None:
     (folder / PRIVATE_MARKER).touch(0o600)
 
 
-def write_whole(path: Path, *parts: bytes, durable: bool = False) -> None:
+def write_whole(folder: Path, name: str, *parts: bytes, durable: bool = False) -> None:
     """Replaces a file in one step, so that it is whole or as it was. An error names the file."""
-    scratch = path.with_name(SCRATCH)
+    # Plain strings, as pathlib would take a quarter of an import's time.
+    scratch, path = f"{folder}/{SCRATCH}", f"{folder}/{name}"
     try:
-        mode = 0o666 if path.parent.stat().st_mode & 0o077 else 0o600  # No more open than its folder.
+        mode = 0o666 if folder.stat().st_mode & 0o077 else 0o600  # No more open than its folder.
         with open(scratch, "wb", opener=partial(os.open, mode=mode)) as file:
             file.writelines(parts)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        scratch.replace(path)
+        os.replace(scratch, path)  # noqa: PTH105
     except OSError as error:
         with suppress(OSError):
-            scratch.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from error
+            Path(scratch).unlink()
+        raise OSError(error.errno, error.strerror, path) from error
 
 
 def is_being_crawled(folder: Path) -> bool:

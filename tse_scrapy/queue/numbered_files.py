@@ -1,5 +1,6 @@
 """The numbered page files, and the staged copies beside them. It knows nothing of the queue."""
 
+import os
 from pathlib import Path
 
 from tse_common.pages import DamagedPageError, Page, page_numbers, read_page
@@ -27,23 +28,26 @@ class NumberedFiles:
         return page.body if page else b""
 
     def write(self, number: int, url: str, depth: int, body: bytes) -> None:
-        write_whole(self.folder / str(number), _header(url, depth), body)
+        write_whole(self.folder, str(number), _header(url, depth), body)
 
     def is_whole(self, number: int, url: str, depth: int, body_size: int) -> bool:
         """Whether the file is there, with the size that it was written with."""
-        return has_size(self.folder / str(number), len(_header(url, depth)) + body_size)
+        return has_size(f"{self.folder}/{number}", len(_header(url, depth)) + body_size)
 
     def staged(self, number: int | None) -> Path:
         """The file that holds the body of a page's new copy."""
         return self.folder / _STAGED.format(number)
 
+    def stage(self, number: int | None, body: bytes) -> None:
+        write_whole(self.folder, _STAGED.format(number), body)
+
     def all_staged(self) -> set[Path]:
         return set(self.folder.glob(_STAGED.format("[0-9]*")))
 
 
-def has_size(file: Path, size: int) -> bool:
+def has_size(file: Path | str, size: int) -> bool:
     try:
-        return file.stat().st_size == size
+        return os.stat(file).st_size == size  # noqa: PTH116 (it is quicker)
     except FileNotFoundError:
         return False
 

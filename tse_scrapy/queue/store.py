@@ -14,7 +14,7 @@ from itertools import islice
 
 from tse_common.pages import SELECT_FACTS, Facts, Page
 from tse_scrapy.items import Content
-from tse_scrapy.queue.directory import mark_private, write_whole
+from tse_scrapy.queue.directory import mark_private
 from tse_scrapy.queue.entry import UNREACHED, Entry, depth_of, select_entries
 from tse_scrapy.queue.numbered_files import NumberedFiles
 from tse_scrapy.queue.paths import ShortestPaths
@@ -185,7 +185,7 @@ class PageStore:
         return self._last
 
     def _stage(self, entry: Entry, content: Content) -> None:
-        write_whole(self._files.staged(entry.number), content.body)
+        self._files.stage(entry.number, content.body)
         if content.facts.private:  # Now, as a crash may come between replacing the file and its row.
             self._db.execute(_SET_ACCESS, _columns(entry.number or 0, content))
         described = asdict(replace(content, body=b"", links=[]))
