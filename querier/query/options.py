@@ -56,16 +56,18 @@ class Option(NamedTuple):
     default: Any
     help: str
     is_remote: bool
+    choices: tuple[str, ...]  # Of a Literal.
 
-    @property
-    def choices(self) -> tuple[str, ...]:
-        return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+def _declared(name: str, kind: Any, about: About) -> Option:
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    return Option(
+        name, about.parameter or name, kind, getattr(Options, name), about.help, about.is_remote, choices
+    )
 
 
 OPTIONS = tuple(
-    Option(
-        name, about.parameter or name, hint.__origin__, getattr(Options, name), about.help, about.is_remote
-    )
+    _declared(name, *get_args(hint))
     for name, hint in Options.__annotations__.items()
-    for about in getattr(hint, "__metadata__", ())
+    if get_origin(hint) is Annotated
 )

@@ -116,9 +116,5 @@ class PageText:
     url: str
     title: str
     text: str
-    markdown: str = ""
-    outline: list[SectionLink] = field(default_factory=list)
-
-    @property
-    def sections(self) -> list[SectionLink]:
-        return self.outline
+    markdown: str
+    outline: list[SectionLink]

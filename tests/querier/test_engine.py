@@ -161,5 +161,5 @@ def test_the_text_of_a_page_or_a_section_keeps_its_lines(manual):
     assert manual.page(SITE + "knots#list").text == "Knots to tie\nTie knots, and tie knots again."
     whole = manual.page(SITE + "knots")
     assert whole.text.endswith("\nloop = bight -> turn\n  pull(loop)")
-    assert [section.heading for section in whole.sections] == ["Tie knots", "Knots to tie", "Care", "Faults"]
+    assert [section.heading for section in whole.outline] == ["Tie knots", "Knots to tie", "Care", "Faults"]
     assert manual.page(SITE + "knots#absent") is manual.page(SITE + "absent") is None
