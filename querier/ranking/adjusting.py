@@ -18,8 +18,14 @@ from tse_common.index.recipe import Curation
 from tse_common.text.words import text_key
 
 OLD_VERSION = 0.8  # What is left of the score of a page that is not in the current version.
-ROLE_FACTORS = {Role.ORIGINAL: 1, Role.CONTENTS: 0.9, Role.REPEAT: 0.5, Role.UNTRANSLATED: 0.9}
-_FACTORS = np.array([ROLE_FACTORS.get(role, 1) for role in Role])
+ROLE_FACTORS = {
+    Role.ORIGINAL: 1,
+    Role.CONTENTS: 0.9,
+    Role.REPEAT: 0.5,
+    Role.UNTRANSLATED: 0.9,
+    Role.CHANGES: 0.6,
+}
+_FACTORS = np.array([ROLE_FACTORS[role] for role in Role])
 JUST_BELOW = 0.99
 
 

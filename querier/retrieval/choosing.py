@@ -17,7 +17,7 @@ from tse_common.arrays import Array
 # A partial match, which lacks some words, is a hit if it is among so many of the strongest pages,
 MOST_PARTIAL = 50
 # and has this share of the strongest page's strength.
-TAIL = 0.35
+TAIL = 0.45
 # So is each of the first few, unless it has next to nothing.
 FIRST_FEW = 5
 TAIL_OF_FIRST_FEW = 0.02
