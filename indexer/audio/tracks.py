@@ -35,7 +35,7 @@ def find_tracks(page: Page, wrappers: Sequence[Wrapper]) -> tuple[list[Mention],
     for rank, wrapper in enumerate((Wrapper("tags", _own_tags), *wrappers, *BUILT_IN)):
         try:
             for track in wrapper.tracks(page):
-                if track.url.startswith(_PLAYABLE):
+                if not rank or track.url.startswith(_PLAYABLE):  # A stored file may be on disk.
                     mentions.append(Mention(rank, page.number, len(mentions), track))
         except Exception as error:  # A wrapper that fails must not cost the page or the other wrappers.
             warnings.append(f"The {wrapper.name} wrapper failed on {page.url}: {error}")

@@ -56,7 +56,6 @@ def read(page: Page, rules: ContentRules) -> Document:
     if not roots:
         roots = main_content(tree, template.runs, short_title)
         widgets.remove_widgets(roots, template.widgets, page.url)
-    layout.separate_labels(tree)
     content = _outline(tree, roots, template, metadata.base if metadata.base != page.url else "")
     text = "\n".join([part for section in content.sections for part in (section.heading, section.text)])
     dated = dated or metadata.written_date(text)
@@ -150,6 +149,7 @@ def _clean(tree: Tree) -> None:
 
 def _outline(tree: Tree, roots: list[LexborNode], template: Template, base: str = "") -> Outline:
     """The content's outline, with the parts that a snippet may not show moved to its end."""
+    layout.separate_labels(tree)
     outer_ids = [root.id for root in roots if root.id and root.tag in ("main", "body")]
     for root in roots:
         if root.id in outer_ids:  # It would be a poor anchor for the first heading.

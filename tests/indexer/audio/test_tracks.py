@@ -43,5 +43,10 @@ def test_tracks_are_numbered_by_their_tags_or_else_as_a_page_lists_them():
     assert {track.title: track.number for _, track in catalogue(pages)} == {"z": 1, "y": 2, "Low Tide": 2007}
 
 
+def test_a_stored_file_on_disk_is_a_track_but_one_that_a_page_names_is_not():
+    pages = [("file://drive/a.mp3", media.mp3()), ("http://h/", b"<audio src=file:///b.mp3>")]
+    assert [track.url for _, track in catalogue(pages)] == ["file://drive/a.mp3"]
+
+
 def test_a_file_that_has_gone_is_no_track():
     assert catalogue([(SONG, b"")]) == []

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 _MASK = {code: 0xF0000 + code for code in range(0x21, 0x7F)}  # Into a plane for private use.
 _UNMASK = {masked: code for code, masked in _MASK.items()}
+_LONGEST_TITLE = 60
 _MAX_NESTING = 8  # Of indented blocks.
 _ADMONITIONS = (
     "note", "tip", "hint", "info", "important", "warning", "caution", "danger", "attention", "example",
@@ -71,7 +72,7 @@ _ATTRIBUTE = r"""(?:[.#][\w-]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++))"""
 _DIRECTIVE = re.compile(
     rf"(?:(?<=[)\]*\U000f0060])|^[ \t]*+)\{{:?[ ]*+(?!#[\w-]++[ ]*+\}}$)(?:{_ATTRIBUTE}[ ]*+)++\}}"
     r"|^[ \t]*+(?:\{:[^}\n]*+\}|(?i:\[\[_?toc_?\]\]|\[toc\])|(?:<<<[ ]|--8<--).*+)[ \t]*+$"
-    r"|:(?:material|octicons|fontawesome|simple)-[\w-]++:(?:\{[^}\n]*+\})?|[ ]\^[a-zA-Z0-9-]{3,}+$",
+    r"|:(?:material|octicons|fontawesome|simple)-[\w-]++:(?:\{[^}\n]*+\})?|[ ]\^[a-zA-Z0-9-]{3,}+[ \t]*+$",
     re.MULTILINE,
 )
 _HIGHLIGHT = re.compile(r"(?<![\w=])==(?=[^\s=])([^=\n]{1,500}+)(?<=\S)==(?![\w=])")
@@ -99,7 +100,7 @@ def to_commonmark(source: str, is_mdx: bool) -> tuple[str, list[str]]:
         text, count = _INDENTED_BLOCK.subn(_indented_block, text)
         if not count:
             break
-    text = _CALLOUT.sub(lambda line: f"{line[1]}**{line[3].strip() or line[2].title()}**\n{line[1]}", text)
+    text = _CALLOUT.sub(_callout, text)
     text = _HIGHLIGHT.sub(r"\1", _WIKI_LINK.sub(_wiki_link, text))
     return text.translate(_UNMASK), _HASHTAG.findall(text)
 
@@ -147,6 +148,14 @@ def _indented_block(block: re.Match[str]) -> str:
     indent, kind, title, content = block.groups("")
     content = re.sub(rf"\n{indent}(?: {{2,4}}|\t)", f"\n{indent}", content)
     return f"{_opening(indent, kind, title)}{content}\n\n{indent}</div>\n"
+
+
+def _callout(line: re.Match[str]) -> str:
+    """What follows "> [!note]" is its title, unless that is a sentence."""
+    quote_marks, kind, rest = line[1], line[2], line[3].strip()
+    is_title = 0 < len(rest) <= _LONGEST_TITLE and not rest.endswith(".")
+    title, sentence = (rest, "") if is_title else (kind.title(), rest and f"\n{quote_marks}{rest}")
+    return f"{quote_marks}**{title}**\n{quote_marks}{sentence}"
 
 
 def _wiki_link(link: re.Match[str]) -> str:
