@@ -69,7 +69,7 @@ def describe(report: BuildReport, folders: Sequence[Path], index: Location, seco
     for numbers in groups:
         yield f"  {len(numbers):,} left out: {report.skipped[numbers[0]].reason}"
     if report.private:
-        yield f"  {report.private:,} private: a server shows them only to you and to their readers"
+        yield f"  {report.private:,} private: for you, and for the readers that you name"
         yield from _how_to_open(report.owner_only, folders, index)
     if not documents and groups:
         yield _why_empty(folders, groups[0][0], report.skipped[groups[0][0]])

@@ -2,29 +2,26 @@
 
 Whoosh's own writers keep the stored fields, the lengths and the table of contents.
 This module writes what `W3FieldWriter` in `whoosh/codec/whoosh3.py` would, with one block for each term.
+It relies on Whoosh 2.7.4's internals, which no longer change.
+
 Whoosh's query parser cuts a query into words, so its table of terms lists only those. The block of any other
 term, such as a whole identifier, has no head, and only our own tables say where it is.
-It relies on Whoosh 2.7.4's internals, which no longer change.
 """
 
-import math
 import re
-import struct
-from array import array
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from whoosh import analysis, fields
 from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3Segment
 from whoosh.filedb.filestore import FileStorage
-from whoosh.filedb.filetables import HashWriter
 from whoosh.index import TOC
 from whoosh.util.numeric import length_to_byte
 
 from indexer.write.inversion import Postings
+from indexer.write.term_table import TermTable
 from tse_common.arrays import Array, bounds
 from tse_common.index.blocks import NARROW, NEXT_TUPLE, POSITIONS_HEAD, POSITIONS_TAIL, WIDE, Width
 from tse_common.index.format import BLOCK, DELETED, WHOOSH_NAME, Field, Generation, SegmentInfo
@@ -46,10 +43,6 @@ _STORED_ONLY = (
 )
 _NOT_A_WORD = re.compile(rf"[-_.:'$@\\{ACCENTED}]")
 _BLOCK_TAIL = b"tt."
-_ROW_HEAD = struct.Struct("!ii")  # In the table of terms: the sizes of a key and its value.
-_SLOT = np.dtype([("hash", ">u4"), ("row", ">i8")])
-_LOAD_FACTOR = 0.75
-_CRC32 = 1  # Whoosh's number for this hash function.
 _TERM_INFO = np.dtype(
     [
         ("inlined", "u1"), ("weight", ">f4"), ("documents", ">u4"), ("shortest", "u1"), ("longest", "u1"),
@@ -77,9 +70,9 @@ def schema() -> fields.Schema:
 def write_contents(generation: Generation, segments: Sequence[SegmentInfo], from_whoosh: Array) -> None:
     """Writes Whoosh's table of contents, which also says what is deleted."""
     listed = []
-    firsts = bounds([segment.documents for segment in segments])
-    for segment, own in zip(segments, _slices(firsts), strict=True):
-        deleted = set(np.flatnonzero(from_whoosh[own] == DELETED).tolist())
+    firsts = bounds([segment.documents for segment in segments]).tolist()
+    for segment, first in zip(segments, firsts, strict=False):
+        deleted = set(np.flatnonzero(from_whoosh[first : first + segment.documents] == DELETED).tolist())
         listed.append(_whoosh_segment(segment.name, segment.documents, deleted or None))
         listed[-1]._fieldlengths = segment.field_lengths
     TOC(schema(), listed, generation.number).write(FileStorage(str(generation.folder)), WHOOSH_NAME)
@@ -95,7 +88,7 @@ class SegmentWriter:
         self.wide = longest > np.iinfo(NARROW.number["value"]).max
         self._storage = FileStorage(str(folder))
         self._segment = _whoosh_segment(name)
-        self._terms = _TermTable(self._segment.create_file(self._storage, W3Codec.TERMS_EXT))
+        self._terms = TermTable(self._segment.create_file(self._storage, W3Codec.TERMS_EXT))
         self._postings = self._segment.create_file(self._storage, W3Codec.POSTS_EXT)
         self._vocabulary = vocabulary
         self._is_word = np.fromiter((not _NOT_A_WORD.search(term) for term in vocabulary), bool)
@@ -140,62 +133,6 @@ class SegmentWriter:
             writer.finish_doc()
         writer.close()
         return dict(self._segment._fieldlengths)
-
-
-class _TermTable(HashWriter):  # type: ignore[misc]
-    """Writes the file of Whoosh's `OrderedHashWriter`, many terms at a time."""
-
-    def __init__(self, file: Any) -> None:
-        super().__init__(file, hashtype=_CRC32)
-        self._fields: dict[str, int] = {}
-        self._hashes = array("I")
-        self._rows = array("q")  # Where each term's row starts.
-
-    def add_field(self, name: str, terms: list[str], info: Array) -> None:
-        prefix = struct.pack("!H", self._fields.setdefault(name, len(self._fields)))
-        keys = [prefix + term.encode() for term in terms]
-        values = info.view(f"V{info.itemsize}").tolist()
-        rows = [
-            _ROW_HEAD.pack(len(key), info.itemsize) + key + value
-            for key, value in zip(keys, values, strict=True)
-        ]
-        self._hashes.extend(map(crc32, keys))
-        self._rows.extend((self.tell() + bounds(list(map(len, rows))))[:-1].tolist())
-        self.dbfile.write(b"".join(rows))
-
-    def _write_hashes(self) -> None:
-        entries = np.zeros(len(self._rows), _SLOT)
-        entries["hash"] = self._hashes
-        entries["row"] = self._rows
-        buckets = entries["hash"].astype(np.uint8)
-        entries = entries.take(buckets.argsort(kind="stable"))
-        for own in _slices(bounds(np.bincount(buckets, minlength=256))):
-            slots = _hash_slots(entries[own])
-            self.directory.append((self.tell(), len(slots)))
-            self.dbfile.write(slots.tobytes())
-
-    def _write_extras(self) -> None:
-        self.extras |= {"fieldmap": self._fields, "indextype": "I", "indexlen": len(self._rows)}
-        super()._write_extras()
-        self.dbfile.write(np.array(self._rows, ">u4").tobytes())
-
-
-def _hash_slots(entries: Array) -> Array:
-    """Each entry goes in the first free slot from its home on, and after the last slot comes the first."""
-    slots = np.zeros(math.ceil(len(entries) / _LOAD_FACTOR), _SLOT)
-    if not len(slots):
-        return slots
-    homes = (entries["hash"] >> 8) % len(slots)
-    by_home = homes.argsort()
-    rank = np.arange(len(entries))
-    chosen = np.maximum.accumulate(homes[by_home] - rank) + rank
-    beyond = chosen >= len(slots)
-    if beyond.any():
-        is_free = np.ones(len(slots), bool)
-        is_free[chosen[~beyond]] = False
-        chosen[beyond] = np.flatnonzero(is_free)[: beyond.sum()]
-    slots[chosen] = entries[by_home]
-    return slots
 
 
 def _block_head(width: Width) -> np.dtype[Any]:
@@ -300,7 +237,3 @@ def _numbers(values: Array, width: Width) -> Array:
     numbers["opcode"] = width.opcode
     numbers["value"] = values
     return numbers
-
-
-def _slices(edges: Array) -> list[slice]:
-    return list(map(slice, edges[:-1].tolist(), edges[1:].tolist()))
