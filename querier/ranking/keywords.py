@@ -85,7 +85,14 @@ def _add_token(found: Keywords, word: Word, token: str, position: int) -> None:
 
 
 def _add_characters(found: Keywords, word: Word, run: str, position: int) -> None:
-    """Adds the characters and pairs of a run of a script without spaces."""
+    """Adds the characters and pairs of a run of a script without spaces.
+
+    A pair of Thai letters is far less than a word, so a longer n-gram counts only as a whole.
+    """
+    if word.optional and len(run) > 2:
+        forms = [(word.text, 1.0), *((each.text, each.weight) for each in word.alternatives)]
+        found.add(Keyword(tuple((patterns(text)[0], weight) for text, weight in forms)), word.weight)
+        return
     for start, spelling in terms(run):
         term = Term(spelling, Expansion.EXACT)
         if len(spelling) < min(len(run), 2):

@@ -7,7 +7,13 @@ import numpy as np
 
 from querier.query.rewrite import Rewrite
 from querier.ranking.keywords import keywords
-from querier.ranking.page_signals import COMPLETED_TITLE, WHOLE_TITLE, page_signals, title_matches
+from querier.ranking.page_signals import (
+    COMPLETED_TITLE,
+    WHOLE_TITLE,
+    PageSignals,
+    page_signals,
+    title_matches,
+)
 from querier.ranking.span_signals import SpanSignals
 from querier.retrieval.matching import Matcher
 from tse_common.arrays import Array
@@ -19,21 +25,24 @@ WEIGHTS = {
     "section": 0.75,
     "further sections": 0.25,
     "passage": 0.25,
-    "nearness": 0.5,
-    "lead": 0.75,
+    "nearness": 0.75,
+    "lead": 2.0,
     "title": 0.75,
     "heading": 1.5,
-    "name": 2.5,
+    "trail": 4.0,
+    "name": 3.5,
     "link label": 4.0,
     "links": 0.25,
-    "inlinks": 1.0,
-    "pagerank": 1.0,
+    "inlinks": 0.5,
+    "pagerank": 0.5,
 }
 
 # Positions are read for the best hits only: at least this many, and more while they are cheap.
 LEAST_CANDIDATES = 50
 MOST_CANDIDATES = 500
 CHEAP_OCCURRENCES = 2_000
+FORESEEN_BY_PAGE = 1.0
+FORESEEN_BY_LABELS = 0.5
 DECIMALS = 4  # Scores that look the same are the same.
 
 
@@ -52,7 +61,7 @@ class Ranking:
 
     @cached_property
     def scores(self) -> Array:
-        return np.round(sum(self.shares.values()), DECIMALS)
+        return np.rint(sum(self.shares.values()) * 10**DECIMALS) / 10**DECIMALS
 
     def explain(self, hit: int) -> dict[str, float]:
         """Each signal's share of one hit's score."""
@@ -74,18 +83,25 @@ def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Rankin
     pages = page_signals(matcher, asked, hits)
     shares = {name: WEIGHTS[name] * values for name, values in pages.signals.items()}
     is_title = title_matches(matcher, rewrite, hits, pages.signals["title"])
-    factor = pages.coverage ** _coverage_power(rewrite)
+    power = _coverage_power(rewrite)
+    factor = pages.coverage**power
     if asked.weights:
-        first_pass = np.where(is_title, np.inf, (sum(shares.values()) + pages.in_labels / 2) * factor)
+        first_pass = np.where(is_title, np.inf, (sum(shares.values()) + _foreseen(pages)) * factor)
         candidates = _rerank_candidates(best(first_pass, MOST_CANDIDATES), pages.occurrences)
-        spans = SpanSignals(matcher, asked, pages, hits[candidates])
-        for name, values in spans.signals().items():
+        signals = SpanSignals(matcher, asked, pages, hits[candidates]).signals()
+        # A page that the site points to, and that opens with the words, is where they are explained.
+        popularity = (pages.signals["inlinks"] + pages.signals["pagerank"]) / pages.query_value
+        signals["lead"] *= popularity[candidates]
+        for name, values in signals.items():
             shares[name] = np.zeros(len(hits))
             shares[name][candidates] = WEIGHTS[name] * values
     # One word is also the short title of a tag's page, which only lists the pages that are wanted.
     named = is_title >= (COMPLETED_TITLE if len(rewrite.words) > 1 else WHOLE_TITLE)
     ranking = Ranking(hits, shares, named)
-    ranking = ranking.rescored("missing words", ranking.scores * factor)
+    if power:
+        ranking = ranking.rescored("missing words", ranking.scores * factor)
+    if not is_title.any():
+        return ranking
     return ranking.rescored("whole title", ranking.scores + is_title * ranking.scores.max())
 
 
@@ -93,7 +109,12 @@ def match_strengths(matcher: Matcher, rewrite: Rewrite, documents: Array) -> Arr
     """The first pass's scores, less PageRank. They decide which partial matches are hits."""
     pages = page_signals(matcher, keywords(rewrite), documents)
     score = sum(WEIGHTS[name] * values for name, values in pages.signals.items() if name != "pagerank")
-    return np.asarray((score + pages.in_labels / 2) * pages.coverage ** _coverage_power(rewrite))
+    return np.asarray((score + _foreseen(pages)) * pages.coverage ** _coverage_power(rewrite))
+
+
+def _foreseen(pages: PageSignals) -> Array:
+    """An estimate, from counts, of what the signals that need positions will add."""
+    return FORESEEN_BY_PAGE * pages.signals["page"] + FORESEEN_BY_LABELS * pages.in_labels
 
 
 def _coverage_power(rewrite: Rewrite) -> float:

@@ -6,7 +6,8 @@ in some words, and a part of it in the others.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,21 +18,32 @@ from querier.query.vocabulary import Vocabulary
 from querier.ranking.bm25 import idf, saturated
 from querier.retrieval.matching import Pattern, patterns
 from querier.storage.places import Places
-from querier.storage.sets import union
-from tse_common.arrays import Array, ranges
+from querier.storage.sets import EMPTY, contains, distinct, union
+from tse_common.arrays import Array
 from tse_common.index.format import Field
 from tse_common.text.words import is_unspaced
 
 TOP = -1  # In place of a section: the top of the page.
 MOST_SECTIONS = 4
 
-SECTION_WEIGHTS = {"text": 1.0, "coverage": 1.0, "pairs": 1.0, "heading": 1.0, "fit": 4.0, "verbatim": 2.0}
+SECTION_WEIGHTS = {"text": 1.0, "coverage": 1.0, "pairs": 1.0, "heading": 1.0, "fit": 10.0, "verbatim": 2.0}
 IN_TITLE = 0.2  # What is left of a word's value where the title has it: it tells no section from another.
 FILLER_VALUE = 0.05  # Relative to the rarest word. A filler counts only in headings.
-IN_CODE = 0.5  # What is left of the score of a section's text, if all of it is code.
+IN_CODE = 0.5  # The weight of a match in a section that is all code.
 FURTHER_COVERAGE = 0.75  # Of the first section's, for a further one to match well.
+DEFINED_TERM = 0.75  # The fit of a term, such as a function's name, relative to that of a heading.
 NEAR = 6  # Words.
 VERBATIM_WORDS = range(4, 17)  # A query this long may have been copied from a page.
+_DEEPEST_HEADING = 6  # Deeper levels are those of defined terms.
+
+
+class _Scores(NamedTuple):
+    """Each array has an element for each section."""
+
+    scores: Array
+    coverage: Array  # The share of the query in it and its trail.
+    is_headed: Array  # Its heading, below the main one, has every content word.
+    is_asked_for: Array  # Its heading and its trail have every word, and the title alone has not.
 
 
 class SectionRanker:
@@ -59,66 +71,73 @@ class SectionRanker:
 
     def best(self, documents: Sequence[int], sections: Sequence[range]) -> list[list[int]]:
         """For each document, some of its `sections`, best first. That is TOP if the title has every word."""
-        sizes = np.array([len(own) for own in sections], np.int64)
-        spans = ranges(np.array([own.start for own in sections], np.int64), sizes)
-        if not len(spans) or not self._values.any():
+        if not documents or not self._values.any():
             return [[TOP] for _ in documents]
-        owners = np.arange(len(documents)).repeat(sizes)
+        places = self._places
         found = [self._starts(word) for word in self._words]
-        titles = [self._places.of_slot(Field.TITLE, document) for document in documents]
-        title_counts = _counts(found, *np.array([(title.start, title.stop) for title in titles]).T)
-        in_title = title_counts >= self._times[:, None]  # [word, document]
-        scores, coverage, is_headed = self._scores(found, spans, in_title[:, owners])
-
-        is_named = in_title[self._is_content].all(axis=0)
         verbatim = self._verbatim()
-        chosen = []
-        for number, stop in enumerate(sizes.cumsum().tolist()):
-            own = np.arange(stop - sizes[number], stop)
-            own = own[scores[own] > 0]
-            own = own[np.argsort(-scores[own], kind="stable")]
-            is_quoted = any(at in self._places.of_spans(sections[number]) for at in verbatim)
-            if is_named[number] and (not is_quoted or any(at in titles[number] for at in verbatim)):
-                below_title = own[is_headed[own] & (self._places.parents[spans[own]] >= 0)]
-                chosen.append([TOP, *spans[below_title].tolist()][:MOST_SECTIONS])
-            else:
-                good = own[coverage[own] >= FURTHER_COVERAGE * coverage[own[:1]].sum()]
-                chosen.append(spans[good[:MOST_SECTIONS]].tolist() or [TOP])
-        return chosen
+        titles = np.array(
+            [(title.start, title.stop) for title in map(places.of_slot, repeat(Field.TITLE), documents)]
+        )
+        bodies = np.array([(body.start, body.stop) for body in map(places.of_spans, sections)])
+        in_title = _counts(found, *titles.T) >= self._times[:, None]  # [word, document]
+        is_named = in_title[self._is_content].all(axis=0)
+        if len(verbatim):  # A sentence copied from the text asks for that place.
+            is_named &= (_counts([verbatim], *bodies.T) == 0)[0] | (_counts([verbatim], *titles.T) > 0)[0]
 
-    def _scores(self, found: Sequence[Array], spans: Array, in_title: Array) -> tuple[Array, Array, Array]:
-        """[section] -> its score, its coverage of the query, and whether its heading has every word."""
+        # The sections that hold a word, and the index of each one's document.
+        spans = distinct(places.spans_at(np.concatenate(found)))
+        is_own = (spans >= [[own.start] for own in sections]) & (spans < [[own.stop] for own in sections])
+        spans, owners = spans[is_own.any(axis=0)], is_own.argmax(axis=0)[is_own.any(axis=0)]
+        scores, coverage, is_headed, is_asked_for = self._scores(found, verbatim, spans, in_title[:, owners])
+        is_named[owners[is_asked_for]] = False
+
+        chosen = [[TOP] if named else [] for named in is_named.tolist()]
+        least = [np.inf if named else 0.0 for named in is_named.tolist()]
+        order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+        for span, owner, covered, headed in zip(
+            *(each[order].tolist() for each in (spans, owners, coverage, is_headed)), strict=True
+        ):
+            if len(chosen[owner]) < MOST_SECTIONS and (headed or covered >= least[owner]):
+                least[owner] = least[owner] or FURTHER_COVERAGE * covered
+                chosen[owner].append(span)
+        return [own or [TOP] for own in chosen]
+
+    def _scores(self, found: Sequence[Array], verbatim: Array, spans: Array, in_title: Array) -> _Scores:
         places = self._places
         ends = places.span_ends(spans)
         starts = ends - places.span_lengths(spans)
         heading_lengths = places.heading_lengths(spans)
         # [word, section]
         counts = _counts(found, starts, ends) * self._is_content[:, None]
-        heading_counts = _counts(found, starts, starts + heading_lengths)
+        heading_counts = np.minimum(_counts(found, starts, starts + heading_lengths), self._times[:, None])
         in_heading = heading_counts > 0
-        above = _inherited(in_heading, spans, places.parents[spans])
+        in_trail = in_title | in_ancestors(places.parents, spans, spans, in_heading)
         values = self._values[:, None] * np.where(in_title, IN_TITLE, 1)
 
         total = values.sum(axis=0)
         relative_lengths = np.maximum(ends - starts, 1) / places.mean_section_length
-        coverage = (values * ((counts > 0) | above | in_title)).sum(axis=0) / total
-        trail_coverage = (values * (in_heading | above | in_title)).sum(axis=0) / total
-        precision = np.minimum(heading_counts, self._times[:, None]).sum(axis=0) / np.maximum(
-            heading_lengths, 1
-        )
-        headed = (values * in_heading).sum(axis=0)
-        adds_to_title = (in_heading & ~in_title)[self._is_content].any(axis=0)
+        covered = (values * ((counts > 0) | in_trail)).sum(axis=0)
+        trail_coverage = (values * (in_heading | in_trail)).sum(axis=0) / total
+        # The parts of a name share one place, so they match one word of the heading.
+        matched = _counts([union(found)], starts, starts + heading_lengths)[0]
+        precision = np.minimum(heading_counts.sum(axis=0), matched) / np.maximum(heading_lengths, 1)
+        precision[places.levels[spans] > _DEEPEST_HEADING] *= DEFINED_TERM
+        added = in_heading & ~in_title
+        adds_to_title = added[self._is_content].any(axis=0) | (added.sum(axis=0) > 1)  # As "How to use it".
+        prose = prose_weights(places, spans)
         signals = {
-            "text": (values * saturated(counts, relative_lengths)).sum(axis=0)
-            * (1 - (1 - IN_CODE) * places.code[spans] / 100),
-            "coverage": total * coverage,
-            "pairs": self._pairs(found, values, starts, ends),
-            "heading": headed,
-            "fit": total * trail_coverage**4 * np.minimum(precision, 1) * adds_to_title,
-            "verbatim": total * (_counts([self._verbatim()], starts, ends)[0] > 0),
+            "text": prose * (values * saturated(counts, relative_lengths)).sum(axis=0),
+            "coverage": covered,
+            "pairs": prose * self._pairs(found, values, starts, ends),
+            "heading": (values * in_heading).sum(axis=0),
+            "fit": total * trail_coverage**4 * precision * adds_to_title,
+            "verbatim": total * (_counts([verbatim], starts, ends)[0] > 0),
         }
         scores = sum(SECTION_WEIGHTS[name] * signal for name, signal in signals.items())
-        return scores * counts.any(axis=0), coverage, in_heading[self._is_content].all(axis=0)
+        is_asked_for = adds_to_title & (in_heading | in_trail).all(axis=0)
+        is_headed = in_heading[self._is_content].all(axis=0) & (places.parents[spans] >= 0)
+        return _Scores(scores * (counts.any(axis=0) | is_asked_for), covered / total, is_headed, is_asked_for)
 
     def _pairs(self, found: Sequence[Array], values: Array, starts: Array, ends: Array) -> Array:
         """[section] -> the value of the query's neighbouring content words that stand near each other."""
@@ -137,7 +156,7 @@ class SectionRanker:
         """Where the whole query stands word for word, fillers and all."""
         tokens = tuple(token for word in self._asked for token in word.text.tokens)
         if len(tokens) not in VERBATIM_WORDS or any(map(is_unspaced, tokens)):
-            return np.zeros(0, np.int64)
+            return EMPTY
         return self._find(patterns(Text(tokens, quoted=True))[0])
 
 
@@ -146,12 +165,21 @@ def _counts(found: Sequence[Array], starts: Array, ends: Array) -> Array:
     return np.array([places.searchsorted(ends) - places.searchsorted(starts) for places in found])
 
 
-def _inherited(has: Array, spans: Array, parents: Array) -> Array:
-    """[word, section] -> whether an ancestor of the section has the word. A page's sections are in a row."""
-    above = np.zeros_like(has)
-    parent_of = np.where(parents >= 0, np.arange(len(spans)) + parents - spans, -1)
-    ancestors = parent_of
-    while (known := ancestors >= 0).any():
-        above[:, known] |= has[:, ancestors[known]]
-        ancestors = np.where(known, parent_of[ancestors], -1)
+def prose_weights(places: Places, sections: Array) -> Array:
+    """What a match in each section counts for: less the more of it is code."""
+    return np.asarray(1 - (1 - IN_CODE) / 100 * places.code[sections])
+
+
+def in_ancestors(parents: Array, sections: Array, headed: Array, in_heading: Array) -> Array:
+    """[word, section] -> whether a heading above it has the word.
+
+    `headed` is a set of sections, and `in_heading` is [word, section of that set].
+    """
+    above = np.zeros((len(in_heading), len(sections)), bool)
+    indexes, ancestors = np.arange(len(sections)), sections
+    while len(indexes) and len(headed):
+        ancestors = parents[ancestors]
+        indexes, ancestors = indexes[ancestors >= 0], ancestors[ancestors >= 0]
+        known = contains(headed, ancestors)
+        above[:, indexes[known]] |= in_heading[:, headed.searchsorted(ancestors[known])]
     return above

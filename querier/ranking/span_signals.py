@@ -1,11 +1,10 @@
 """The signals that need positions: the best section and passage, the lead, the labels, and nearness.
 
-A *label* is a short text that stands for a page: a heading, a name that it defines, or the text
-of a link to it. The *lead* is a page's title and opening.
+A *label* is a short text that stands for a page: a heading, a name that it defines, or the text of a link
+to it. The *lead* is a page's title and opening. A section's *trail* is the title and the headings above it.
 """
 
 from collections import Counter
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,13 +12,17 @@ import numpy as np
 from querier.ranking.bm25 import saturated
 from querier.ranking.keywords import Keywords, occurrences
 from querier.ranking.page_signals import PageSignals
+from querier.ranking.sections import in_ancestors, prose_weights
 from querier.retrieval.matching import Matcher
-from tse_common.arrays import Array, among, run_starts
+from querier.storage.sets import contains, distinct
+from tse_common.arrays import Array, run_starts
 from tse_common.index.format import Field
 
 LEAD_WORDS = 40  # An occurrence this far into the page counts half in its lead.
 PASSAGE_WORDS = 24
-_NEGLIGIBLE = 0.05  # Of the value of the query's rarest word.
+FORM_POWER = 0.3  # In a label, a form's weight is raised to this: "Defining functions" is "define function".
+NEGLIGIBLE = 0.05  # Of the value of the query's rarest word.
+MOST_KEYWORDS = 64  # Of a longer query, the most valuable.
 _LABELS = {"heading": Field.HEADINGS, "name": Field.NAMES, "link label": Field.LINKS}
 
 
@@ -28,15 +31,20 @@ class SpanSignals:
 
     def __init__(self, matcher: Matcher, keywords: Keywords, pages: PageSignals, candidates: Array) -> None:
         places = self._places = matcher.view.places
-        self._candidates, self._keywords, self._values = candidates, keywords, pages.values
+        self._candidates, self._pages = candidates, pages
+        by_value = sorted(
+            zip(keywords.weights, pages.values.tolist(), strict=True), key=lambda pair: -pair[1]
+        )
+        self._value_of = dict(by_value[:MOST_KEYWORDS])
+        self._values = np.array(list(self._value_of.values()))
+        self._row = [(position, each) for position, each in keywords.row if each in self._value_of]
+        self._is_extra = np.array([each in keywords.extras for each in self._value_of])
         short_fields = [Field.TITLE, *_LABELS.values()]
         # A word that is on nearly every page has the most positions, and they would change next to nothing.
-        matters = pages.values >= _NEGLIGIBLE * pages.values.max()
+        least = NEGLIGIBLE * by_value[0][1]
         self._found = {
-            keyword: occurrences(
-                matcher, keyword, [Field.BODY, *short_fields] if in_body else short_fields, candidates
-            )
-            for keyword, in_body in zip(keywords.weights, matters.tolist(), strict=True)
+            keyword: occurrences(matcher, keyword, [Field.BODY] * (value >= least) + short_fields, candidates)
+            for keyword, value in self._value_of.items()
         }
 
         # [occurrence], in order of keyword and then of place.
@@ -51,82 +59,94 @@ class SpanSignals:
         # [span], sorted. The first section is always there, for a page that has the words in its title alone.
         openings = places.first_sections(candidates)
         entries = run_starts(self._keyword, spans_at)  # An entry is a keyword in a span.
-        spans = np.sort(np.concatenate([openings[openings >= 0], spans_at[entries]]))
-        spans = self._spans = spans[run_starts(spans)]
+        spans = self._spans = distinct(np.concatenate([openings[openings >= 0], spans_at[entries]]))
         self._fields, documents = places.locate_spans(spans)
         self._owners = candidates.searchsorted(documents)
-        lengths = np.maximum(places.span_lengths(spans), 1)
+        self._lengths = np.maximum(places.span_lengths(spans), 1)
+        # Each field's spans are a run, and the body's come first.
+        bounds = self._fields.searchsorted(np.arange(len(Field) + 1)).tolist()
+        self._of_field = [slice(start, stop) for start, stop in pairwise(bounds)]
+        self._prose = prose_weights(places, spans[self._of_field[Field.BODY]])
 
-        # [entry]
-        span = spans.searchsorted(spans_at[entries])
-        keyword = self._keyword[entries]
-        counts = np.add.reduceat(self._weights, entries) if len(entries) else np.zeros(0)
-        values = self._values[keyword]
-        self._span = span.repeat(np.diff(entries, append=len(self._at)))  # [occurrence]
-        self._in_body = np.flatnonzero(self._fields[self._span] == Field.BODY)  # Numbers of occurrences.
-
+        self._span = spans.searchsorted(spans_at)  # [occurrence]
+        self._in_body = np.flatnonzero(self._span < len(self._prose))  # Indexes of occurrences.
+        cells = self._keyword * len(spans) + self._span
+        # [keyword, span]
+        self._counts = np.bincount(cells, self._weights, len(self._found) * len(spans)).reshape(
+            len(self._found), -1
+        )
         # [keyword, candidate]
-        self._in_title = np.zeros((len(self._found), len(candidates)))
-        titles = self._fields[span] == Field.TITLE
-        self._in_title[keyword[titles], self._owners[span[titles]]] = 1
-
-        # A section is scored with its page's title, as if each keyword there stood once in the section.
-        relative = lengths / places.mean_section_length
-        in_title = self._in_title[keyword, self._owners[span]]
-        gains = saturated(counts + in_title, relative[span]) - saturated(in_title, relative[span])
-        from_title = (self._values @ self._in_title)[self._owners] * saturated(np.ones(1), relative)
-        self._bm25 = from_title + np.bincount(span, values * gains, len(spans))
-
-        times = Counter(each for _, each in keywords.row)
-        times_asked = np.array([times[each] for each in keywords.weights])
-        is_extra = np.array([each in keywords.extras for each in keywords.weights])
-        present = values * np.minimum(counts, 1)
-        self._held = np.bincount(span, present * ~is_extra[keyword], len(spans))
-        extras_held = np.bincount(span, present * is_extra[keyword], len(spans))
-        words_asked = np.bincount(span, np.minimum(counts, times_asked[keyword]), len(spans))
-        # Label score = query value × coverage⁴ × precision.
-        precision = np.minimum(words_asked / lengths, 1)
-        self._fit = (pages.query_value + extras_held) * (self._held / pages.query_value) ** 4 * precision
+        titles = self._of_field[Field.TITLE]
+        self._in_title = np.zeros((len(self._found), len(candidates)), bool)
+        self._in_title[:, self._owners[titles]] = self._counts[:, titles] > 0
 
     def signals(self) -> dict[str, Array]:
         """[candidate]"""
-        best = self._best(np.where(self._fields == Field.BODY, self._bm25, self._fit))
-        labels = {name: best[field] for name, field in _LABELS.items()}
+        body, headings = self._of_field[Field.BODY], self._of_field[Field.HEADINGS]
+        headed = self._places.sections_under(self._spans[headings])
+        sections = np.concatenate([self._spans[body], headed])
+        above = in_ancestors(self._places.parents, sections, headed, self._counts[:, headings] > 0)
+
+        # A section is scored as if each keyword of its trail stood once in it.
+        in_trail = self._in_title[:, self._owners[body]] | above[:, body]
+        relative_lengths = self._lengths[body] / self._places.mean_section_length
+        bm25 = self._values @ saturated(self._counts[:, body] * self._prose + in_trail, relative_lengths)
+        section = self._best(bm25, body)
+        nearness_to_best = bm25 / np.maximum(section[self._owners[body]], 1e-9)
         return {
-            "section": best[Field.BODY],
-            "further sections": self._many_sections(best[Field.BODY]),
-            "passage": self._best(self._passages)[Field.BODY],
+            "section": section,
+            "further sections": section
+            * np.log1p(np.bincount(self._owners[body], nearness_to_best**3, len(section))),
+            "passage": self._best(self._passages() * self._prose, body),
             "lead": self._lead(),
-            **labels,
+            **self._labels(above[:, body.stop :]),
             "nearness": self._nearness(),
         }
 
-    def _best(self, scores: Array) -> Array:
-        """[field, candidate] -> the highest of its spans' scores."""
-        best = np.zeros((len(Field), len(self._candidates)))
-        np.maximum.at(best.ravel(), self._fields * len(self._candidates) + self._owners, scores)
+    def _best(self, scores: Array, spans: slice) -> Array:
+        """[candidate] -> the highest score of its spans, among these."""
+        best = np.zeros(len(self._candidates))
+        np.maximum.at(best, self._owners[spans], scores)
         return best
 
-    def _many_sections(self, best: Array) -> Array:
-        """The best section's score, times the log of how many sections come near it."""
-        sections = self._fields == Field.BODY
-        owners = self._owners[sections]
-        nearness_to_best = self._bm25[sections] / np.maximum(best[owners], 1e-9)
-        return np.asarray(best * np.log1p(np.bincount(owners, nearness_to_best**3, len(best))))
+    def _labels(self, above_headings: Array) -> dict[str, Array]:
+        """Label score = query value × coverage⁴ × precision.
+
+        A trail is scored as a heading that also has the keywords above it, times √ of the title's precision.
+        """
+        query_value = self._pages.query_value
+        times = Counter(each for _, each in self._row)
+        counts = self._counts**FORM_POWER
+        present = np.minimum(counts, 1)
+        times_asked = np.array([[times[each]] for each in self._found])
+        precision = np.minimum(np.minimum(counts, times_asked).sum(axis=0) / self._lengths, 1)
+        shares = self._values * ~self._is_extra / query_value
+        fit = (query_value + (self._values * self._is_extra) @ present) * (shares @ present) ** 4 * precision
+        labels = {
+            name: self._best(fit[self._of_field[field]], self._of_field[field])
+            for name, field in _LABELS.items()
+        }
+
+        titles, headings = self._of_field[Field.TITLE], self._of_field[Field.HEADINGS]
+        in_title, in_heading = self._in_title[:, self._owners[headings]], present[:, headings]
+        coverage = shares @ np.maximum(in_heading, in_title | above_headings)
+        adds_to_title = shares @ (in_heading * ~in_title) > 0
+        trails = self._best(coverage**4 * precision[headings] * adds_to_title, headings)
+        return labels | {"trail": query_value * trails * np.sqrt(self._best(precision[titles], titles))}
 
     def _lead(self) -> Array:
         """BM25 of the title and the text, where an occurrence counts less the later it comes."""
         body = self._in_body
+        span = self._span[body]
         earliness = 1 / (1 + (self._places.positions(self._at[body]) / LEAD_WORDS) ** 2)
-        cells = self._keyword[body] * len(self._candidates) + self._owners[self._span[body]]
-        counts = np.bincount(cells, self._weights[body] * earliness, self._in_title.size)
+        cells = self._keyword[body] * len(self._candidates) + self._owners[span]
+        counts = np.bincount(cells, self._weights[body] * self._prose[span] * earliness, self._in_title.size)
         return np.asarray(self._values @ saturated(counts.reshape(self._in_title.shape) + self._in_title, 1))
 
-    @cached_property
     def _passages(self) -> Array:
-        """[span] -> the highest value of the distinct keywords in any run of PASSAGE_WORDS words."""
+        """[section] -> the highest value of the distinct keywords in any run of PASSAGE_WORDS words."""
         if len(self._found) == 1:
-            return self._held
+            return np.asarray(self._values @ np.minimum(self._counts[:, : len(self._prose)], 1))
         body = self._in_body
         at, span, keyword = self._at[body], self._span[body], self._keyword[body]
         # An occurrence counts from its place until the passage has moved on, or the same keyword comes again.
@@ -137,27 +157,20 @@ class SpanSignals:
         order = np.concatenate([ends, at]).argsort(kind="stable")
         totals = np.concatenate([-values, values])[order].cumsum()
         starting = order >= len(at)
-        best = np.zeros(len(self._spans))
+        best = np.zeros(len(self._prose))
         np.maximum.at(best, span[order[starting] - len(at)], totals[starting])
-        return best.round(6)
-
-    @cached_property
-    def _pairs(self) -> list[tuple[float, Array]]:
-        """For each two neighbouring keywords, their value, and where they stand as they do in the query."""
-        values = dict(zip(self._keywords.weights, self._values.tolist(), strict=True))
-        pairs = []
-        for (position, left), (next_position, right) in pairwise(self._keywords.row):
-            at = among(self._found[left].places + next_position - position, self._found[right].places)
-            pairs.append(
-                (min(values[left], values[right]), self._spans.searchsorted(self._places.spans_at(at)))
-            )
-        return pairs
+        return best
 
     def _nearness(self) -> Array:
-        """BM25 of the pairs."""
-        lengths = self._places.relative_lengths(Field.BODY, self._candidates)
+        """BM25 of each two neighbouring keywords, where they stand as they do in the query."""
         nearness = np.zeros(len(self._candidates))
-        for value, spans in self._pairs:
-            owners = self._owners[spans[self._fields[spans] == Field.BODY]]
-            nearness += value * saturated(np.bincount(owners, minlength=len(lengths)), lengths)
+        for (position, left), (next_position, right) in pairwise(self._row):
+            at = self._found[left].places + next_position - position
+            spans = self._spans.searchsorted(
+                self._places.spans_at(at[contains(self._found[right].places, at)])
+            )
+            spans = spans[spans < len(self._prose)]
+            counts = np.bincount(self._owners[spans], self._prose[spans], len(nearness))
+            lengths = self._places.relative_lengths(Field.BODY, self._candidates)
+            nearness += min(self._value_of[left], self._value_of[right]) * saturated(counts, lengths)
         return nearness
