@@ -21,13 +21,13 @@ from tse_common.text.words import is_unspaced
 
 # One set for every site.
 WEIGHTS = {
-    "page": 0.125,
+    "page": 0.25,
     "section": 0.75,
     "further sections": 0.25,
     "passage": 0.25,
     "nearness": 0.75,
     "lead": 2.0,
-    "title": 0.75,
+    "title": 0.5,
     "heading": 1.5,
     "trail": 4.0,
     "name": 3.5,
@@ -41,7 +41,7 @@ WEIGHTS = {
 LEAST_CANDIDATES = 50
 MOST_CANDIDATES = 500
 CHEAP_OCCURRENCES = 2_000
-FORESEEN_BY_PAGE = 1.0
+FORESEEN_BY_PAGE = 0.75
 FORESEEN_BY_LABELS = 0.5
 DECIMALS = 4  # Scores that look the same are the same.
 
