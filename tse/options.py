@@ -46,8 +46,9 @@ def check_option(command: str, name: str, value: object) -> None:
 
 def likely_name(name: str, known: Collection[str]) -> str:
     """A sentence that offers the closest of the known names, or else lists them."""
-    close = difflib.get_close_matches(name.lower(), known, n=1)
-    return f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}."
+    spellings = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(name.lower(), spellings, n=1)
+    return f"Did you mean {spellings[close[0]]}?" if close else f"There are: {', '.join(known)}."
 
 
 def as_texts(name: str, option: click.Option, value: object) -> list[str]:

@@ -119,7 +119,7 @@ def test_the_page_lists_unreadable_files_and_a_mistake_in_the_file(server, tmp_p
 def test_each_source_has_its_dashboard_and_says_why_a_page_is_missing(server):
     assert server.get("/sources/1/", OWNER).status == 200
     assert "page" in server.get("/sources/1/why", OWNER, url="https://wiki.test/3.html").json()[0]
-    assert server.get("/sources/2/", OWNER).status == 404
+    assert server.get("/sources/2/why", OWNER).status == 404
 
 
 def test_a_project_that_was_moved_is_still_its_own(server, tmp_path, tmp_path_factory):

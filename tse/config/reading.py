@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,7 @@ from tse_common.index.location import location_from
 from tse_common.index.recipe import Recipe, Selection
 from tse_common.urls import split
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
+from tse_scrapy.importing.source import folder_host, is_archive
 
 DEFAULT_EVERY = "1d"
 
@@ -114,7 +117,19 @@ def _read_sites(file: TomlFile) -> list[Site]:
                     'Remove one, or give one out = "FOLDER".'
                 )
         sites[site.pages.resolve()] = site
-    return list(sites.values())
+    return list(_with_distinct_urls(sites.values()))
+
+
+def _with_distinct_urls(sites: Iterable[Site]) -> Iterator[Site]:
+    """A folder with no url gives its name to its files' URLs, so a second one of that name is numbered."""
+    counts: Counter[str] = Counter()
+    for site in sites:
+        if site.stage.command == "import" and "url" not in site.stage.options:
+            folder = Path(site.stage.operands[0]).resolve()
+            counts[host := folder_host(folder.name)] += 1
+            if counts[host] > 1 and not is_archive(str(folder)):
+                site = replace(site, stage=site.stage.with_options(name=f"{host}-{counts[host]}"))
+        yield site
 
 
 def _read_site(file: TomlFile, table: tuple[Key, ...]) -> Site:

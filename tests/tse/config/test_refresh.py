@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.corpus import run
-from tests.servers import Answer, Website, page
+from tests.servers import Website, page
 from tests.tse_scrapy.importing.importing import write_files
 from tse import open_index
 
@@ -76,12 +76,33 @@ def test_synonyms_pins_and_boosts_change_without_a_crawl(build, tmp_path):
 
 def test_a_site_that_fails_keeps_its_pages_and_stops_no_other(build, tmp_path):
     with Website({"/": page("wiki")}) as site:
-        sites = f'[[site]]\nurl = "{site.url}"\n[[site]]\nfolder = "unbuilt"\n' + DOCS
+        sites = f'[[site]]\nurl = "{site.url}"\nsettings = {{ RETRY_TIMES = 0 }}\n[[site]]\nfolder = "unbuilt"\n' + DOCS
         assert "unbuilt" in build(sites, status=1).splitlines()[-1]
-        site.routes["/"] = Answer(status=403)
-        write_files(tmp_path / "site", {"new.html": page("manual")})
-        assert site.url in build(sites, status=1).splitlines()[-1]
+    write_files(tmp_path / "site", {"new.html": page("manual")})
+    assert site.url in build(sites, status=1).splitlines()[-1]
     assert totals(tmp_path, "wiki", "manual") == [1, 21]
+
+
+def test_two_drives_with_one_name_keep_their_files_apart(build, tmp_path):
+    write_files(tmp_path, {"hr/Files/a.html": page("salaries"), "it/files/a.html": page("routers")})
+    build('[[site]]\nfolder = "hr/Files"\n[[site]]\nfolder = "it/files"\n')
+    assert totals(tmp_path, "salaries", "routers") == [1, 1]
+
+
+def test_only_refreshes_one_site_and_a_new_exclude_needs_no_crawl(build, tmp_path):
+    wiki = '[[site]]\nname = "Wiki"\nurl = "https://wiki.test/"\nfolder = "wiki"\n'
+    write_files(tmp_path, {"wiki/a.html": page("winter")})
+    build(wiki + DOCS)
+    write_files(tmp_path, {"wiki/a.html": page("summer"), "site/0.html": page("autumn")})
+    build(wiki + DOCS + "exclude = '/19'", "--only", "Wiki")
+    assert totals(tmp_path, "summer", "autumn", "manual") == [1, 0, 19]
+    assert "Did you mean Wiki?" in build(wiki + DOCS, "--only", "Wik", status=1)
+
+
+def test_a_bundle_inside_the_site_is_written_at_each_build_and_never_indexed(build, tmp_path):
+    for _ in range(2):
+        assert "Indexed 20 pages" in build('bundle = "site/tse"\n' + DOCS + 'also = ["text"]')
+        assert (tmp_path / "site/tse/search.js").is_file()
 
 
 def test_a_large_loss_exits_with_3_until_it_is_confirmed(build, tmp_path):

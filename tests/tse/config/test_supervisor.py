@@ -32,7 +32,7 @@ def test_it_refreshes_and_serves_through_a_failure_until_sigterm(tmp_path):
         with up(tmp_path) as process:
             eventually(lambda: found(port, "winter"))
             site.routes["/"] = Answer(status=403)
-            eventually(lambda: "Could not refresh" in (tmp_path / "log").read_text())
+            eventually(lambda: "Kept the old pages" in (tmp_path / "log").read_text())
             assert found(port, "winter")
             site.routes["/"] = page("summer")
             eventually(lambda: found(port, "summer"))
