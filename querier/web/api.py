@@ -29,6 +29,7 @@ def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(responses={"4XX": {"model": Refusal, "description": "The request is refused."}})
 
     @router.get("/api/search", response_model=Answer, openapi_extra={"parameters": openapi_parameters()})
+    @site.direct_route("/api/search")
     async def search(request: Request) -> Response:
         """The hits for a query, best first."""
         query, options = read_search(request)

@@ -32,7 +32,7 @@ _Parameters = create_model("Parameters", __base__=Query, **_FIELDS)
 
 
 def read_search(request: Request, default_match: Match = "all") -> tuple[Query, Options]:
-    """Validates all parameters in one call. FastAPI, one at a time, takes as long as a quick search."""
+    """Validates all parameters in one call. FastAPI would take them one at a time, which is slow."""
     given = request.query_params
     try:
         query = _Parameters.model_validate({**given, **{name: given.getlist(name) for name in _REPEATABLE}})

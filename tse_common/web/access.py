@@ -55,8 +55,9 @@ class AccessControl:
         """What to add to a link so that it signs the owner in."""
         return f"?token={quote(self.token, safe='')}"
 
-    def is_token(self, offered: str) -> bool:
-        return bool(offered) and secrets.compare_digest(offered.encode(), self.token.encode())
+    def is_sign_in_link(self, request: Request) -> bool:
+        may_be = b"token=" in request.scope["query_string"]  # Spares parsing the query of every request.
+        return may_be and self._is_token(request.query_params.get("token", ""))
 
     def authenticate(self, request: Request) -> Reader:
         """The request's reader. Credentials count for nothing when the page of another site sends them."""
@@ -82,7 +83,10 @@ class AccessControl:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
         bearer = credentials.strip() if scheme.lower() == "bearer" else ""
         cookie = request.cookies.get(self.cookie_name, "")
-        return any(map(self.is_token, (bearer, cookie, request.query_params.get("token", ""))))
+        return self._is_token(bearer) or self._is_token(cookie) or self.is_sign_in_link(request)
+
+    def _is_token(self, offered: str) -> bool:
+        return bool(offered) and secrets.compare_digest(offered.encode(), self.token.encode())
 
 
 def reader_of(request: Request) -> Reader:

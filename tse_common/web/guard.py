@@ -59,7 +59,7 @@ class Guard:
         try:
             self._check(request)
             scope["reader"] = self.access.authenticate(request)
-            if scope["reader"].is_owner and self.access.is_token(request.query_params.get("token", "")):
+            if scope["reader"].is_owner and self.access.is_sign_in_link(request):
                 extra_headers[b"set-cookie"] = self._cookie(request)
                 if scope["method"] == "GET" and wants_page(request):
                     responder = _redirect_without_token(request)

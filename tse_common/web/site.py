@@ -1,6 +1,6 @@
 """A guarded FastAPI application with templates, static files, plain errors and metrics."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.registry import Collector
 from starlette.exceptions import HTTPException
+from starlette.routing import BaseRoute, Route
 
 from tse_common.errors import TseError
 from tse_common.terminal import counted
@@ -19,6 +20,7 @@ from tse_common.web.access import AccessControl, require_owner
 from tse_common.web.guard import Guard, wants_page
 
 MAX_REQUEST_BODY_BYTES = 2**16
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Site:
@@ -30,6 +32,7 @@ class Site:
         self.metrics = CollectorRegistry()
         self.metrics.register(collector or ProcessCollector(registry=None))
         self.owner_links: dict[str, str] = {}  # The owner's pages, for their menu: {label: path}.
+        self._direct_routes: list[BaseRoute] = []
         self._packages = [package, "tse_common.web"]
         self.templates = jinja2.Environment(
             loader=self._loader(),
@@ -50,6 +53,15 @@ class Site:
     def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         return HTMLResponse(self.templates.get_template(template).render(context), status)
 
+    def direct_route(self, path: str) -> Callable[[Endpoint], Endpoint]:
+        """Has a busy GET route skip FastAPI's routers and dependencies, which cost much of its time."""
+
+        def register(endpoint: Endpoint) -> Endpoint:
+            self._direct_routes.append(Route(path, endpoint))
+            return endpoint
+
+        return register
+
     def owner_router(self) -> APIRouter:
         return APIRouter(dependencies=[Depends(require_owner)], include_in_schema=False)
 
@@ -59,6 +71,7 @@ class Site:
         """`is_cors_allowed` says whether the page of another origin may post a request."""
         app = FastAPI(
             title=title,
+            routes=self._direct_routes,
             docs_url=None,  # FastAPI's own documentation pages load their scripts from another host.
             redoc_url=None,
             redirect_slashes=False,  # Its redirects are absolute, and so wrong behind a proxy.

@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from multiprocessing.connection import Pipe
-from typing import Any, cast
+from typing import Any
 
 from querier.web.workers.process import Job, NoIndexError, Reply
 from tse_common.cluster.address import Location
@@ -54,31 +54,44 @@ class Worker:
                 process_group=0,
             )
         self._connection.send(index)
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self._connection, self._receive)
+        self._reply: asyncio.Future[Reply] = self._loop.create_future()
+        self._reply.cancel()  # None is awaited yet.
 
     async def ask(self, job: Job) -> Reply:
-        loop = asyncio.get_running_loop()
-        readable = asyncio.Event()
-        loop.add_reader(self._connection, readable.set)
+        self._reply = self._loop.create_future()
         try:
             self._connection.send(job)
-            await readable.wait()
-            return cast(Reply, self._connection.recv())
+            return await self._reply
         except (EOFError, OSError) as error:
-            self._kill()
+            self.close()
             raise _CrashError("The search failed. Try again.") from error
         except asyncio.CancelledError:
-            self._kill()  # Or the next task would get this one's reply.
+            self.close()  # Or the next task would get this one's reply.
             raise
-        finally:
-            loop.remove_reader(self._connection)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._connection.closed
 
     def close(self) -> None:
-        self._kill()
-        self._connection.close()
+        if not self.has_ended:
+            self._loop.remove_reader(self._connection)
+            self._connection.close()
+            self.process.kill()
+            self.process.wait()
 
-    def _kill(self) -> None:
-        self.process.kill()
-        self.process.wait()
+    def _receive(self) -> None:
+        try:
+            reply = self._connection.recv()
+        except (EOFError, OSError) as error:
+            self.close()
+            if not self._reply.done():
+                self._reply.set_exception(error)
+        else:
+            if not self._reply.done():
+                self._reply.set_result(reply)
 
 
 class WorkerPool:
@@ -137,7 +150,7 @@ class WorkerPool:
         self._hidden = urls
 
     def pids(self) -> list[int]:
-        return [worker.process.pid for worker in self._workers if worker.process.returncode is None]
+        return [worker.process.pid for worker in self._workers if not worker.has_ended]
 
     def close(self) -> None:
         for worker in self._workers:
@@ -175,10 +188,9 @@ class WorkerPool:
 
     def _alive(self, number: int) -> Worker:
         """That worker, or a new one in its place if it has ended."""
-        status = self._workers[number].process.poll()
-        if status is not None:
+        if self._workers[number].has_ended:
+            status = self._workers[number].process.returncode
             say(f"A search worker ended with status {status}. Starting another.")
-            self._workers[number].close()
             self._workers[number] = Worker(self._index)
             self._hidden_sent[number] = frozenset()
             self.restarts += 1

@@ -24,7 +24,8 @@ OWNER = {"Authorization": "Bearer owner"}
 
 
 class InProcessWorker:
-    process = SimpleNamespace(pid=os.getpid(), returncode=None, poll=lambda: None)
+    process = SimpleNamespace(pid=os.getpid())
+    has_ended = False
 
     def __init__(self, index):
         self.runner = JobRunner(index)
