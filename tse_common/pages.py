@@ -206,7 +206,7 @@ def close_to_others(folder: Path) -> None:
     if any(
         path.exists() and path.stat().st_mode & 0o077 for path in (folder, folder / QUEUE, folder / MARKER)
     ):
-        for path in [folder, *folder.iterdir()]:
+        for path in [folder, *(each for each in folder.iterdir() if not each.is_symlink())]:
             with suppress(FileNotFoundError):
                 path.chmod(path.stat().st_mode & 0o700)
 

@@ -109,6 +109,8 @@ class CrawlAddon:
         for name, text in plan.settings.items():
             if scrapy_settings.can_remember(name, text, defaults):
                 settings.set(name, text, priority="spider")
+            else:
+                say(f"The remembered setting {name} is not used, as it may name code. -s {name}= forgets it.")
         settings.set("DEPTH_LIMIT", scrapy_settings.setting_of_depth(plan.arguments.depth), "cmdline")
         settings.set("SCHEDULER", "tse_scrapy.scheduler.QueueScheduler", priority="addon")
         apply_credentials(plan.arguments, settings)
@@ -145,7 +147,7 @@ def _settings_to_remember(settings: Settings) -> dict[str, str]:
     defaults = get_project_settings()
     remembered = {}
     for name, text in scrapy_settings.typed_settings(settings).items():
-        if scrapy_settings.can_remember(name, text, defaults):
+        if not text or scrapy_settings.can_remember(name, text, defaults):
             remembered[name] = text
         else:
             say(f"The setting {name} is for this run only. It is not remembered: it may be a secret or code.")

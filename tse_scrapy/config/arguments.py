@@ -4,7 +4,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +12,7 @@ from typing import Any, Self
 from tse_common.errors import TseError
 from tse_common.guard import DEFAULT_HOLD, seconds_in
 from tse_common.kinds import KINDS, Kind
+from tse_common.pages import LocalFolder
 from tse_common.readers import parse_readers
 from tse_scrapy.config.seeds import host_pattern
 from tse_scrapy.states import State
@@ -173,6 +174,20 @@ class Arguments:
             yield State.EXCLUDE
         if self.include and not (is_seed or self.include.search(url)):
             yield State.INCLUDE
+
+    def import_refusal(self, spellings: Sequence[str], folder: LocalFolder | None = None) -> State | None:
+        """Why an import leaves a page out: `exclude` matches one of its URLs, or `include` matches none."""
+        patterns = [pattern for pattern in (self.exclude, self.include) if pattern]
+        if not patterns:
+            return None
+        if folder:  # A pattern may spell the file's whole path, unless the folder's own path matches it.
+            root = Path(folder.path).as_uri() + "/"
+            if not any(pattern.search(root) for pattern in patterns):
+                spellings = [*spellings, *(url.replace(folder.url, root, 1) for url in spellings)]
+        refusals = [set(self.refusals(url)) for url in spellings]
+        if any(State.EXCLUDE in each for each in refusals):
+            return State.EXCLUDE
+        return State.INCLUDE if all(refusals) else None
 
     def remembered(self) -> dict[str, str]:
         """What a page directory keeps for its next crawl, in the form that `parse` reads."""

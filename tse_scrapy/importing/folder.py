@@ -47,7 +47,7 @@ def read_folder(source: Source, etags: Mapping[str, str]) -> Iterator[tuple[str,
         url = spellings[0] if source.url else own_url
         is_restricted = own_url in restricted
         facts = (is_restricted or not source.url, is_restricted, not source.arguments.robots)
-        outcome = source.refusal(url, own_url) or _read_file(source, file, own_url, facts, etags.get(url))
+        outcome = source.refusal(*spellings) or _read_file(source, file, own_url, facts, etags.get(url))
         yield url, outcome
         if isinstance(outcome, Content | NotModified):
             yield from ((alias, Redirect(url, permanent=True)) for alias in spellings if alias != url)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Self
 
 from tse_common.errors import TseError
 from tse_common.kinds import Kind, audio
-from tse_common.pages import MAX_BODY_BYTES, Facts
+from tse_common.pages import MAX_BODY_BYTES, Facts, LocalFolder
 from tse_common.urls import resolve, split
 from tse_scrapy.config.arguments import SWITCHES, Arguments
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
@@ -78,7 +79,7 @@ class Source:
     def name(self) -> str:
         return ", ".join(map(str, [self.folder] if self.folder else self.archives))
 
-    @property
+    @cached_property
     def base(self) -> str:
         """What the URLs of a folder's pages begin with. It never shows where the folder lies."""
         if self.url or not self.folder:
@@ -98,13 +99,10 @@ class Source:
         return present | {"arguments": self.arguments.remembered()}
 
     def refusal(self, *spellings: str) -> NoPage | None:
-        """Why a page is left out: `exclude` matches one of its URLs, or `include` matches none."""
-        if not (self.arguments.exclude or self.arguments.include):
-            return None
-        refusals = [set(self.arguments.refusals(url)) for url in spellings]
-        if any(State.EXCLUDE in each for each in refusals):
-            return NoPage(State.EXCLUDE)
-        return NoPage(State.INCLUDE) if all(refusals) else None
+        """Why `exclude` or `include` leaves out the page that has these URLs, if one does."""
+        local = LocalFolder(str(self.folder), self.base) if self.folder and not self.url else None
+        state = self.arguments.import_refusal(spellings, local)
+        return NoPage(state) if state else None
 
     def is_same_site(self, other: Self) -> bool:
         return self.folder == other.folder or bool(self.url and self.url == other.url)

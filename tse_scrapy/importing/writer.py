@@ -18,6 +18,7 @@ from tse_scrapy.states import FAILURES, State
 from tse_scrapy.updates.applying import apply_changes
 
 NO_KIND = NoPage(State.TYPE)  # A file such as an image. There may be many, so they get no row in the queue.
+_FOLDER_STATES = (State.IGNORED, State.LOGIN, State.FAILED)
 _ABSENT = NoPage(State.GONE, "the source does not have it")
 
 
@@ -37,7 +38,7 @@ class PageWriter:
         """Records what the source has at a resolved URL. If a URL comes twice, the later outcome counts."""
         queue = self.queue
         known = self._unseen.pop(url, None)
-        if isinstance(outcome, NoPage) and url.endswith("/"):
+        if isinstance(outcome, NoPage) and outcome.state in _FOLDER_STATES and url.endswith("/"):
             self._folders[url] = outcome
         if isinstance(outcome, NotModified):
             queue.pages.changes["unchanged"] += 1

@@ -25,6 +25,7 @@ _WITHOUT_REMEDY = {
     State.REFUSED: "the request was refused. A refresh will try it again",
     State.LOGIN: "it needs credentials",
 }
+_PLAIN = re.compile(r"[0-9.]+|true|false", re.IGNORECASE)
 _GLOBAL_FLAGS = re.compile(r"(?:\(\?[a-zA-Z]+\))*")
 
 
@@ -90,7 +91,12 @@ class Adviser:
         if "seed" in remedy.options and not (self.plan.config or (self._queue.folder / "1").exists()):
             # A new seed makes a crawl that has saved nothing forget its arguments.
             remedy.options = {**self._arguments.remembered(), **remedy.options}
-            remedy.settings = {**self.plan.settings, **remedy.settings}
+            # Other text that a stranger's directory holds might name code.
+            settings = self.plan.settings.items()
+            harmless = {
+                name: text for name, text in settings if name == "USER_AGENT" or _PLAIN.fullmatch(text)
+            }
+            remedy.settings = {**harmless, **remedy.settings}
         return remedy
 
     def says_noindex(self, entry: Entry) -> bool:

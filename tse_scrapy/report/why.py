@@ -24,6 +24,14 @@ def why(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None = None) -> l
 
     A command to paste is a line of its own, and begins with two spaces.
     """
+    lines = _explain(queue, url, not_indexed)
+    needs_a_crawler = lines and lines[-1].startswith("  ") and not lines[-1].endswith(" resume")
+    if needs_a_crawler and is_being_crawled(queue.folder):
+        lines.append("A refresh is running. Wait until it has ended before you start another.")
+    return lines
+
+
+def _explain(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None) -> list[str]:
     plan = remembered_plan(queue.folder) if (queue.folder / MARKER).exists() else None
     is_imported = bool(plan and plan.source is not None)
     as_file = url_of_file(plan, url) if plan and is_imported else None
@@ -32,7 +40,7 @@ def why(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None = None) -> l
     chain = queue.redirect_chain(entry) if entry else []
     lines = list(_describe_chain(queue, chain, not_indexed))
     if holds := [hold for hold in queue.holds() if any(hop.url in hold.urls for hop in chain)]:
-        return [*lines, *_after_the_crawl(queue), *held_advice(plan, queue.folder, holds)]
+        return [*lines, *held_advice(plan, queue.folder, holds)]
     if plan and is_imported:
         is_known = bool(chain) and chain[-1].state != State.UNLINKED
         return lines * is_known + advice_for_file(
@@ -104,12 +112,7 @@ def advice_for(queue: CrawlQueue, adviser: Adviser, entry: Entry) -> list[str]:
     if running and entry.state in TO_CRAWL and not has_changes:
         return lines
     change = change_lines(adviser.plan, queue.folder, remedy.options, remedy.settings)
-    return [*lines, *_after_the_crawl(queue), _lead_in(entry, remedy), *change]
-
-
-def _after_the_crawl(queue: CrawlQueue) -> list[str]:
-    is_running = is_being_crawled(queue.folder)
-    return ["A refresh is running. Wait until it has ended before you give a command."] if is_running else []
+    return [*lines, _lead_in(entry, remedy), *change]
 
 
 def _lead_in(entry: Entry, remedy: Remedy) -> str:

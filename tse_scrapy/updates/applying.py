@@ -36,8 +36,7 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
             queue.write_note("pruned_at", now)
         else:
             losses += findings.losses.values()
-        apart = [*queue.pages.new_pages(), *findings.unindexed] if losses else []
-        before = queue.pages.count_by_host() - Counter(entry.host for entry in apart)
+        before = _pages_by_host(queue, findings) if losses else Counter()
         holds = decide(losses, before, queue.holds(), now, seconds_in(arguments.hold))
 
         held_urls = {url for hold in holds for url in hold.urls}
@@ -50,6 +49,16 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
         queue.write_note("holds", [hold.as_json() for hold in holds])
         queue.pages.end_crawl()
     return holds
+
+
+def _pages_by_host(queue: CrawlQueue, findings: Findings) -> Counter[str]:
+    """The pages that losses are measured against. New ones count if they could take the others' place."""
+    new = list(queue.pages.new_pages())
+    lost = {entry.id for entry in findings.losses}
+    unrelated = {entry for entry in new if not _is_found_through(queue, entry, lost)}
+    unrelated -= {*findings.moved.values()}
+    apart = set(new) - unrelated if len(unrelated) >= len(lost) / 2 else new
+    return queue.pages.count_by_host() - Counter(entry.host for entry in [*apart, *findings.unindexed])
 
 
 def _is_unwanted(queue: CrawlQueue, entry: Entry, arguments: Arguments) -> bool:

@@ -1,3 +1,4 @@
+import re
 import shutil
 import threading
 from contextlib import ExitStack
@@ -5,9 +6,11 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from tests.commands import tse
 from tests.servers import Answer, Website, eventually, linking, page
 from tests.tse_scrapy.crawling import attempt, crawl, figures, running
-from tests.web import accessibility_faults, chromium, run_tse, scrolls_sideways, serving, tab_in
+from tests.tse_scrapy.importing.importing import write_files
+from tests.web import accessibility_faults, chromium, scrolls_sideways, serving, tab_in
 from tse_common.errors import TseError
 from tse_scrapy.dashboard.cli import wait_for_crawl
 from tse_scrapy.queue import CrawlQueue
@@ -15,6 +18,10 @@ from tse_scrapy.states import State
 
 HOSTILE = "text/<img src=x>"
 CONTROLS = ["/pause", "/resume", "/pace", "/priority", "/purge"]
+
+
+def signing_in(server):
+    return re.search(r"http://\S+token=\S+", server.greeting)[0]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +41,7 @@ def finished(tmp_path_factory):
     }
     with Website(routes) as site:
         crawl(seed=site.url, out=pages)
-    run_tse("index", pages)
+    tse("index", pages)
     return site, pages
 
 
@@ -57,7 +64,7 @@ def test_a_running_crawl_is_watched_and_steered(browser, tmp_path):
         crawler = stack.enter_context(running(seed=site.url, out=pages, delay=0.2))
         server = stack.enter_context(serving("watch", pages))
         tab = stack.enter_context(tab_in(browser))
-        tab.goto(server.url)
+        tab.goto(signing_in(server))
         expect(tab.locator("#state")).to_have_text("Running")
         expect(tab.locator("#downloads")).to_contain_text(f"{site.url}/stuck")
         released.set()
@@ -91,6 +98,7 @@ def test_a_running_crawl_is_watched_and_steered(browser, tmp_path):
         tab.on("dialog", lambda dialog: dialog.accept())
         tab.get_by_role("button", name=f"Purge {site.host}").click()
         expect(tab.locator("#state")).to_have_text("Finished")
+        expect(tab.locator("#hosts")).to_contain_text(f"{site.host} purged")
         assert crawler.wait(60) == 0
         assert len(site.paths) < 2000
 
@@ -99,7 +107,7 @@ def test_a_running_crawl_is_watched_and_steered(browser, tmp_path):
 def test_a_finished_crawl_explains_its_missing_pages(browser, server, finished):
     site = finished[0]
     with tab_in(browser, viewport={"width": 320, "height": 640}) as tab:
-        tab.goto(server.url)
+        tab.goto(signing_in(server))
         expect(tab.locator("#failures")).to_contain_text(f"HTTP 404 Not Found Linked from {site.url}/")
         tab.get_by_role("button", name="Why is").click()
         explanation = tab.locator("#explanation")
@@ -132,7 +140,7 @@ def hold_back(tab, pattern):
 def test_a_late_reply_does_not_undo_a_newer_one(browser, server, finished):
     site = finished[0]
     with tab_in(browser) as tab:
-        tab.goto(server.url)
+        tab.goto(signing_in(server))
         held, release = hold_back(tab, "**/?window=60")
         eventually(lambda: tab.title() and held)
         tab.get_by_role("combobox").select_option("hour")
@@ -170,7 +178,7 @@ def test_rows_stay_under_the_pointer(browser, tmp_path):
             queue.push(url)
         fail("http://a.test/gone")
         with serving("watch", tmp_path) as server, tab_in(browser) as tab:
-            tab.goto(server.url)
+            tab.goto(signing_in(server))
             purge = tab.get_by_role("button", name="Purge a.test")
             overtake = [f"http://{host}.test/{number}" for host in "bc" for number in range(10, 20)]
             label = row_under_pointer(purge, lambda: list(map(queue.push, overtake)), "of 24 known")
@@ -194,7 +202,7 @@ def test_a_host_that_sets_its_own_pace_is_shown_and_a_dead_crawler_is_not_resume
         crawler = stack.enter_context(running(seed=site.url, out=tmp_path))
         server = stack.enter_context(serving("watch", tmp_path))
         tab = stack.enter_context(tab_in(browser))
-        tab.goto(server.url)
+        tab.goto(signing_in(server))
         expect(tab.locator("#hosts")).to_contain_text("0.5 s (Crawl-delay)")
         assert "Crawl-delay of 0.5 s, which comes first" in server.post("/pace", delay=0.1).json()
         assert "holds until" in server.post("/pace", delay=0.6).json()
@@ -203,7 +211,7 @@ def test_a_host_that_sets_its_own_pace_is_shown_and_a_dead_crawler_is_not_resume
         expect(tab.locator("#state")).to_have_text("Waiting")
         expect(tab.locator("#totals")).to_contain_text(f"{site.host} will be asked again in 10 min")
         expect(tab.locator("#hosts")).to_contain_text("429")
-        assert "tse_crawl_waiting_hosts 1.0" in server.get("/metrics").text
+        assert "tse_crawl_waiting_hosts 1.0" in server.get("/metrics", server.as_owner).text
 
         tab.get_by_role("button", name="Pause").click()
         expect(tab.locator("#state")).to_have_text("Paused")
@@ -224,23 +232,23 @@ def test_a_failed_crawl_kept_pages_and_a_kept_index_are_shown(browser, tmp_path)
             def expect_state(state, message, *gauges):
                 expect(tab.locator("#state")).to_have_text(state)
                 expect(tab.locator("main")).to_contain_text(message)
-                lines = server.get("/metrics").text.splitlines()
+                lines = server.get("/metrics", server.as_owner).text.splitlines()
                 alarms = ("tse_crawl_failed", "tse_crawl_kept")
                 assert [line for line in lines if line.startswith(alarms) and " 0.0" not in line] == [*gauges]
 
-            tab.goto(server.url)
-            expect_state("Failed", "No seed could be fetched", "tse_crawl_failed 1.0")
+            tab.goto(signing_in(server))
+            expect_state("Failed", "HTTP 404 Not Found", "tse_crawl_failed 1.0")
 
             articles = {f"/{number}": page(f"article number{number}") for number in range(20)}
             site.routes |= {"/": linking(*articles), **articles}
             crawl(out=pages)
-            run_tse("index", pages)
+            tse("index", pages)
             expect_state("Finished", "21 of 21")
 
             shutil.copytree(pages, tmp_path / "saved")
             for number in range(2, 22):
                 (pages / str(number)).write_bytes(b"")
-            run_tse("index", pages, check=False)
+            tse("index", pages, status=3)
             expect_state("Kept the old index", "--prune", "tse_crawl_kept_index 1.0")
 
             shutil.copytree(
@@ -258,7 +266,7 @@ def test_a_failed_crawl_kept_pages_and_a_kept_index_are_shown(browser, tmp_path)
 @pytest.mark.slow
 def test_axe_finds_no_fault(browser, server, scheme, width):
     with tab_in(browser, color_scheme=scheme, viewport={"width": width, "height": 800}) as tab:
-        tab.goto(server.url)
+        tab.goto(signing_in(server))
         assert accessibility_faults(tab) == []
 
 
@@ -266,12 +274,12 @@ def test_axe_finds_no_fault(browser, server, scheme, width):
 def test_the_page_says_when_its_figures_are_old(browser, finished):
     with tab_in(browser) as tab:
         with serving("watch", finished[1]) as server:
-            tab.goto(server.url)
+            tab.goto(signing_in(server))
         expect(tab.get_by_role("alert")).to_contain_text("does not answer")
 
 
 def test_metrics(server):
-    lines = server.get("/metrics").text.splitlines()
+    lines = server.get("/metrics", server.as_owner).text.splitlines()
     assert {"tse_crawl_pages 2.0", "tse_crawl_errors 1.0", 'tse_crawl_backlog{stage="queue"} 0.0'} <= set(
         lines
     )
@@ -279,16 +287,24 @@ def test_metrics(server):
 
 @pytest.mark.parametrize("control", CONTROLS)
 def test_controls_refuse_other_sites(server, control):
-    assert server.get(control).status == 405
-    assert server.post(control, {"Origin": "http://evil.test"}).status == 403
-    assert server.post(control, {"Host": "evil.test", "Origin": "http://evil.test"}).status == 403
+    assert server.get(control, server.as_owner).status == 405
+    assert server.post(control, server.as_owner | {"Origin": "http://evil.test"}).status == 403
 
 
-def test_with_a_token_everything_needs_it(finished):
-    with serving("watch", finished[1], TSE_TOKEN="sesame") as server:
-        assert {server.post(control).status for control in CONTROLS} == {401}
-        assert {server.get(path).status for path in ("/", "/why", "/metrics")} == {401}
-        assert server.post("/resume", {"Authorization": "Bearer sesame"}).status == 200
+def test_everything_needs_the_token_on_loopback_too(server):
+    assert {server.post(control).status for control in CONTROLS} == {401}
+    assert {server.get(path).status for path in ("/", "/why", "/metrics")} == {401}
+    assert server.post("/resume", server.as_owner).status == 200
+
+
+def test_a_folder_whose_refresh_failed_is_shown_so_with_the_cause(tmp_path):
+    site = write_files(tmp_path / "site", {"a.html": page("alder")})
+    tse("import", site, "--out", tmp_path / "pages")
+    shutil.rmtree(site)
+    tse("import", "--out", tmp_path / "pages", status=1)
+    with serving("watch", tmp_path / "pages") as server:
+        shown = server.get("/", server.as_owner).text
+    assert 'class="state bad"' in shown and f"There is no {site}" in shown
 
 
 @pytest.mark.parametrize(
@@ -303,7 +319,7 @@ def test_with_a_token_everything_needs_it(finished):
     ],
 )
 def test_a_bad_value_is_refused_with_its_cause(server, control, parameters, cause):
-    reply = server.post(control, **parameters)
+    reply = server.post(control, server.as_owner, **parameters)
     assert reply.status == 400
     assert cause in reply.json()["error"]
 
@@ -324,6 +340,4 @@ def test_a_crawl_that_is_starting_is_waited_for(tmp_path, capsys):
 
 def test_a_folder_without_a_crawl_is_refused(tmp_path):
     (tmp_path / "notes.txt").touch()
-    done = run_tse("watch", tmp_path, "--port", 0, check=False)
-    assert done.returncode == 1
-    assert str(tmp_path) in done.stderr
+    assert str(tmp_path) in tse("watch", tmp_path, "--port", 0, status=1).stderr

@@ -10,6 +10,7 @@ from tests.servers import page
 from tests.tse_scrapy.importing.importing import run_import, stored, write_files
 from tse_common.pages import BUNDLE_MARKER, read_crawl_record, read_page
 from tse_scrapy.importing import folder
+from tse_scrapy.updates.narrowing import drop_excluded
 
 URL = "https://example.org/docs/"
 JUNK = [
@@ -212,3 +213,19 @@ def test_an_unchanged_file_is_not_opened_and_an_edit_that_keeps_size_and_date_is
     assert "1 changed, 1 unchanged" in run_import("--out", pages)
     assert list(stored(pages).values()) == [page("elder").encode(), page("beech").encode()]
     assert "1 changed, 1 unchanged" in run_import("--out", pages, "--full")
+
+
+def test_a_folder_whose_few_files_are_all_replaced_has_not_failed(tmp_path, pages):
+    site = write_files(tmp_path / "site", {"2024.html": page("alder")})
+    run_import(site, "--url", URL, "--out", pages)
+    (site / "2024.html").rename(site / "2025.html").write_text(page("birch"))
+    run_import("--out", pages)
+    assert paths(pages) == ["2025.html"]
+
+
+def test_a_pattern_may_spell_the_whole_path_but_the_folders_own_path_matches_nothing(drive, pages):
+    run_import(drive, "--also", "text", "--out", pages, "--exclude", f"^{drive.as_uri()}/a/")
+    assert len(stored(pages)) == 2
+    run_import("--out", pages, "--exclude", drive.parent.name)
+    assert len(stored(pages)) == 4
+    assert drop_excluded(pages, {"include": f"^{drive.as_uri()}/a/"}) == 2
