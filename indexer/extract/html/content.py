@@ -141,17 +141,20 @@ class _Classifier:
         boxes = list(islice(filter(None, map(self._box, children)), _EDGE))
         boxes += reversed(list(islice(filter(None, map(self._box, reversed(list(children)))), _EDGE)))
         content = [index for index, box in enumerate(boxes) if box.first_own]
-        content_is_boxed = bool(content) and all(boxes[at].node.tag in _BOXES - _PROSE for at in content)
+        content_tags = {boxes[at].node.tag for at in content}
+        content_is_boxed = bool(content) and content_tags <= _BOXES - _PROSE
         found = []
         for index, box in enumerate(boxes):
             node = box.node
             if node.tag not in _BOXES:
                 continue
-            is_outer = at_edge and not (content and content[0] < index < content[-1])
-            in_margin = is_outer and (content_is_boxed or _is_set_apart(node))
-            if self._is_boilerplate(box, in_margin) and self._has_own_text_outside(node):
+            is_inner = bool(content) and content[0] < index < content[-1]
+            is_outer = at_edge and not is_inner
+            in_margin = is_outer and not box.first_own and (content_is_boxed or _is_set_apart(node))
+            if self._is_boilerplate(box, in_margin) and (len(content) > 1 or self._has_own_text_outside(box)):
                 found.append(node)
-            elif node.tag in _CONTAINERS and depth < _DEEPEST:
+            # A box between paragraphs of the page's own is a part of its text.
+            elif node.tag in _CONTAINERS and depth < _DEEPEST and not (is_inner and "p" in content_tags):
                 found += self.boilerplate(node, depth + 1, is_outer)
         return found
 
@@ -164,8 +167,8 @@ class _Classifier:
             box = _Box(node, None)
         return box
 
-    def _has_own_text_outside(self, node: LexborNode) -> bool:
-        inside = _length(self.own(node))
+    def _has_own_text_outside(self, box: _Box) -> bool:
+        inside = _length(self.own(box.node)) if box.first_own else 0
         return any(length > inside for length in accumulate(map(len, self.own(self.body))))
 
     def _is_boilerplate(self, box: _Box, in_margin: bool) -> bool:
@@ -178,13 +181,14 @@ class _Classifier:
             if len(run) > _LONGEST_LABEL:
                 return False
             own.append(run)
-        if node.css_first("main"):
+        inner = node.css("a[href], h1, h2, main")
+        links = [each for each in inner if each.tag == "a"]
+        headings = [each for each in inner if each.tag != "a"]
+        if any(each.tag == "main" for each in headings):
             return False
-        headings = node.css("h1, h2")
         # On a small blog, lists quote a post so often that all of it looks repeated.
         if any(label_of(heading) == self.title for heading in headings):
             return False
-        links = node.css("a[href]")
         if not own:
             return is_named or in_margin or bool(links)
         if len(links) < 2 or any(any(self.own(heading)) for heading in headings):
