@@ -16,7 +16,7 @@ _RETIRED_CODES = {"iw": "he", "in": "id", "jw": "jv"}
 _PASSAGE_LENGTH = 200  # Each is detected by itself, so that a page may have several languages.
 _LEAST_CONFIDENCE = 0.5
 _FOREIGN_SHARE = 0.1  # Of a sample's words: so many of one language's stop words are a sign of it.
-_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]{2,}(?![^\s,.])")
+_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]{2,}(?=[,.]?(?!\S))")
 _OTHER_LETTER = re.compile(r"[^\W\d_A-Za-z]")
 
 

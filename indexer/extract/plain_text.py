@@ -36,7 +36,7 @@ def read_csv(page: Page, rules: ContentRules) -> Document:
     rows = csv.reader(io.StringIO(text), delimiter=delimiter)
     markup = ""
     with suppress(csv.Error):  # After a quote that is never closed, the file is kept as plain text.
-        text, markup = unmark(table([" ".join(literal(cell).split()) for cell in row] for row in rows))
+        ((text, markup),) = unmark([table([" ".join(literal(cell).split()) for cell in row] for row in rows)])
     return Document(name_of(page) or guess_title(text, page), (Section("", "", text, markup=markup),))
 
 

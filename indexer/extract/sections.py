@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Set
 
 from indexer.extract.document import Section
-from tse_common.markup.marks import LINE_BREAK, VALUE, plain, unmark
+from tse_common.markup.marks import LINE_BREAK, VALUE, unmark
 
 HEADING = "\0"  # Starts a heading. The character after it gives the level.
 HEADING_END = "\x1c"
@@ -36,26 +36,31 @@ def sections_of(
     A section without one gets the anchor above it. `tidy` is applied to each heading.
     """
     parts = f"0{HEADING_END}{marked}".split(HEADING)
+    # Each part has a heading and a body. Split at ID, each of those has text, an id, text, and so on.
+    halves = [
+        half.replace(HEADING_END, LINE_BREAK).split(ID)
+        for part in parts
+        for half in part[1:].partition(HEADING_END)[::2]
+    ]
+    unmarked = unmark(["".join(half[::2]) for half in halves])
     sections: list[Section] = []
     anchor = ""
     before: list[str] = []  # The ids that no text separates from the next heading.
-    for part in parts:
-        marked_title, _, body = part[1:].partition(HEADING_END)
-        title_pieces = marked_title.split(ID)
-        title = tidy(" ".join(plain("".join(title_pieces[::2])).split()))
-        pieces = body.replace(HEADING_END, LINE_BREAK).split(ID)
-        text, markup = unmark("".join(pieces[::2]))
-        nearest = title_pieces[1::2] + before[::-1]
+    for part, head, body, (title, _), (text, markup) in zip(
+        parts, halves[::2], halves[1::2], unmarked[::2], unmarked[1::2], strict=True
+    ):
+        title = tidy(" ".join(title.split()))
         if not title and not text:
-            before += title_pieces[1::2] + pieces[1::2]
+            before += head[1::2] + body[1::2]
             continue
+        nearest = head[1::2] + before[::-1]
         own = next(filter(permalinks.__contains__, nearest), nearest[0]) if nearest else ""
         anchor = own or anchor
-        end = len(pieces)
-        while end > 1 and _NO_TEXT.fullmatch(pieces[end - 1]):
+        end = len(body)
+        while end > 1 and _NO_TEXT.fullmatch(body[end - 1]):
             end -= 2
-        before = pieces[end::2]
-        ids = tuple([name for name in nearest + pieces[1:end:2] if name != own])
+        before = body[end::2]
+        ids = tuple(filter(own.__ne__, nearest + body[1:end:2]))
         sections.append(
             Section(anchor, title, text, True, ord(part[0]) - ord("0") if title else 0, ids, markup)
         )

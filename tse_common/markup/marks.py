@@ -6,9 +6,14 @@ them, and their values. White space is not counted, so it can be tidied without 
 """
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import NamedTuple
+
+import numpy as np
+
+from tse_common.arrays import Array
 
 # White space, which leaves no markup.
 LINE_BREAK = "\f"
@@ -40,8 +45,7 @@ _TO_SPACE = bytes.maketrans(
 )
 _TO_LETTER = bytes.maketrans(_MARKS, _LETTERS)
 _FROM_LETTER = str.maketrans(_LETTERS.decode(), _MARKS.decode())
-_TO_NUL = bytes.maketrans(_MARKS, bytes(len(_MARKS)))
-_NOT_MARKS = bytes(set(range(256)).difference(_MARKS))
+_SURROGATES = range(0xD800, 0xE000)
 # White space, and all but the first byte of a character in UTF-8.
 _UNCOUNTED = f" \t\r\n{LINE_BREAK}{WORD_BREAK}{_KEPT_SPACE}".encode() + bytes(range(0x80, 0xC0))
 _CONTROLS = bytes(set(range(32)).difference(b"\t\n\r"))
@@ -111,15 +115,36 @@ def plain(marked: str) -> str:
     return _text_of("".join(marked.split(VALUE)[::2]).replace("\xa0", " ").encode())
 
 
-def unmark(marked: str) -> tuple[str, str]:
-    """The plain text, and its markup."""
-    parts = marked.split(VALUE)
-    body = VALUE.join(parts[::2]).replace("\xa0", " ").encode()
-    text = _text_of(body)
-    if not text or not (letters := body.translate(_TO_LETTER, _NOT_MARKS)):
-        return text, ""
-    counts = map(len, body.translate(_TO_NUL, _UNCOUNTED).split(b"\0")[:-1])
-    return text, VALUE.join([letters.decode(), str([*counts])[1:-1].replace(",", ""), *parts[1::2]])
+def unmark(parts: Sequence[str]) -> list[tuple[str, str]]:
+    """The plain text and the markup of each part. A page's parts go together, as a call costs the most."""
+    split = f"{LINE_BREAK}\0{LINE_BREAK}".join(parts).split(VALUE)
+    body = VALUE.join(split[::2]).replace("\xa0", " ").encode()
+    visible = np.frombuffer(b"\0" + body.translate(None, _UNCOUNTED), np.uint8)
+    places = (visible < ord(" ")).nonzero()[0]
+    letters = visible[places[1:]].tobytes().translate(_TO_LETTER).decode()
+    counts = _count_characters(places[1:] - places[:-1] - 1)
+    unmarked = []
+    first_mark = 0
+    first_value = 1
+    for text, own in zip(_text_of(body).split("\0"), letters.split("\0"), strict=True):
+        end_mark = first_mark + len(own)
+        end_value = first_value + 2 * own.count("=")
+        text = text.strip("\n")
+        markup = [own, counts[first_mark:end_mark], *split[first_value:end_value:2]] if text and own else ()
+        unmarked.append((text, VALUE.join(markup)))
+        first_mark, first_value = end_mark + 1, end_value
+    return unmarked
+
+
+def _count_characters(counts: Array) -> str:
+    """Each count as one character: from the space up, without the surrogates."""
+    codes = counts + ord(" ")
+    codes[codes >= _SURROGATES.start] += len(_SURROGATES)
+    return codes.clip(max=sys.maxunicode).astype("<u4").tobytes().decode("utf-32-le")
+
+
+def _count_of(character: str) -> int:
+    return ord(character) - ord(" ") - len(_SURROGATES) * (ord(character) > _SURROGATES.start)
 
 
 def _text_of(body: bytes) -> str:
@@ -137,7 +162,7 @@ def pieces(text: str, markup: str) -> Iterator[Piece]:
     unused = iter(values)
     mark = value = ""
     start = 0
-    for following, count in zip(letters.translate(_FROM_LETTER), map(int, counts.split()), strict=True):
+    for following, count in zip(letters.translate(_FROM_LETTER), map(_count_of, counts), strict=True):
         if following == VALUE:
             value = next(unused, "")
             continue
@@ -147,21 +172,12 @@ def pieces(text: str, markup: str) -> Iterator[Piece]:
     yield Piece(mark, value, start, len(text))
 
 
-def code_blocks(text: str, markup: str) -> list[tuple[int, int]]:
-    """The start and the end in `text` of each block of code."""
-    if "P" not in markup.partition(VALUE)[0]:
-        return []
-    blocks = (piece for piece in pieces(text, markup) if piece.mark == CODE_BLOCK and piece.start < piece.end)
-    return [(start + (text[start] == "\n"), end) for _, _, start, end in blocks]
-
-
 def code_share(text: str, markup: str) -> int:
     """The percentage of a section's visible characters that are in blocks of code."""
-    letters, _, rest = markup.partition(VALUE)
+    letters, _, counts = markup.partition(VALUE)
     if "P" not in letters:
         return 0
-    counts = rest.partition(VALUE)[0].split()
-    code = sum(int(counts[block.end()]) for block in re.finditer("P=?+(?=.)", letters))
+    code = sum(_count_of(counts[block.end()]) for block in re.finditer("P=?+(?=.)", letters))
     return min(100, 100 * code // max(len(text) - sum(map(text.count, " \n\t")), 1))
 
 

@@ -104,6 +104,8 @@ def _without_tokens(source: bytes) -> bytes:
     """A span for each token of code makes most of a manual's elements, and each costs every later step."""
     if b'"pre">' in source:
         source = b"".join(_LITERAL_WORD.split(source))
+    if b"highlight" not in source:
+        return source
     first, *blocks = source.split(b"<pre")
     parts = [first]
     for block in blocks:

@@ -73,8 +73,13 @@ def test_code_has_its_language_and_every_space_and_no_label(markup):
     assert code_share(section.text, section.markup) == 100
 
 
+@pytest.mark.parametrize("length", [0xD7DF, 0xD7E0, 70_000])
+def test_a_long_block_of_code_ends_where_it_should(length):
+    assert markdown(f"<pre>{'é' * length}</pre>after") == f"```\n{'é' * length}\n```\n\nafter"
+
+
 def test_a_selector_can_name_a_token_of_highlighted_code():
-    markup = '<pre><span class="gp">$ </span><span class="nb">ls</span></pre>'
+    markup = '<pre class=highlight><span class="gp">$ </span><span class="nb">ls</span></pre>'
     assert (text_of(read(markup)), text_of(read(markup, ignore=".gp"))) == ("$ ls", "ls")
 
 
