@@ -23,6 +23,10 @@ ALIASES = {"zh-tw": "zh-hant", "zh-hk": "zh-hant", "zh-mo": "zh-hant"}
 PLURAL_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 FIELD_PREFIX = "field_"  # Begins the key of a facet's label. An owner may add more.
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# By language or by script. Asking Babel would load every locale for each bundle.
+_RIGHT_TO_LEFT = re.compile(
+    r"^(ar|ckb|dv|fa|he|ks|ps|sd|ug|ur|yi)\b(?!-latn|-deva)|-(adlm|arab|hebr|nkoo|syrc)\b"
+)
 _TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8})*")
 
 
@@ -35,7 +39,7 @@ class Messages:
 
     @property
     def direction(self) -> str:
-        return self._locale.text_direction
+        return "rtl" if _RIGHT_TO_LEFT.search(self.language) else "ltr"
 
     def text(self, key: str, **values: object) -> Markup:
         """A message with its placeholders filled. `n` is a count, and picks the plural form."""

@@ -79,8 +79,9 @@ class Search:
         return f"?{urlencode(replace(self, **{'page': 1, **changes}).parameters)}"
 
     @staticmethod
-    def link_listing(name: str, value: str) -> str:
-        return Search(filters=[f"{name}={value}"]).link()
+    def link_to_tracks(**credits: str) -> str:
+        """The address of the tracks of an `artist`, of an `album`, or of both."""
+        return Search(filters=[f"{name}={value}" for name, value in credits.items() if value]).link()
 
     def link_toggling(self, name: str, value: str) -> str:
         """The address without that filter if it is set, or else with it in place of others of its name."""

@@ -84,7 +84,7 @@ def routes(service: Service, site: Site) -> APIRouter:
         shown = list(groups)
         if len(everyone) > MAX_ARTISTS_ON_ONE_PAGE:
             shown = [letter] if letter in groups else shown[:1]
-        context = {"letters": LETTERS, "groups": groups, "shown": shown, "link_listing": Search.link_listing}
+        context = {"letters": LETTERS, "groups": groups, "shown": shown, "search": Search()}
         return await render(request, "artists.html", 200, **context)
 
     @router.get("/guide")

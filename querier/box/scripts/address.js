@@ -71,12 +71,10 @@ export class Search {
     return `?${this.changed(changes).parameters}`;
   }
 
-  /**
-   * @param {string} name
-   * @param {string} value
-   */
-  linkListing(name, value) {
-    return new Search().link({ filters: [`${name}=${value}`] });
+  /** @param {{artist?: string, album?: string}} credits */
+  linkToTracks(credits) {
+    const given = Object.entries(credits).filter(([, value]) => value);
+    return new Search().link({ filters: given.map(([name, value]) => `${name}=${value}`) });
   }
 
   /**

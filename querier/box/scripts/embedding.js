@@ -6,6 +6,7 @@ import { SearchBox } from "./box.js";
 import { highlightWords, removeHighlights } from "./highlight.js";
 import { isSearchKey } from "./keys.js";
 
+const ROUTER_MS = 400; // How long a router may take to act on a move through the history.
 const SCRIPT = /** @type {HTMLScriptElement} */ (document.currentScript);
 export const SCRIPT_HOME = new URL("./", SCRIPT.src);
 const OPENER = ["[data-tse-search]", SCRIPT.dataset.opener].filter(Boolean).join();
@@ -57,7 +58,11 @@ function onOpener(event) {
 
 /** @param {PopStateEvent} event */
 function onHistory(event) {
-  if (theBox().followHistory()) event.stopImmediatePropagation(); // A router would draw the same page again.
+  if (!theBox().followHistory()) return;
+  // Only the dialog has closed. A router would draw the page again, and one that heard first scrolls to the top.
+  event.stopImmediatePropagation();
+  const place = { left: scrollX, top: scrollY, behavior: /** @type {const} */ ("instant") };
+  addEventListener("scroll", () => scrollTo(place), { signal: AbortSignal.timeout(ROUTER_MS) });
 }
 
 function startBox() {

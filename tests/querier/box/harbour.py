@@ -2,11 +2,12 @@
 
 import io
 import wave
+from mimetypes import guess_type
 
 from playwright.sync_api import expect
 
 from tests import media
-from tests.servers import Answer, page
+from tests.servers import Answer, Website, page
 from tests.web import index_pages
 from tse_common.index.recipe import Curation
 
@@ -103,3 +104,18 @@ def is_on_screen(element):
         return left >= offsetLeft && top >= offsetTop
             && right <= offsetLeft + width + 1 && bottom <= offsetTop + height + 1;
     }""")
+
+
+def static_host(root, headers=None):
+    """Serves a folder as GitHub Pages does, where /x is x.html."""
+
+    def send(request):
+        path = root / request.path.partition("?")[0].lstrip("/")
+        for file in (path, path / "index.html", path.with_name(f"{path.name}.html")):
+            if file.is_file():
+                return Answer(
+                    file.read_bytes(), headers=headers or {}, type=guess_type(file)[0] or "text/plain"
+                )
+        return Answer(status=404)
+
+    return Website({"*": send})

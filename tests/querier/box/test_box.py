@@ -365,3 +365,10 @@ def test_a_sites_router_takes_the_hit(tab, visit, site, event, url):
     until(tab, lambda: tab.evaluate(HIGHLIGHTED) == ["anchor"])
     tab.go_back()
     expect(tab.get_by_role("searchbox")).to_have_value("anchor")
+
+
+def test_a_dead_track_leaves_the_artists(server, site):
+    assert "Latifah" in server.get("/artists").text
+    site.routes["/1.mp3"] = Answer(status=404)
+    server.get("/open", url=f"{site.url}/1.mp3")
+    eventually(lambda: "Latifah" not in server.get("/artists").text)

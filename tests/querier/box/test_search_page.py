@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.querier.box.firefox import firefox
 from tests.querier.box.harbour import (
     HOSTILE,
     harbour_index,
@@ -366,3 +367,24 @@ def test_a_track_plays_on_through_the_artists_and_back(tab, server):
     tab.go_back()
     expect(tab.locator(".title")).to_have_text(["Shanty 0"])
     expect(tab.locator("#playing audio")).to_have_js_property("paused", False)
+
+
+def test_in_firefox(server, site):
+    summary = "document.querySelector('[aria-busy=false] .summary')?.innerText"
+    with firefox("de") as tab:
+        tab.goto(server.url)
+        tab.press("Control+k")
+        tab.type("trim lant")
+        tab.wait_for(f"() => {summary} === '1 Ergebnis für trim lant'")
+        for key in ("ArrowDown", "Enter"):
+            tab.press(key)
+        tab.wait_for(f"() => location.href === '{site.url}/guide#lamps'")
+        tab.go_back()
+        tab.wait_for(f"() => {summary} === '1 Ergebnis für trim lant' && q.value === 'trim lant'")
+
+
+def test_an_album_has_only_its_own_artists_tracks(tab):
+    search(tab, "latifah")
+    tab.get_by_role("link", name="Shore").click()
+    expect(tab.locator(".title")).to_have_text(["Shanty 1"])
+    expect(tab.get_by_role("link", name="Remove this filter")).to_have_count(2)
