@@ -103,7 +103,7 @@ class Pages:
         for span in own if sections[0] else ():
             while (span := places.parents.item(span)) >= 0 and span - spans.start not in above:
                 if span < own.start:
-                    above[span - spans.start] = self._text(document, places.of_heading(span)[:HEADING_WORDS])
+                    above[span - spans.start] = self._view.text(document, places.of_heading(span)[:HEADING_WORDS])
         anchors = (link_to("", anchor)[1:] for anchor in stored["fragments"][sections[0] :])
         return {
             "page": {name: stored[name] for name in _SHOWN if stored.get(name, "") or name == "title"}
@@ -111,16 +111,10 @@ class Pages:
             "first": sections[0],
             "above": above,
             "sections": [
-                [anchor, self._text(document, places.of_span(span))]
+                [anchor, self._view.text(document, places.of_span(span))]
                 for span, anchor in zip(own, anchors, strict=False)
             ],
         }
-
-    def _text(self, document: int, places: range) -> str:
-        start = self._view.places.of_slot(Field.BODY, document).start
-        return "".join(
-            self._site.index.text.exact_words(document, range(places.start - start, places.stop - start))
-        )
 
     def _titles(self) -> dict[str, str]:
         """By a title's key, the ids of its pages. An id is negative where that is only its short title."""

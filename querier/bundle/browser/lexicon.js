@@ -74,7 +74,7 @@ export class Lexicon {
    * @param {string[]} row @returns {Postings}
    */
   phrase(row, mustBeSure = true) {
-    const { documentOf } = this.site;
+    const { documentOf, columns, firstSections } = this.site;
     const [first, ...rest] = together(row.slice(1), (second, number) => {
       const key = this.#pairKey(row[number] + second, row[number]);
       const numbers = this.#bucket(key).get(key) ?? [];
@@ -90,6 +90,11 @@ export class Lexicon {
       return spans;
     });
     const found = [...first].filter(([key]) => rest.every((spans) => spans.has(key)));
+    for (const [, posting] of found.filter(([, own]) => own[1] === BODY && !own[2])) {
+      // For its lead, it is taken to stand in the middle of the first section.
+      const middle = columns.sectionLengths[firstSections[posting[0]]] / 2;
+      posting[5] = 1 / (1 + (middle / rules.span_signals.LEAD_WORDS) ** 2);
+    }
     const postings = Float32Array.from(found.flatMap(([, posting]) => posting));
     // Two pairs may have one hash. A span that also has the longest word is all but sure to be right.
     const longest = row.reduce((best, word) => (word.length > best.length ? word : best));

@@ -4,7 +4,7 @@ import { ALBUM, ARTIST, BODY, POSTING, TITLE } from "./lexicon.js";
 import { QueryError, remembered, together } from "./pieces.js";
 import { rules } from "./rules.js";
 import { groupsByStem } from "./stems.js";
-import { fold, isUnspaced, terms, words } from "./words.js";
+import { fold, isUnspaced, terms, textKey, words } from "./words.js";
 
 const MOST_COMPLETED = 12; // Words that may finish a phrase.
 const MOST_PATTERNS = 2000; // In one query.
@@ -106,7 +106,10 @@ export class Matcher {
           if (field ? postings[at + 1] === field : postings[at + 1] <= TITLE) mask[postings[at]] = 1;
         }),
       );
-      return mask;
+      // An initial, as in a list of artists from A to Z, is that of the whole name.
+      const initial = field === ARTIST && query.prefix && fold(query.tokens[0]);
+      if (!initial || initial.length > 1) return mask;
+      return mask.map((has, at) => has && +(textKey(this.site.addresses.value("artist", at) ?? "")[0] === initial));
     });
   }
 

@@ -184,7 +184,7 @@ function wordsBefore(all, fromStart) {
  * @returns {[string, Marks]}
  */
 function marked({ extents }, shown, first, matches, opening) {
-  const cut = shown.map((word) => cutTo(word, Math.floor(rules.excerpts.SNIPPET_CHARACTERS / 3)));
+  const cut = shown.map((word) => cutTo(word, rules.excerpts.LONGEST_WORD));
   /** @param {number} place @param {number} inside */
   const offset = (place, inside) =>
     lengthOf(opening + cut.slice(0, place - first).join("") + cut[place - first].slice(0, inside));

@@ -251,7 +251,7 @@ function differences(typed, meant) {
     edits: isLong && !soundEdits ? Math.min(edits, rules.spelling.BY_EAR) : edits,
     "sound edits": soundEdits,
     "foreign letters": [...new Set(typed)].filter((letter) => !meant.includes(letter)).length,
-    "extra letters": Math.max(undoubled(typed).length - undoubled(meant).length, 0),
+    "extra letters": Math.max(Math.min(typed.length - meant.length, undoubled(typed).length - undoubled(meant).length), 0),
     "first letter": typed[0] !== meant[0] && typed.slice(0, 2) !== meant[1] + meant[0],
     anagram: `${[...typed].sort()}` === `${[...meant].sort()}`,
     "next key":

@@ -142,7 +142,7 @@ export function terms(token) {
 export function withParts(word) {
   if (word.endsWith("++") && word.length > 3) return [word, ...withParts(word.slice(0, -2))];
   const isCamelCase = /[a-z\p{Nd}][A-Z]|[A-Z]{2}[a-z]{2}/u.test(word);
-  if (!isCamelCase && !/\p{Nd}\p{L}|\p{L}\p{Nd}/u.test(word)) return [word];
+  if (!isCamelCase && !/\p{Nd}[\p{L}\p{Nl}\p{No}]|[\p{L}\p{Nl}\p{No}]\p{Nd}/u.test(word)) return [word];
   /** @type {string[]} */
   let parts = word.match(PARTS) ?? [];
   if (parts.length > MOST_PARTS) parts = (isCamelCase && word.match(CAMEL_PARTS)) || [];

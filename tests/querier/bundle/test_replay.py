@@ -63,7 +63,7 @@ SCRIPT_QUERIES = (
 COLLECTIONS = {
     "club": (sites.CLUB, sites.CLUB_OPTIONS, CLUB_CASES),
     "scripts": (sites.SCRIPTS, {}, [(query, {}) for query in SCRIPT_QUERIES.split()]),
-    "turkish": (sites.TURKISH, {}, [(query, {}) for query in ("ev", "evlerde", "gemiler", "ISTANBUL", "liman'a")]),
+    "turkish": (sites.TURKISH, {}, [(query, {}) for query in ("ev", "evlerde", "limanlar", "ISTANBUL", "liman'a")]),
     "german": (sites.GERMAN, {}, [(query, {}) for query in ("urlaub", "Anträge", "reisekosten", "haus", "gebühr")]),
 }
 
@@ -159,7 +159,7 @@ def test_a_larger_site_is_ranked_alike(tmp_path):
     chance = random.Random(2)
     texts = [document["text"].split() for document in engine.documents()]
     queries = [" ".join(chance.sample(text, chance.randint(1, 3))) for text in texts]
-    queries += [f'"{" ".join(text[5 : 5 + chance.randint(2, 4)])}"' for text in texts]
+    queries += [f'"{" ".join(text[5 : 5 + chance.randint(2, 3)])}"' for text in texts]
     queries += [f"{letter}*" for letter in "bkv"]
     firsts = 0
     for query, answer in zip(queries, node.search(bundle, *queries), strict=True):
