@@ -201,7 +201,7 @@ def _table(table: _Block) -> list[str]:
     rows = [row for row in table.blocks() if row.mark == ROW]
     grid = _grid(rows)
     width = max(map(len, grid), default=0)
-    if (width < 2 and len(rows) < 2) or not any(map(any, grid)) or _is_layout(table):
+    if sum(bool(cell) for line in grid for cell in line) < 2 or _is_layout(table):
         return _written(table)
     opening = list(rows[0].blocks())
     has_header = all(cell.mark == HEADER_CELL or not _cell(cell) for cell in opening)

@@ -9,16 +9,19 @@ from olefile import OleFileIO
 from indexer.extract.dates import day_in
 from indexer.extract.files import converted, excel
 from indexer.extract.files.contents import Asides, Contents, Properties, text
+from indexer.extract.files.doc_styles import blank_hidden
 
 # The field by which a doc file lays a reading over its base text.
 _RUBY = re.compile(r"\x13 ?EQ [^\x13\x15]{0,200}?\\up ?\d+\(([^()]*)\)[,;]([^()]*)\)")
 
 
 def read(body: bytes) -> Contents:
-    compound = OleFileIO(io.BytesIO(body))
+    file = io.BytesIO(body)
+    compound = OleFileIO(file)
     asides = Asides()
     if compound.exists("WordDocument"):
-        marked = converted.with_oxide(body, "doc", asides)
+        blank_hidden(compound)
+        marked = converted.with_oxide(file.getvalue(), "doc", asides)
         stream = compound.openstream("WordDocument").read().decode("utf-16-le", "replace")
         asides.readings += [text(f"{base} {reading}") for reading, base in _RUBY.findall(stream)]
     elif compound.exists("PowerPoint Document"):

@@ -172,6 +172,7 @@ class _Styles:
             package.xml("".join(targets(relations, kind))) for kind in ("styles", "numbering")
         )
         self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
+        self._any_hides = styles.find(".//vanish") is not None
         formats = {each.get("abstractNumId"): each for each in numbering.iterfind("abstractNum")}
         self._lists = {
             each.get("numId"): formats.get(_value(each, "abstractNumId"), each)
@@ -179,7 +180,9 @@ class _Styles:
         }
 
     def hides(self, run: Element, paragraph_style: str) -> bool:
-        sources = (*self._chain(run, _value(run, "rPr/rStyle")), *self._chain(run, paragraph_style))
+        sources = [run]
+        if self._any_hides:
+            sources = self._chain(run, _value(run, "rPr/rStyle")) + self._chain(run, paragraph_style)
         found = (each.find("rPr/vanish") for each in sources)
         return next((each.get("val") not in _OFF for each in found if each is not None), False)
 

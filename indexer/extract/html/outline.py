@@ -103,8 +103,8 @@ def _link_text(link: LexborNode) -> str:
 def _targets(content: LexborNode, tags: Tags) -> list[tuple[LexborNode, str]]:
     """The elements that a fragment leads to, each with that fragment."""
     nodes = content.css("[id], a[name]" if tags["a"] else "[id]")
-    named = ((node, node.id or node.attributes.get("name")) for node in nodes)
-    return [(node, name) for node, name in named if name]
+    named = {node.id or node.attributes.get("name"): node for node in reversed(nodes)}
+    return [(node, name) for name, node in reversed(named.items()) if name]
 
 
 def _headings(tags: Tags) -> list[tuple[LexborNode, int]]:

@@ -83,7 +83,7 @@ def _code_block(code: LexborNode) -> str:
     for label in _neighbours(wrappers):
         name = _IDS.sub("", label.text_lexbor()).strip(f" \n\t{LINE_BREAK}{WORD_BREAK}").lower()
         is_named = _COMMON_LANGUAGES.fullmatch(name) or "lang" in names_of(label)
-        if _LANGUAGE_NAME.fullmatch(name) and (name == language or is_named):
+        if _LANGUAGE_NAME.fullmatch(name) and (name == language or is_named) and not label.css_first("pre"):
             remove([label])
             language = language or name
     return ids + marks.code_block(marks.literal(text), "" if language in _NO_LANGUAGE else language)

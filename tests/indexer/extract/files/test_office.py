@@ -57,8 +57,7 @@ def test_every_format_gives_its_properties_and_nothing_hidden(kind):
     assert document.fields["author"] == ("Harbour Office",)
     assert (" ".join(document.fields["tag"]), document.keywords) == ("berths survey", ("Depths",))
     assert "Reviewer" not in repr(document)
-    known_limit = ["secretstyle"] if kind == "doc" else []  # Text that only its style hides.
-    assert re.findall(r"secret\w+", repr(document)) == known_limit
+    assert re.findall(r"secret\w+", repr(document)) == []
 
 
 @pytest.mark.parametrize("kind", ["docx", "odt", "rtf", "doc"])

@@ -101,6 +101,15 @@ def test_every_cell_of_a_table_is_in_its_column():
     assert markdown(markup).startswith("Pumps\n\n|")
 
 
+def test_a_line_of_code_beside_its_number_is_no_table():
+    assert markdown("<table><tr><td class=linenos><pre>1</pre><td><pre>a()</pre></table>") == "```\na()\n```"
+
+
+def test_one_block_of_code_is_not_the_label_of_another():
+    blocks = "<div class=language-sh><pre>ls</pre></div><div class=language-sh><pre>pwd</pre></div>"
+    assert text_of(read(f"<div>{blocks}</div>")) == "ls pwd"
+
+
 def test_a_table_that_holds_lines_of_code_is_written_cell_after_cell():
     assert markdown("<table><tr><td>Old<td><pre>a\n b</pre></table>") == "Old\n\n```\na\n b\n```"
 
