@@ -38,8 +38,8 @@ def imported_file(file: SourceFile, download: bool) -> Response:
             stack.enter_context(body)
             if url != file.url:
                 raise FileNotFoundError
-            if facts.full_size:
-                source = _open_unchanged(file, facts.full_size, facts.checked_at)
+            if kind and facts.full_size:
+                source = _open_unchanged(file, facts.full_size, body.read(kind.head_bytes))
                 by_descriptor = f"/dev/fd/{source.fileno()}"
                 return FileResponse(by_descriptor, headers=headers, background=BackgroundTask(source.close))
             headers["Content-Length"] = str(os.fstat(body.fileno()).st_size - body.tell())
@@ -52,17 +52,18 @@ def printable_path(file: SourceFile) -> str:
     return os.fsencode(file.path).decode(errors="replace")
 
 
-def _open_unchanged(file: SourceFile, size: int, imported_at: float) -> BinaryIO:
-    """Opens the source of a file that was stored only in part, as a track is. It is checked once open."""
-    root = file.root.resolve()
-    path = (root / file.path).resolve()
-    source = os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+def _open_unchanged(file: SourceFile, size: int, head: bytes) -> BinaryIO:
+    """Opens the source of a track, of which only the head was stored. It is checked once it is open."""
+    source = os.fdopen(os.open(file.root / file.path, os.O_RDONLY | os.O_NONBLOCK), "rb")
     found = os.fstat(source.fileno())
-    is_unchanged = stat.S_ISREG(found.st_mode) and found.st_size == size and found.st_ctime <= imported_at
-    if not (is_unchanged and path.is_relative_to(root)):
-        source.close()
-        raise FileNotFoundError
-    return source
+    if (
+        stat.S_ISREG(found.st_mode)
+        and found.st_size == size
+        and os.pread(source.fileno(), len(head), 0) == head
+    ):
+        return source
+    source.close()
+    raise FileNotFoundError
 
 
 def crawled_hosts(origins: Mapping[str, Origin]) -> set[str | None]:

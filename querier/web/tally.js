@@ -81,7 +81,11 @@ export class Tally {
     const last = this.search;
     const [query, filters] = [queryOf(parameters), filtersOf(parameters)];
     if (query === last.query) {
-      this.search = { ...last, filters, state: last.state === "paused" || state === "closed" ? state : last.state };
+      this.search = {
+        ...last,
+        filters,
+        state: last.state === "paused" || state === "closed" ? state : last.state,
+      };
     } else if (revises(last, query)) {
       this.search = { ...last, query, filters, state };
     } else {
@@ -122,7 +126,10 @@ function revises(last, query) {
   if (last.state === "closed") return false;
   const [before, after] = [last.query.split(/\s+/), query.split(/\s+/)];
   if (before.length === after.length && before.every((word, at) => isTypoOf(word, after[at]))) return true;
-  return last.state === "paused" && (query.startsWith(last.query) || covers(before, after) || covers(after, before));
+  return (
+    last.state === "paused" &&
+    (query.startsWith(last.query) || covers(before, after) || covers(after, before))
+  );
 }
 
 /**

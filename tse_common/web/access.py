@@ -97,8 +97,10 @@ def reader_of(request: Request) -> Reader:
 
 async def require_owner(request: Request) -> None:
     if not reader_of(request).is_owner:
+        # On 401, a browser would take the password that it has sent for a proxy to be wrong.
+        has_password = request.headers.get("authorization", "").lower().startswith("basic ")
         raise HTTPException(
-            401,
+            403 if has_password else 401,
             "This is for the owner only. Open the link that the server printed when it started.",
             {"WWW-Authenticate": "Bearer"},
         )

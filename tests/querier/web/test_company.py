@@ -132,7 +132,8 @@ def test_each_visitor_finds_their_own_pages_whatever_headers_they_send(browser, 
         expect_titles(tab, FINDS[user])
         salaries = tab.goto(f"{company.url}/api/page?url={company.wiki.url}/hr/salaries")
         assert salaries.status == (200 if user == "ada" else 404)
-        assert tab.goto(f"{company.url}/stats").status == 401
+        assert tab.goto(f"{company.url}/stats").status in (401, 403)
+        assert tab.goto(f"{company.url}/health").ok
 
 
 def test_a_stranger_who_sends_the_headers_does_not_get_in(browser, company, sign_in):

@@ -119,7 +119,7 @@ def test_a_browser_is_refused_with_a_page(private):
 @pytest.mark.parametrize("scheme", ["Bearer", "bearer", "BEARER"])
 def test_bearer_has_no_letter_case(public, scheme):
     assert public.get("/stats", {"Authorization": f"{scheme} owner"}).status == 200
-    assert public.get("/stats", {"Authorization": "Basic owner"}).status == 401
+    assert public.get("/stats", {"Authorization": "Basic owner"}).status == 403
 
 
 @pytest.mark.parametrize(
