@@ -1,6 +1,7 @@
 """The best passages of several pages for a query, as Markdown within a budget of tokens."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -28,7 +29,12 @@ IN_HEADING = 1.0
 IN_TRAIL = 0.3
 CHOSEN = 0.5  # For the section that the hit opens at, and half as much for its children and further sections.
 OPENING = 0.25  # For the first passage of a section.
+WITH_CODE = 0.2  # For a passage with a block of code.
+# What is left of a passage's score for each better one from its section, and from its page.
+SAME_SECTION = 0.8
+SAME_PAGE = 0.93
 
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FENCE = re.compile(r"[ >]*(?:(?:[-*:]|\d+[.)]) +)*(`{3,})")
 _LINK = re.compile(r"(?<![\\!])\[((?:[^\[\]\\]|\\.)*)\]\(<?\w+:(?:[^\s()\\]|\\.|\(\S*?\))*\)")
 _TABLE_RULE = re.compile(r"[ >]*\|[-:| ]+\|")
@@ -42,7 +48,7 @@ class Block(NamedTuple):
     is_code: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Source:
     """A section of a hit's page."""
 
@@ -88,12 +94,12 @@ def best_passages(query: str, pages: Sequence[tuple[Hit, StoredPage]], max_token
     if not passages:
         return ""
     texts = [" ".join(block.text for block in passage.blocks) for passage in passages]
-    openings = OPENING * np.array([not passage.number for passage in passages])
-    scores = scorer.scores([passage.source for passage in passages], texts, openings)
-    ranked = [
-        passages[n] for n in np.argsort(-scores, kind="stable") if scores[n] >= LEAST_SHARE * scores.max()
+    bonuses = [
+        OPENING * (not each.number) + WITH_CODE * any(block.is_code for block in each.blocks)
+        for each in passages
     ]
-    return _joined(_fitting(ranked, max_tokens))
+    scores = scorer.scores([passage.source for passage in passages], texts, np.array(bonuses))
+    return _joined(_fitting(_diversified(passages, scores), max_tokens))
 
 
 def blocks_of(markdown: str) -> Iterator[Block]:
@@ -134,11 +140,12 @@ class _Scorer:
         self._values = values / (values.sum() or 1)
 
     def scores(self, sources: Sequence[_Source], texts: Sequence[str], bonuses: Array | float = 0) -> Array:
-        in_heading = self._counts([source.section.heading for source in sources]) > 0
+        headings = [source.section.heading for source in sources]
+        in_heading = self._counts([f"{heading} {_HUMP.sub(' ', heading)}" for heading in headings]) > 0
         in_trail = self._counts([" ".join(source.trail) for source in sources]) > 0
         lengths = np.array([len(text) for text in texts]) / (PASSAGE_TOKENS * BYTES_PER_TOKEN)
         in_text = saturated(self._counts(texts), np.maximum(lengths, 0.5))
-        coverage = self._values @ (in_trail | (in_text > 0))
+        coverage = self._values @ (in_heading | in_trail | (in_text > 0))
         by_words = coverage * (self._values @ (in_text + IN_HEADING * in_heading + IN_TRAIL * in_trail))
         own = by_words * (1 + bonuses) + np.array([source.bonus for source in sources]) * (0.5 + 2 * bonuses)
         return np.asarray(own * np.array([source.page_weight for source in sources]))
@@ -166,7 +173,7 @@ def _root(word: str, language: str) -> str:
 
 def _sources(rank: int, hit: Hit, page: StoredPage, best_score: float) -> Iterator[_Source]:
     title = hit.display_title or hit.title
-    further = {section.link for section in hit.sections}
+    chosen = {hit.link, *(section.link for section in hit.sections)}
     above: list[tuple[Section, str]] = []  # The open sections, each with its link.
     for number, section in enumerate(page.sections):
         link = link_to(hit.url, section.anchor)
@@ -177,7 +184,7 @@ def _sources(rank: int, hit: Hit, page: StoredPage, best_score: float) -> Iterat
         is_top = (
             hit.link == hit.url and not any(each.text for each in page.sections[:number][-3:]) and number < 3
         )
-        is_near = link in further or any(hit.link == own for _, own in above)
+        is_near = link in chosen or any(own in chosen for _, own in above[1:])
         bonus = CHOSEN if link == hit.link or is_top else CHOSEN / 2 * is_near
         if section.quotable and section.text:
             yield _Source(rank, number, section, hit.url, trail, _page_weight(rank, hit, best_score), bonus)
@@ -220,6 +227,22 @@ def _pieces(text: str, size: int) -> Iterator[Block]:
             piece = ""
         piece += unit
     yield Block((header + piece).rstrip())
+
+
+def _diversified(passages: Sequence[_Passage], scores: Array) -> list[_Passage]:
+    """The good passages, the best first, where each one lowers the rest of its section and its page."""
+    sections: Counter[_Source] = Counter()
+    pages: Counter[int] = Counter()
+    lowered = {}
+    for index in np.argsort(-scores, kind="stable").tolist():
+        source = passages[index].source
+        if scores[index] >= LEAST_SHARE * scores.max():
+            lowered[index] = (
+                scores[index] * SAME_SECTION ** sections[source] * SAME_PAGE ** pages[source.rank]
+            )
+        sections[source] += 1
+        pages[source.rank] += 1
+    return [passages[index] for index in sorted(lowered, key=lambda index: -lowered[index])]
 
 
 def _fitting(ranked: Sequence[_Passage], budget: int) -> list[_Passage]:

@@ -79,7 +79,7 @@ def test_fillers_bring_no_hits_and_the_tail_is_cut(engine):
     assert names(ask(engine, "how do I splice my rope").hits) == ["rope"]
     assert ask(engine, "how do I xqzvk").total == ask(engine, "鲸鱼唱歌").total == 0
     assert ask(engine, "harbour").total == 13
-    assert ask(engine, "renew mooring harbour").total <= 5
+    assert names(ask(engine, "renew mooring spring office waiting list harbour").hits) == ["moorings", "kit"]
 
 
 @pytest.mark.parametrize(
@@ -165,6 +165,7 @@ def test_completions_come_from_the_pages_with_the_earlier_words(engine):
     [
         ("crew and roses", "roses"),
         ("crew and roses anchor", "roses"),
+        ("garden error: crew and roses failed", "roses rosebeds crew"),
         ("is there a crew AND roses", "roses"),
         ("fid or pitch", "pitch rope"),
         ("(fid or pitch) warm", "pitch rope"),
@@ -178,7 +179,7 @@ def test_completions_come_from_the_pages_with_the_earlier_words(engine):
     ],
 )
 def test_operators_bind(engine, line, expected):
-    assert sorted(names(ask(engine, line).hits)) == expected.split()
+    assert sorted(names(ask(engine, line).hits)) == sorted(expected.split())
 
 
 def test_the_answer_names_its_negations_and_explains_its_words(engine):
@@ -191,3 +192,22 @@ def test_the_answer_names_its_negations_and_explains_its_words(engine):
         "life: wanted, or lifejacket (spacing, 0.9)",
     ]
     assert ask(engine, "moorngs", explain=True).rewrite == ["moorings: wanted, corrected from moorngs"]
+
+
+def test_an_and_that_finds_nothing_gives_the_closest_pages(engine):
+    answer = ask(engine, "splcie and backoff")
+    assert (answer.total, names(answer.near), answer.near[0].lacks) == (0, ["rope"], ["backoff"])
+    assert ask(engine, '"splice rope" and backoff').near == []
+
+
+def test_a_value_of_any_field_is_a_filter_and_other_colons_are_text(tmp_path):
+    pages = {
+        "soup": '<p data-tse-filter="diet:Gluten free">Soup for the moon feast',
+        "pie": '<p data-tse-filter="diet:vegan">Pie is a type of diet, but not gluten free, on the moon',
+    }
+    engine = engine_for(tmp_path, pages)
+    assert finds(engine, 'Diet:"gluten FREE"', match="best") == ["soup"]
+    assert finds(engine, 'moon -diet:"gluten free"', match="best") == ["pie"]
+    assert finds(engine, "moon diet:vegan", match="best") == ["pie"]
+    assert finds(engine, "type:moon", match="best") == finds(engine, "type moon", match="best")
+    assert finds(engine, 'diet:"not gluten"', match="best") == ["pie"]

@@ -49,6 +49,13 @@ SIGNALS = {
         "tide",
         {"a": sections("x") + "<h2>Sea</h2>tide", "right": sections("x") + "<h2>Tide</h2>sea"},
     ),
+    "trail": (
+        "tide charts",
+        {
+            "a": "<title>Tide</title>" + sections("x") + "<h2>Old sea charts</h2>one",
+            "right": "<title>Tide</title>" + sections("x") + "<h2>Sea charts</h2>old two",
+        },
+    ),
     "name": (
         "neap",
         {"a": sections("<li>neap <code>weak</code>"), "right": sections("<li><code>neap</code> wan")},
@@ -113,6 +120,9 @@ RULES = {
 def test_a_signal_alone_puts_the_right_page_first(tmp_path, monkeypatch, signal):
     line, pages = SIGNALS[signal]
     engine = engine_for(tmp_path, pages)
+    # Popularity scales the lead too, and a trail ends in a heading.
+    for name in {"inlinks": ["lead"], "pagerank": ["lead"], "trail": ["heading"]}.get(signal, []):
+        monkeypatch.setitem(WEIGHTS, name, 0)
     assert finds(engine, line)[0] == "right"
     monkeypatch.setitem(WEIGHTS, signal, 0)
     scores = dict(zip(names(hits := engine.search(line).hits), (hit.score for hit in hits), strict=True))
