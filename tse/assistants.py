@@ -63,6 +63,7 @@ def mcp(index: str) -> None:
 def routes(service: "Service", site: "Site") -> "APIRouter":
     """/mcp, if the extra is installed. The site's guard checks Host and Origin, as MCP requires."""
     from fastapi import APIRouter
+    from starlette.routing import Route
 
     if not find_spec("mcp"):
         return APIRouter()
@@ -70,9 +71,8 @@ def routes(service: "Service", site: "Site") -> "APIRouter":
 
     server = create_server(lambda request, task, *arguments: service.session(request).run(task, *arguments))
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
-    router = APIRouter(lifespan=lambda _: manager.run())
-    router.add_route("/mcp", StreamableHTTPASGIApp(manager), include_in_schema=False)
-    return router
+    route = Route("/mcp", StreamableHTTPASGIApp(manager), include_in_schema=False)
+    return APIRouter(routes=[route], lifespan=lambda _: manager.run())
 
 
 def create_server(run_task: RunTask) -> "Server[Any]":

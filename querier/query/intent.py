@@ -97,12 +97,12 @@ def _any_command(earlier: Sequence[Clause], vocabulary: Vocabulary) -> Query:
 def _known_parts(text: Text, vocabulary: Vocabulary) -> list[Text]:
     """Takes apart a hyphenated word, identifier or compound that no page has, if the site has its words."""
     token = text.tokens[0]
-    if text.quoted or text.prefix or is_unspaced(token) or vocabulary.count(text):
+    if text.quoted or is_unspaced(token) or vocabulary.count(text):
         return [text]
     parts = words(token)
     if len(parts) == 1:
         parts = split_compound(token, vocabulary)
-    elif vocabulary.count(Text(("".join(parts),))) or not all(map(vocabulary.has, parts)):
+    elif text.prefix or vocabulary.count(Text(("".join(parts),))) or not all(map(vocabulary.has, parts)):
         parts = []
     return [Text((part,)) for part in parts] or [text]
 

@@ -178,6 +178,7 @@ def _candidates(text: Text, vocabulary: Vocabulary, synonyms: Synonyms) -> list[
     """The likeliest corrections by spelling and frequency alone, the likeliest first."""
     typed = fold(text.tokens[0])
     on_site = vocabulary.count(text) > 0
+    is_site_word = on_site and vocabulary.has(typed)
     edits = 1
     if not on_site and any(map(has_list, vocabulary.languages[:1])):
         edits += sum(len(typed) >= length for length in LENGTHS_FOR_MORE_EDITS)
@@ -188,7 +189,7 @@ def _candidates(text: Text, vocabulary: Vocabulary, synonyms: Synonyms) -> list[
         _Candidate(word.spelling, _odds(typed, word, text.prefix, vocabulary))
         for word in [*similar, *synonyms.similar(typed, edits, text.prefix, vocabulary)]
         if not any(map(str.isdigit, word.spelling)) or any(map(str.isdigit, typed))
-        if not on_site or vocabulary.prominence(Text((word.spelling,))) >= COMMON
+        if not is_site_word or vocabulary.prominence(Text((word.spelling,))) >= COMMON
     ]
     return sorted(found, key=lambda candidate: -candidate.odds)[:MOST_CANDIDATES]
 

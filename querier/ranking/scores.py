@@ -61,7 +61,7 @@ class Ranking:
 
     @cached_property
     def scores(self) -> Array:
-        return np.rint(sum(self.shares.values()) * 10**DECIMALS) / 10**DECIMALS
+        return np.asarray(np.rint(sum(self.shares.values()) * 10**DECIMALS) / 10**DECIMALS)
 
     def explain(self, hit: int) -> dict[str, float]:
         """Each signal's share of one hit's score."""

@@ -26,10 +26,10 @@ from tse_common.text.words import is_unspaced
 TOP = -1  # In place of a section: the top of the page.
 MOST_SECTIONS = 4
 
-SECTION_WEIGHTS = {"text": 1.0, "coverage": 1.0, "pairs": 1.0, "heading": 1.0, "fit": 10.0, "verbatim": 2.0}
+SECTION_WEIGHTS = {"text": 1.0, "coverage": 3.0, "pairs": 1.0, "heading": 1.0, "fit": 10.0, "verbatim": 2.0}
 IN_TITLE = 0.2  # What is left of a word's value where the title has it: it tells no section from another.
 FILLER_VALUE = 0.05  # Relative to the rarest word. A filler counts only in headings.
-IN_CODE = 0.5  # The weight of a match in a section that is all code.
+IN_CODE = 0.15  # The weight of a match in a section that is all code.
 FURTHER_COVERAGE = 0.75  # Of the first section's, for a further one to match well.
 DEFINED_TERM = 0.75  # The fit of a term, such as a function's name, relative to that of a heading.
 NEAR = 6  # Words.
@@ -128,7 +128,7 @@ class SectionRanker:
         prose = prose_weights(places, spans)
         signals = {
             "text": prose * (values * saturated(counts, relative_lengths)).sum(axis=0),
-            "coverage": covered,
+            "coverage": covered**2 / total,
             "pairs": prose * self._pairs(found, values, starts, ends),
             "heading": (values * in_heading).sum(axis=0),
             "fit": total * trail_coverage**4 * precision * adds_to_title,
@@ -166,8 +166,8 @@ def _counts(found: Sequence[Array], starts: Array, ends: Array) -> Array:
 
 
 def prose_weights(places: Places, sections: Array) -> Array:
-    """What a match in each section counts for: less the more of it is code."""
-    return np.asarray(1 - (1 - IN_CODE) / 100 * places.code[sections])
+    """What a match in each section counts for: nearly 1 beside an example, and little in a listing."""
+    return np.asarray(1 - (1 - IN_CODE) * (places.code[sections] / 100) ** 2)
 
 
 def in_ancestors(parents: Array, sections: Array, headed: Array, in_heading: Array) -> Array:

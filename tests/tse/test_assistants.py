@@ -4,6 +4,8 @@ import asyncio
 import json
 import re
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -172,4 +174,6 @@ def test_a_request_needs_no_session_and_no_other_origin_is_answered(server, orig
     if origin:
         headers["Origin"] = f"http://127.0.0.1:{server.port}" if origin == "own" else origin
     message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
-    assert server.request("POST", "/mcp", headers, message).status == status
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("POST", "/mcp", message, headers)
+        assert connection.getresponse().status == status

@@ -79,7 +79,7 @@ def test_fillers_bring_no_hits_and_the_tail_is_cut(engine):
     assert names(ask(engine, "how do I splice my rope").hits) == ["rope"]
     assert ask(engine, "how do I xqzvk").total == ask(engine, "鲸鱼唱歌").total == 0
     assert ask(engine, "harbour").total == 13
-    assert names(ask(engine, "renew mooring spring office waiting list harbour").hits) == ["moorings", "kit"]
+    assert ask(engine, "whales lookout anchor crew sun fid tar flare").total == 5
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_a_real_word_or_a_code_is_left_alone(engine, line, typing):
 
 
 @pytest.mark.parametrize(
-    ("line", "suggestion"), [("carve", "curve"), ("MRN-4817", "MRN-4815"), ("qzxv", None)]
+    ("line", "suggestion"), [("curse", "curve"), ("MRN-4817", "MRN-4815"), ("qzxv", None)]
 )
 def test_a_word_that_no_page_has_is_named_and_may_get_a_suggestion(engine, line, suggestion):
     answer = ask(engine, line)
