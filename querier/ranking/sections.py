@@ -34,7 +34,7 @@ FURTHER_COVERAGE = 0.75  # Of the first section's, for a further one to match we
 DEFINED_TERM = 0.75  # The fit of a term, such as a function's name, relative to that of a heading.
 NEAR = 6  # Words.
 VERBATIM_WORDS = range(4, 17)  # A query this long may have been copied from a page.
-_DEEPEST_HEADING = 6  # Deeper levels are those of defined terms.
+DEEPEST_HEADING = 6  # Deeper levels are those of defined terms.
 
 
 class _Scores(NamedTuple):
@@ -122,7 +122,7 @@ class SectionRanker:
         # The parts of a name share one place, so they match one word of the heading.
         matched = _counts([union(found)], starts, starts + heading_lengths)[0]
         precision = np.minimum(heading_counts.sum(axis=0), matched) / np.maximum(heading_lengths, 1)
-        precision[places.levels[spans] > _DEEPEST_HEADING] *= DEFINED_TERM
+        precision[places.levels[spans] > DEEPEST_HEADING] *= DEFINED_TERM
         added = in_heading & ~in_title
         adds_to_title = added[self._is_content].any(axis=0) | (added.sum(axis=0) > 1)  # As "How to use it".
         prose = prose_weights(places, spans)
