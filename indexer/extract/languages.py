@@ -15,12 +15,12 @@ _NO_LANGUAGE = {"und", "mul", "zxx", "un", "xx", "xxx"}
 _RETIRED_CODES = {"iw": "he", "in": "id", "jw": "jv"}
 _PASSAGE_LENGTH = 200  # Each is detected by itself, so that a page may have several languages.
 _LEAST_CONFIDENCE = 0.5
-_FOREIGN_SHARE = 0.1  # Of a sample's words: so many of one language's stop words are a sign of it.
+_STOP_SHARE = 0.1  # Of a sample's words: so many of one language's stop words are a sign of it.
 _LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]{2,}(?=[,.]?(?!\S))")
 _OTHER_LETTER = re.compile(r"[^\W\d_A-Za-z]")
 
 
-class _Proof(NamedTuple):
+class _Threshold(NamedTuple):
     """How much of a sample must be in a language."""
 
     percent: int
@@ -28,8 +28,8 @@ class _Proof(NamedTuple):
 
 
 # Code, names and untranslated passages are English, so a page in another language may be mostly English.
-_TO_NAME = _Proof(percent=15, length=40)
-_TO_OVERRULE = _Proof(percent=60, length=80)
+_TO_NAME = _Threshold(percent=15, length=40)
+_TO_OVERRULE = _Threshold(percent=60, length=80)
 
 
 def language_of(declared: str, texts: Iterable[str], usual: str = "") -> str:
@@ -45,7 +45,9 @@ def language_of(declared: str, texts: Iterable[str], usual: str = "") -> str:
     is_english = any(word in sample for word in _ENGLISH_WORDS)
     if tag and is_english and len(sample.encode("ascii", "ignore")) > 0.95 * len(sample):
         return tag
-    if (tag or is_english or _is_list_of_names(sample)) and not _looks_foreign(sample):
+    words = set(_LOWER_CASE_WORD.findall(sample))
+    if not _looks_foreign(sample, words, least=4 if tag or is_english else 2):
+        is_english = is_english or len(words & _stop_words()["en"]) >= max(3, 2 * _STOP_SHARE * len(words))
         return tag or ("en" if is_english else usual)
     detected = _detect(sample, _TO_OVERRULE if tag else _TO_NAME)
     return tag if tag and detected in ("", "en") else detected or usual
@@ -74,39 +76,31 @@ def _sample(texts: Iterable[str]) -> str:
     return sample[:_SAMPLE_LENGTH]
 
 
-def _is_list_of_names(sample: str) -> bool:
-    return 3 * len(_LOWER_CASE_WORD.findall(sample)) < len(sample.split()) and not sample.isupper()
-
-
-def _looks_foreign(sample: str) -> bool:
+def _looks_foreign(sample: str, words: set[str], least: int) -> bool:
     """A quick test that saves an English site from loading the detector, which takes 0.6 s and 100 MB."""
     if not sample.isascii() and len(_OTHER_LETTER.findall(sample)) > len(sample) / 200:
         return True
-    words = set(_LOWER_CASE_WORD.findall(sample))
-    return any(len(words & own) >= max(4, _FOREIGN_SHARE * len(words)) for own in _foreign_stop_words())
+    others = words - _stop_words()["en"]
+    return any(len(others & own) >= max(least, _STOP_SHARE * len(words)) for own in _stop_words().values())
 
 
 @cache
-def _foreign_stop_words() -> list[set[str]]:
+def _stop_words() -> dict[str, set[str]]:
     import stopwordsiso
 
-    english = stopwordsiso.stopwords("en")
-    lists = (
-        set(filter(str.isascii, stopwordsiso.stopwords(code))) - english for code in stopwordsiso.langs()
-    )
-    return [words for words in lists if len(words) > 20]
+    return {code: stopwordsiso.stopwords(code) for code in stopwordsiso.langs()}
 
 
-def _detect(sample: str, proof: _Proof) -> str:
+def _detect(sample: str, threshold: _Threshold) -> str:
     # Code misleads the detector, above all a name that it repeats many times.
     text = " ".join(dict.fromkeys(_CODE.sub(" ", sample).split()))
     total = len(text.encode(errors="replace"))
-    if total < proof.length:
+    if total < threshold.length:
         return ""
     lengths: Counter[str] = Counter()
     for passage in wrap(text, min(_PASSAGE_LENGTH, max(len(text) // 2, _PASSAGE_LENGTH // 2))):
         lengths[_language_of_passage(passage)] += len(passage.encode(errors="replace"))
-    least = max(proof.length, total * proof.percent / 100)
+    least = max(threshold.length, total * threshold.percent / 100)
     english = lengths.pop("en", 0)
     del lengths[""], lengths["la"]  # Latin is nearly always "lorem ipsum".
     if lengths.total() >= least:
