@@ -141,6 +141,6 @@ def _fault(key: str, message: object, english: Mapping[str, Message]) -> str:
         return f"needs the form `other`, and may have {', '.join(PLURAL_CATEGORIES[:-1])}."
     if not all(isinstance(text, str) for text in forms.values()):
         return "must be text in quotes."
-    if unknown := set(_PLACEHOLDER.findall(" ".join(forms.values()))) - allowed:
+    if unknown := set(_PLACEHOLDER.findall(str(message))) - allowed:
         return f"has no {{{min(unknown)}}}. It has: {', '.join(sorted(allowed)) or 'no placeholder'}."
     return ""

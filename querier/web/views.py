@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
 from querier.box.rendering import render_results
-from querier.messages import Catalogue, Messages
+from querier.messages import Messages
 from querier.query.parser import QueryError
 from querier.web.box import file_routes
 from querier.web.parameters import reader_languages
@@ -23,12 +23,11 @@ MAX_TAG_LENGTH = 35
 
 
 def routes(service: Service, site: Site) -> APIRouter:
-    catalogue = Catalogue(service.settings.messages)
     router = APIRouter(include_in_schema=False)
-    router.include_router(file_routes(catalogue, service.named_origins))
+    router.include_router(file_routes(service.catalogue, service.named_origins))
 
     def messages_for(request: Request) -> Messages:
-        return catalogue.messages(reader_languages(request))
+        return service.catalogue.messages(reader_languages(request))
 
     async def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
         session, messages = service.session(request), messages_for(request)

@@ -31,7 +31,7 @@ _THEME_RESULTS = re.compile(r'<form id="content_search".*?</div>', re.DOTALL)
 log = logging.getLogger("mkdocs.plugins.tse")
 
 
-class Settings(Config):
+class Settings(Config):  # type: ignore[no-untyped-call]
     exclude = config_options.ListOfItems(config_options.Type(str), default=[])
     messages = config_options.Optional(config_options.File(exists=True))
     opener = config_options.Type(str, default=THEME_FIELDS)

@@ -47,6 +47,9 @@ async function findInBundle(search, language) {
 
 embed({
   home: SCRIPT_HOME,
+  // Each search fetches pieces of the index. On a slow line that takes long, and longer for several at once.
+  mostInFlight: 1,
+  patienceMs: 30000,
   find: findInBundle,
   href: (link) => (/^((https?|gemini):\/)?\//.test(link) ? link : ""), // Other schemes may run code.
   async start(language, url) {

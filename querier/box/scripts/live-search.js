@@ -11,8 +11,6 @@ import { RIGHT_TO_LEFT } from "./template.js";
 
 /** @typedef {{start?: Start, found?: object, error?: string, failure?: string}} Outcome */
 
-const MOST_IN_FLIGHT = 3;
-const PATIENCE_MS = 6000; // Then a failure is shown, though a late answer still replaces it.
 const PAUSE_MS = 1500; // After this long, what was typed counts as a search.
 const ANNOUNCE_MS = 300;
 
@@ -152,12 +150,12 @@ export class LiveSearch extends EventTarget {
 
   // Earlier requests are left to finish: on a slow line, aborting each would show nothing until the typing stops.
   async #send() {
-    if (this.#sent === this.#wanted || this.#inFlight >= MOST_IN_FLIGHT) return;
+    if (this.#sent === this.#wanted || this.#inFlight >= this.source.mostInFlight) return;
     const number = this.#wanted;
     this.#sent = number;
     this.#inFlight += 1;
     const answered = this.#ask(this.search).then(([search, outcome]) => this.#show(number, search, outcome));
-    const timeout = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, "late"));
+    const timeout = new Promise((resolve) => setTimeout(resolve, this.source.patienceMs, "late"));
     const isLate = (await Promise.race([answered, timeout])) === "late";
     if (isLate && number > this.#shown) this.#show(number, this.search, { failure: "unreachable" });
     this.#inFlight -= 1;

@@ -40,6 +40,8 @@ export function serverSource(home) {
 
   return {
     home,
+    mostInFlight: 3,
+    patienceMs: 6000,
     tally: new Tally(home, credentials),
     start: (lang, from) => ask(address("start", Object.entries({ lang, from }))),
     find: (search, lang) => ask(address("results", [...search.parameters, ["lang", lang]])),

@@ -30,6 +30,10 @@ export interface Found {
 export interface Source {
   /** The folder of the script. It is also the address of a full page of results. */
   home: URL;
+  /** How many searches may run at once. The latest waits for its turn, and those between are skipped. */
+  mostInFlight: number;
+  /** After this long a failure is shown, though a late answer still replaces it. */
+  patienceMs: number;
   tally?: Tally;
   start(language: string, page: string): Promise<Start>;
   find(search: Search, language: string): Promise<Found>;
