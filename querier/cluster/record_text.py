@@ -63,6 +63,9 @@ class RecordText:
         marked = _CHUNK.sub(lambda chunk: chunk_of(chunk[0], self._language).marked, text)
         return marked.split(WORD_START)[1 + places.start - self.places.of_span(first).start :][: len(places)]
 
+    def heading(self, document: int, places: range) -> str:
+        return "".join(self.words(document, places)).strip()
+
     def find(self, pattern: Pattern) -> Array:
         """The places in the body and the title where a pattern starts."""
         starts = np.arange(self.places.of_slot(Field.TITLE, DOCUMENT).stop)

@@ -42,6 +42,9 @@ class IndexedText(Protocol):
     def words(self, document: int, places: range) -> list[str]:
         """The words at these places of a body, each with what follows it."""
 
+    def heading(self, document: int, places: range) -> str:
+        """The same words joined."""
+
 
 class Snippets:
     """Knows where the query's words and phrases stand in some documents."""
@@ -76,12 +79,12 @@ class Snippets:
         return self._marks_in(title, self.places.of_slot(Field.TITLE, document))
 
     def heading(self, document: int, section: int) -> str:
-        return "".join(self._text.words(document, self.places.of_heading(section)[:HEADING_WORDS])).strip()
+        return self._text.heading(document, self.places.of_heading(section)[:HEADING_WORDS])
 
     def heading_marks(self, document: int, sections: range, text: str) -> Marks:
         """The marks for a text that is the heading of one of the first sections, if it is."""
         for places in map(self.places.of_heading, sections[:SECTIONS_WITH_TITLE]):
-            if "".join(self._text.words(document, places)).strip() == text:
+            if self._text.heading(document, places) == text:
                 return self._marks_in(text, places)
         return []
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from querier.query.parser import QueryError
 from querier.storage.postings import Postings, Term
+from querier.storage.sets import contains
 from querier.storage.view import View
-from tse_common.arrays import Array
+from tse_common.arrays import Array, ranges
 from tse_common.index.format import Field
 
 ENOUGH_OCCURRENCES = 10_000  # Of one word on one page, for ranking it and finding its snippet.
@@ -29,6 +30,8 @@ class Lookup:
     def __init__(self, view: View) -> None:
         self._reader = view.postings
         self._read: dict[Term, Postings] = {}
+        self._places = view.places
+        self._last_read: dict[tuple[Term, int | None], tuple[set[Field], Array, Occurrences]] = {}
         self._budget = BASE_BUDGET + BUDGET_PER_DOCUMENT * view.numbered
 
     def spend(self, work: int) -> None:
@@ -52,10 +55,28 @@ class Lookup:
         self, term: Term, fields: Sequence[Field], documents: Array | None = None, most: int | None = None
     ) -> Occurrences:
         """In a set of documents or in all, and no more than `most` for each posting."""
+        if documents is not None and (kept := self._from_last_read(term, fields, documents, most)):
+            return kept
         postings = self.postings(term)
         rows = postings.rows(tuple(fields), documents)
         counts = postings.counts[rows] if most is None else np.minimum(postings.counts[rows], most)
         self.spend(int(counts.sum()) + _WORK_PER_SEEK * len(rows))
         places = self._reader.places(postings, rows, counts)
         order = places.argsort(kind="stable")  # Quick, as they are a few sorted runs.
-        return Occurrences(places[order], postings.weights[rows].repeat(counts)[order])
+        found = Occurrences(places[order], postings.weights[rows].repeat(counts)[order])
+        if documents is not None and most:
+            self._last_read[term, most] = set(fields), documents, found
+        return found
+
+    def _from_last_read(
+        self, term: Term, fields: Sequence[Field], documents: Array, most: int | None
+    ) -> Occurrences | None:
+        """Snippets need a part of what ranking has just read."""
+        if (term, most) not in self._last_read:
+            return None
+        read_fields, read_documents, (places, weights) = self._last_read[term, most]
+        if not (read_fields.issuperset(fields) and contains(read_documents, documents).all()):
+            return None
+        starts, ends = map(places.searchsorted, self._places.of_slots(sorted(fields), documents))
+        indexes = ranges(starts, ends - starts)
+        return Occurrences(places.take(indexes), weights.take(indexes))

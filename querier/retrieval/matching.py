@@ -4,7 +4,7 @@ A set of documents or addresses is a sorted array.
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,8 @@ class Pattern(NamedTuple):
 Forms = Sequence[tuple[Pattern, float]]  # The patterns that count as one word, each with its weight.
 
 
-def patterns(text: Text) -> list[Pattern]:
+@lru_cache(2**10)  # Each step of a query asks again.
+def patterns(text: Text) -> Sequence[Pattern]:
     """The ways in which a text can occur. An identifier is found whole, or as its words in a row."""
     row = [word for token in text.tokens for word in words(token)]
     token = text.tokens[0]

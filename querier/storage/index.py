@@ -3,7 +3,7 @@
 It has every reader's pages. Only `View` and its parts read them.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from querier.storage.mapping import MappedFiles, allow_open_files
@@ -22,6 +22,8 @@ from tse_common.index.tables import read_tables
 from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.pages import LocalFolder
 from tse_common.terminal import command_line
+
+_KEPT_DOCUMENTS = 1024  # Whose stored fields are kept decoded. The same pages come first for many queries.
 
 
 class Index:
@@ -43,6 +45,7 @@ class Index:
             raise
         except Exception as error:  # Damaged bytes can raise anything.
             raise DamagedIndexError(folder, "its segments cannot be read") from error
+        self.stored_fields = lru_cache(_KEPT_DOCUMENTS)(self.stored.fields)  # Do not change what it gives.
         self.text = TextReader(
             folder, [self.files.map(folder / name) for name in self.manifest.texts], tables
         )

@@ -3,19 +3,20 @@
 import mmap
 import os
 import resource
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from tse_common.index.files import Mapped, map_file
 
 MOST_KEPT_MAPPED = 200 * 2**20
+_MAPPED_PER_FAULT = 2**16  # Linux maps the neighbouring pages too.
 
 
 class MappedFiles:
     def __init__(self) -> None:
         self._maps: list[mmap.mmap] = []
         self._mapped_bytes = 0
+        self._faults_at_release = 0
         self._statuses: dict[str, os.stat_result] = {}
 
     def map(self, path: Path) -> Mapped:
@@ -38,11 +39,16 @@ class MappedFiles:
                     return True
         return False
 
-    def release_memory(self, only: Iterable[Mapped] | None = None) -> None:
-        """Mapped pages count as the process's memory once they are read, so a large index hands them back."""
+    def release_memory(self) -> None:
+        """Mapped pages count as the process's memory once they are read, so a large index hands them back.
+
+        Mapping them again is slow, so it waits until the page faults may have reached the limit.
+        """
         if self._mapped_bytes > MOST_KEPT_MAPPED:
-            for content in self._maps if only is None else only:
-                if isinstance(content, mmap.mmap):
+            faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            if (faults - self._faults_at_release) * _MAPPED_PER_FAULT > MOST_KEPT_MAPPED:
+                self._faults_at_release = faults
+                for content in self._maps:
                     content.madvise(mmap.MADV_DONTNEED)
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ text of one link. A *slot* is one field of one document, and holds whole spans.
 """
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 
@@ -43,6 +44,11 @@ class Places:
     def of_slot(self, field: Field, document: int) -> range:
         slot = field * self._size + document
         return range(self._slots[slot], self._slots[slot + 1])
+
+    def of_slots(self, fields: Sequence[Field], documents: Array) -> tuple[Array, Array]:
+        """Where each of these fields of each of these documents starts, and where it ends."""
+        slots = np.concatenate([documents + field * self._size for field in fields])
+        return self._slot_starts.take(slots), self._slot_starts.take(slots + 1)
 
     def of_span(self, span: int) -> range:
         return range(self._starts[span], self._starts[span + 1])

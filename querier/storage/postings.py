@@ -61,8 +61,10 @@ class Postings:
         """The postings in these fields, of a set of documents or of all."""
         if documents is None:
             return np.flatnonzero(_FIELD_MASKS[fields].take(self.fields))
-        rows = np.sort(self.of_documents(documents)[0])
-        return np.asarray(rows[_FIELD_MASKS[fields].take(self.fields.take(rows))])
+        rows = self.of_documents(documents)[0]
+        rows = rows[_FIELD_MASKS[fields].take(self.fields.take(rows))]
+        rows.sort()
+        return rows
 
     def of_documents(self, documents: Array) -> tuple[Array, Array]:
         """The postings of a set of documents, and the index in that set of each one's document."""

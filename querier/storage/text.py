@@ -13,6 +13,7 @@ from tse_common.index.format import DamagedIndexError, Tables
 from tse_common.text.words import WORD_START
 
 _KEPT_BLOCKS = 512  # Of about 8 KB each. A hit's headings and snippets often share one.
+_KEPT_HEADINGS = 2**13  # Those above a section are in blocks of their own, and in many trails.
 
 
 class TextReader:
@@ -23,6 +24,7 @@ class TextReader:
         self._starts = tables.text_starts.data
         self._places = tables.text_places.data
         self._offsets = tables.text_offsets.data
+        self.heading = lru_cache(_KEPT_HEADINGS)(self._heading)
         self._block = lru_cache(_KEPT_BLOCKS)(self._read_block)
 
     def words(self, document: int, positions: range) -> list[str]:
@@ -36,6 +38,9 @@ class TextReader:
 
     def exact(self, document: int, positions: range) -> str:
         return self._marked(document, positions).replace(WORD_START, "")
+
+    def _heading(self, document: int, positions: range) -> str:
+        return " ".join(self.exact(document, positions).split())
 
     def _marked(self, document: int, positions: range) -> str:
         """The text with WORD_START before each word."""

@@ -58,11 +58,15 @@ class View:
 
     def stored(self, document: int) -> dict[str, Any]:
         """Whoosh's stored fields. Take a URL from `addresses`, never from these."""
-        return self._index.stored.fields(document)
+        return self._index.stored_fields(document)
 
     def words(self, document: int, places: range) -> list[str]:
         """The words at these places of a body, each with what follows it. White space is one space."""
         return self._index.text.words(document, self._positions(document, places))
+
+    def heading(self, document: int, places: range) -> str:
+        """The same words joined."""
+        return self._index.text.heading(document, self._positions(document, places))
 
     def text(self, document: int, places: range) -> str:
         """The same words joined, with their white space as it was."""

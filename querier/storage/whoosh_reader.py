@@ -43,11 +43,10 @@ class SegmentReader:
             raise ValueError("the segments do not fit the tables")
         widths = [WIDE if segment.wide else NARROW for segment in segments]
         self._number_bytes = np.array([width.number.itemsize for width in widths], np.int64)
-        self._posting_files = [files.map(folder / f"{segment.name}.pst") for segment in segments]
-        self._postings = list(map(_Numbers.over, self._posting_files, widths))
+        contents = [files.map(folder / f"{segment.name}.pst") for segment in segments]
+        self._postings = list(map(_Numbers.over, contents, widths))
 
     def close(self) -> None:
-        self._posting_files.clear()
         self._postings.clear()
 
     def postings(self, blocks: Array) -> tuple[Array, Array, Array]:
@@ -59,7 +58,7 @@ class SegmentReader:
         counts_at = blocks["offset"] + tuple_bytes
         gaps = self._numbers(segments, blocks["offset"], sizes)
         counts = self._numbers(segments, counts_at, sizes)
-        self._files.release_memory(self._posting_files)
+        self._files.release_memory()
 
         firsts = bounds(sizes)[:-1]
         totals = bounds(gaps)
@@ -73,7 +72,7 @@ class SegmentReader:
     def positions(self, segments: Array, offsets: Array, counts: Array) -> Array:
         """The positions of some postings, end to end."""
         totals = bounds(self._numbers(segments, offsets, counts))
-        self._files.release_memory(self._posting_files)  # Scattered reads map far more than they use.
+        self._files.release_memory()  # Scattered reads map far more than they use.
         return totals[1:] - totals[bounds(counts)[:-1]].repeat(counts)
 
     def _numbers(self, segments: Array, offsets: Array, counts: Array) -> Array:
