@@ -146,6 +146,10 @@ def test_code_is_never_taken_for_a_dialect(form):
     assert (document.sections[0].text.removeprefix("Say:\n"), document.fields) == (code, {})
 
 
+def test_a_tag_that_a_sentence_names_does_not_swallow_the_rest():
+    assert text_of(read("Add a <script> tag.\n\nThen reload.")) == "Add a <script> tag. Then reload."
+
+
 def test_a_note_has_its_hashtags_and_is_titled_by_its_file():
     document = read("Sailed #trip/2024, colour #fff, issue #12.\n\n## Crew\n\n[a](#b)", "Boat%20log.md")
     assert (document.title, document.fields) == ("Boat log", {"tag": ("trip/2024",)})

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 _MASK = {code: 0xF0000 + code for code in range(0x21, 0x7F)}  # Into a plane for private use.
 _UNMASK = {masked: code for code, masked in _MASK.items()}
+# Left open, as where a sentence names one, each of these would swallow the rest of the text.
+_RAW_TEXT_TAGS = ("script", "style", "title", "textarea", "template", "iframe", "video", "audio", "dialog")
 _LONGEST_TITLE = 60
 _MAX_NESTING = 8  # Of indented blocks.
 _ADMONITIONS = (
@@ -93,6 +95,9 @@ def to_commonmark(source: str, is_mdx: bool) -> tuple[str, list[str]]:
     if is_mdx:
         text = _STATEMENTS.sub("", text)
         text = _TAG_WITH_EXPRESSION.sub(lambda tag: _EXPRESSION_ATTRIBUTE.sub("", tag[0]), text)
+    for tag in _RAW_TEXT_TAGS:
+        if f"</{tag}" not in text:
+            text = re.sub(f"<(?={tag}>)", "&lt;", text)
     text = _COMPONENT.sub(_component, text)
     text = _SHORTCODE.sub(lambda code: _shown(code[0]), _REFERENCE.sub(r"\1", text))
     text = _CONTAINER.sub(_container, _DIRECTIVE.sub("", text))
