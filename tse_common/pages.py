@@ -262,6 +262,14 @@ def _read_marker(folder: Path) -> dict[str, Any]:
     return {}
 
 
+def base_url_of(source: dict[str, Any]) -> str:
+    """What the URLs of a marker's imported folder begin with. An older TSE used the folder's whole path."""
+    whole_path = (
+        Path(source["folder"]).resolve().as_uri().removesuffix("/") + "/" if "folder" in source else ""
+    )
+    return str(source.get("url") or source.get("base") or whole_path)
+
+
 def _record_of_marker(folder: Path) -> CrawlRecord:
     marker = _read_marker(folder)
     source = marker.get("source") or {}
@@ -271,7 +279,7 @@ def _record_of_marker(folder: Path) -> CrawlRecord:
     local = None
     if "folder" in source and "url" not in source:
         path = Path(os.path.normpath(source["folder"]))
-        local = LocalFolder(str(path), source.get("base") or path.resolve().as_uri().removesuffix("/") + "/")
+        local = LocalFolder(str(path), base_url_of(source))
         name = path.name
     return CrawlRecord(
         readers=tuple(arguments["readers"].split(",")) if "readers" in arguments else None,

@@ -29,6 +29,15 @@ class File:
     type: str = "text/html"
 
 
+@dataclass(frozen=True)
+class Ended:
+    holds: list
+
+    @property
+    def held(self):
+        return sum(len(hold.urls) for hold in self.holds)
+
+
 class Web:
     """Each URL, or path on SITE, has a list of links, a File, a redirect's target, or a State to end in."""
 
@@ -52,7 +61,7 @@ class Web:
         """Gives how it ended, or None if it was cut off after so many replies."""
         self.fetched = []
         with self.open(**arguments) as crawl:
-            return crawl.end() if self.run(crawl, stop_after) else None
+            return Ended(crawl.end().holds) if self.run(crawl, stop_after) else None
 
     def run(self, crawl, stop_after=None):
         in_flight = []

@@ -50,10 +50,6 @@ class Ending:
     failed_seeds: list[list[Entry]]  # Each with the redirects that it led to.
     holds: list[Hold]
 
-    @property
-    def held(self) -> int:
-        return sum(len(hold.urls) for hold in self.holds)
-
 
 class CrawlRun:
     """Visits come out of `take`, and their results go into `record`, until `has_work` is false."""

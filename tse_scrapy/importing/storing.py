@@ -79,7 +79,10 @@ def _report_left_out(source: Source, left_out: Sequence[tuple[str, NoPage]]) -> 
     if skipped:
         say("Skipped:")
     for reason, extensions in sorted(skipped.items(), key=lambda pair: -pair[1].total()):
-        shown = [f"{count:,} {name}" for name, count in extensions.most_common(EXTENSIONS_SHOWN)]
+        shown = [
+            f"{count:,} {name}" if name else counted(count, "folder")
+            for name, count in extensions.most_common(EXTENSIONS_SHOWN)
+        ]
         say(f"{extensions.total():>8,} {reason}: {', '.join(shown)}{', …' * (len(extensions) > len(shown))}")
     failures = [(url, outcome) for url, outcome in left_out if outcome.state in UNANSWERED]
     if failures:
@@ -89,8 +92,9 @@ def _report_left_out(source: Source, left_out: Sequence[tuple[str, NoPage]]) -> 
 
 
 def _extension(url: str, is_file: bool) -> str:
+    """Empty for a folder."""
     if is_file and url.endswith("/"):
-        return "as whole folders"
+        return ""
     stem, _, extension = file_name(url).lower().rpartition(".")
     return f".{extension[:12]}" if stem else "with no extension"
 

@@ -64,7 +64,7 @@ def held_advice(plan: Plan | None, folder: Path, holds: Sequence[Hold]) -> list[
     if plan and plan.source is None and any(hold.needs_a_login for hold in holds):
         lines.append(login_advice(plan))
     if count := sum(len(hold.urls) for hold in holds if hold.cause is not Cause.UNREADABLE):
-        others = ", and all else that the project holds" if plan and plan.config else ""
+        others = ", and whatever else is held in this project" if plan and plan.config else ""
         lines.append(
             f"Only if the change is meant, add --prune. It discards {counted(count, 'stored page')}{others}:"
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tse_common.kinds import kind_of
+from tse_common.pages import base_url_of
 from tse_common.urls import escape_path, folders_above
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.plan import Plan
@@ -22,10 +23,16 @@ def url_of_file(plan: Plan, typed: str) -> str | None:
     if not base or ("://" in typed and not typed.startswith("file:///")):
         return None
     path = Path(unquote(typed.removeprefix("file://")) if "://" in typed else typed)
-    for file in (path.parent.resolve() / path.name, folder.resolve() / path):
-        if file.is_relative_to(folder.resolve()) and (path.is_absolute() or os.path.lexists(file)):
-            return base + escape_path(f"{file.relative_to(folder.resolve())}{'/' * file.is_dir()}")
-    return None
+    root = folder.resolve()
+    file = path.parent.resolve() / path.name
+    if not (path.is_absolute() or (file.is_relative_to(root) and os.path.lexists(file))):
+        is_within = base.startswith("file:") or (path.parts and os.path.lexists(root / path.parts[0]))
+        file = root / path if is_within else Path()
+    return (
+        base + escape_path(f"{file.relative_to(root)}{'/' * file.is_dir()}")
+        if file.is_relative_to(root)
+        else None
+    )
 
 
 def advice_for_file(queue: CrawlQueue, plan: Plan, entry: Entry) -> list[str]:
@@ -89,6 +96,4 @@ def _reading_again(queue: CrawlQueue, plan: Plan) -> list[str]:
 def _folder_and_base(plan: Plan) -> tuple[Path, str]:
     """The imported folder, and what its pages' URLs begin with. That is empty for archives."""
     source = plan.source or {}
-    folder = Path(source.get("folder", ""))
-    older = folder.resolve().as_uri().removesuffix("/") + "/" if "folder" in source else ""
-    return folder, source.get("url") or source.get("base") or older
+    return Path(source.get("folder", "")), base_url_of(source)

@@ -204,8 +204,11 @@ def test_a_host_that_sets_its_own_pace_is_shown_and_a_dead_crawler_is_not_resume
         tab = stack.enter_context(tab_in(browser))
         tab.goto(signing_in(server))
         expect(tab.locator("#hosts")).to_contain_text("0.5 s (Crawl-delay)")
-        assert "Crawl-delay of 0.5 s, which comes first" in server.post("/pace", delay=0.1).json()
-        assert "holds until" in server.post("/pace", delay=0.6).json()
+        assert (
+            "Crawl-delay of 0.5 s, which comes first"
+            in server.post("/pace", server.as_owner, delay=0.1).json()
+        )
+        assert "holds until" in server.post("/pace", server.as_owner, delay=0.6).json()
 
         routes["*"] = busy
         expect(tab.locator("#state")).to_have_text("Waiting")
@@ -219,7 +222,7 @@ def test_a_host_that_sets_its_own_pace_is_shown_and_a_dead_crawler_is_not_resume
         expect(tab.locator("#state")).to_have_text("Stopped")
         tab.get_by_role("button", name="Resume").click()
         expect(tab.get_by_role("alert")).to_contain_text("no crawler is at work")
-        assert "No crawler" in server.post("/pace", delay=1).json()
+        assert "No crawler" in server.post("/pace", server.as_owner, delay=1).json()
 
 
 @pytest.mark.slow

@@ -57,7 +57,7 @@ def test_junk_stays_out_and_is_counted_by_reason_and_extension(drive, pages):
     said = run_import(drive, "--also", "text,office", "--out", pages)
     assert paths(pages, "file://my-drive/") == ["a/kept.md", "a/keys.txt", "old/plan.txt", "trash/days.txt"]
     assert "1 used as a lock: 1 .docx" in said and "1 of a type that is not kept: 1 .png" in said
-    assert "3 in a recycle bin or a system folder: 3 as whole folders" in said
+    assert "3 in a recycle bin or a system folder: 3 folders" in said
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,7 @@ def test_why_gives_the_line_that_lets_a_file_in(drive, pages, name):
 def test_why_names_the_option_for_a_kind_or_says_that_there_is_none(drive, pages):
     write_files(drive, {"a.pdf": "%PDF-"})
     run_import(drive, "--also", "text", "--out", pages)
+    assert "with its folder" in tse("queue", pages, "why", "node_modules/absent.md").stdout
     assert "--also text,pdf" in tse("queue", pages, "why", "a.pdf").stdout
     assert "cannot read files of that type" in tse("queue", pages, "why", "a.png").stdout
 
