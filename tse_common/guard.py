@@ -93,22 +93,29 @@ def decide(
     """
     outage = _failing_as_a_whole(losses, pages)
     first_seen = {(url, hold.cause, hold.until is None): hold.since for hold in earlier for url in hold.urls}
-    batches: defaultdict[tuple[Cause, bool, float], list[Loss]] = defaultdict(list)
+    failures: defaultdict[tuple[Cause, bool], list[Loss]] = defaultdict(list)
+    removals: defaultdict[tuple[Cause, float], list[Loss]] = defaultdict(list)
     for loss in losses:
-        is_open_ended = loss.cause in (*STAND_INS, Cause.UNREADABLE) or loss in outage
-        since = first_seen.get((loss.url, loss.cause, is_open_ended), now)
-        batches[loss.cause, is_open_ended, 0 if is_open_ended else since].append(loss)
+        is_always_held = loss.cause in STAND_INS or loss in outage
+        if is_always_held or loss.cause is Cause.UNREADABLE:
+            failures[loss.cause, is_always_held].append(loss)
+        else:
+            removals[loss.cause, first_seen.get((loss.url, loss.cause, False), now)].append(loss)
 
     holds = []
-    for (cause, is_open_ended, _), batch in batches.items():
-        since = min(first_seen.get((loss.url, cause, is_open_ended), now) for loss in batch)
-        has_lasted = not is_open_ended and since < now and since + hold_seconds <= now
-        if cause in STAND_INS or batch[0] in outage or (_is_large(batch, pages) and not has_lasted):
-            url, _, detail = batch[len(batch) // 2]
-            example = f"{url} ({detail})" if detail else url
-            until = None if is_open_ended else since + hold_seconds
-            holds.append(Hold(cause, [loss.url for loss in batch], example, since, until))
+    for (cause, is_always_held), batch in failures.items():  # No time makes these right.
+        if is_always_held or _is_large(batch, pages):
+            since = min(first_seen.get((loss.url, cause, True), now) for loss in batch)
+            holds.append(_hold(batch, since, until=None))
+    for (_, since), batch in removals.items():  # A large one must last, and two refreshes must see it.
+        if _is_large(batch, pages) and (since == now or now < since + hold_seconds):
+            holds.append(_hold(batch, since, until=since + hold_seconds))
     return holds
+
+
+def _hold(batch: Sequence[Loss], since: float, until: float | None) -> Hold:
+    url, cause, detail = batch[len(batch) // 2]
+    return Hold(cause, [loss.url for loss in batch], f"{url} ({detail})" if detail else url, since, until)
 
 
 def _is_large(losses: Sequence[Loss], pages: Counter[str]) -> bool:

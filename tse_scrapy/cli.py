@@ -13,7 +13,7 @@ import click
 
 from tse_common.errors import TseError
 from tse_common.terminal import Command, command_line, counted, printable, say
-from tse_scrapy.config.arguments import SWITCHES, Arguments
+from tse_scrapy.config.arguments import SWITCHES, Arguments, take_operand
 from tse_scrapy.queue import CrawlQueue
 from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
 from tse_scrapy.report import status as figures
@@ -72,7 +72,7 @@ def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> 
     \b
     tse crawl https://example.org/docs/ --scope path --depth 5
     """
-    url = take_url(url, options)
+    url = url or take_operand(options)
     if url and options["seed"]:
         raise TseError("Give one URL, or a file of them with --seeds.")
     options["seed"] = url or options["seed"]

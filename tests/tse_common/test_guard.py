@@ -52,7 +52,7 @@ def test_a_few_withdrawals_pass_whatever_else_is_held():
     old = losses(Cause.GONE, range(30)) + losses(Cause.LOGIN_FORM, range(30, 90))
     new = losses(Cause.GONE, [90]) + losses(Cause.NOINDEX, [91])
     holds = held(old + new, earlier=held(old), now=1)
-    assert [url for hold in holds for url in hold.urls] == [loss.url for loss in old]
+    assert {url for hold in holds for url in hold.urls} == {loss.url for loss in old}
 
 
 def test_the_time_of_an_outage_does_not_count_towards_a_removal():

@@ -3,6 +3,7 @@
 # ruff: noqa: RUF009 (`_argument` makes a dataclass field, not a shared default)
 
 import difflib
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -199,6 +200,16 @@ class Arguments:
 
 
 SWITCHES = [argument.name for argument in fields(Arguments) if isinstance(argument.default, bool)]
+
+
+def take_operand(options: dict[str, str | None]) -> str | None:
+    """A URL or a path that a switch took for its value, as in `--prune site`. The switch is turned on."""
+    for name in SWITCHES:
+        value = options.get(name)
+        if value and value.lower() not in _SWITCH and (re.search(r"[.:]", value) or os.path.lexists(value)):
+            options[name] = "1"
+            return value
+    return None
 
 
 def _as_text(value: object) -> str:

@@ -9,8 +9,8 @@ import click
 from tse_common.errors import TseError
 from tse_common.terminal import Command, command_line, is_stage, say
 from tse_scrapy.cli import crawl
-from tse_scrapy.config.arguments import Arguments
-from tse_scrapy.importing.source import NOTHING_TO_IMPORT, Source, default_pages, take_path
+from tse_scrapy.config.arguments import Arguments, take_operand
+from tse_scrapy.importing.source import NOTHING_TO_IMPORT, Source, default_pages
 from tse_scrapy.queue.crawl_queue import noting_failure
 
 # The options that are shared with `tse crawl`, with other help where the crawl's would mislead.
@@ -49,7 +49,7 @@ def import_pages(paths: tuple[Path, ...], url: str | None, name: str | None, **o
       tse import build/html --url https://example.org/docs/
       tse import site.warc.gz --also pdf
     """
-    if taken := take_path(options):
+    if taken := take_operand(options):
         paths = (Path(taken), *paths)
     given = {name: value for name, value in options.items() if value is not None}
     arguments = Arguments.parse(given)

@@ -30,7 +30,9 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
                 queue.pages.drop(entry)
 
         suspects = {id: at for id, at in queue.note("suspects") or () if at > now - SUSPECT_SECONDS}
-        findings = examine(queue, [entry for entry in map(queue.entry, suspects) if entry.stored])
+        findings = examine(
+            queue, [queue.pages.read(entry) for entry in map(queue.entry, suspects) if entry.stored]
+        )
         losses = [Loss(entry.url, Cause.UNREADABLE, entry.detail) for entry in queue.stored(failures)]
         if arguments.prune:
             queue.write_note("pruned_at", now)

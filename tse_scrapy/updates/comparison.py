@@ -7,16 +7,17 @@ own words away, and rewritten pages differ from each other.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Generic, TypeVar
 from urllib.parse import quote, unquote
 
 from tse_common.pages import Page
 from tse_common.urls import split
 from tse_scrapy.fetch.links import says
+from tse_scrapy.queue import Entry
+from tse_scrapy.queue.store import PageStore
 from tse_scrapy.updates.notices import MAX_NOTICE_WORDS, Notice, has_password_field, new_notice
 from tse_scrapy.updates.wording import Wording, is_identifier, wording_of, words_in, words_in_order
 
@@ -24,9 +25,9 @@ SAMPLE = 200  # The pages that are read to learn which words are common.
 UNCHANGED_SAMPLE = 12  # Of the other pages, so that the theme is known when few have changed.
 PEERS = 32  # The pages that each page which has lost its words is compared with.
 MAX_ECHO = 12  # The words that a stand-in may have of its own, as when it names the page that it hides.
+MAX_LONE_WORDS = 40  # The new words of a notice that no other page shares.
 FEWEST_CUT_WORDS = 4  # A page with fewer words of its own has no beginning and end to tell apart.
 
-Key = TypeVar("Key")
 Words = frozenset[str]
 
 
@@ -84,47 +85,40 @@ class _Copies:
         return Wording(_without(self.new.title, self.echoes), _without(self.new.text, self.echoes))
 
 
-class Comparison(Generic[Key]):
+class Comparison:
     """Compares the old and new copies of many pages. Few are in memory at a time."""
 
-    def __init__(
-        self,
-        keys: Sequence[Key],
-        load: Callable[[Key], tuple[Page, Page]],
-        suspects: Sequence[Page],
-        stored: Callable[[int], Iterable[Page]],
-    ) -> None:
-        """`load` returns the old and the new copy of a page, and `stored` a sample of the site's pages.
+    def __init__(self, pages: PageStore, shown: Mapping[Entry, Entry], suspects: Sequence[Page]) -> None:
+        """`shown` has, for each page, the entry whose latest copy a visitor now sees in its place.
 
         `suspects` are stored pages that may be stand-ins themselves.
         """
-        self._keys = keys
-        self._load = load
-        self._stored = stored
-        self.changes: dict[Key, Change] = {}
-        self._old_digests: dict[Key, int] = {}
+        self._pages = pages
+        self._shown = shown
+        self.changes: dict[Entry, Change] = {}
+        self._old_digests: dict[Entry, int] = {}
         lost = []
         cut = []
-        for key in keys:
-            copies = self._read(key)
-            self.changes[key] = Change(copies.noindex)
+        for entry in shown:
+            copies = self._read(entry)
+            self.changes[entry] = Change(copies.noindex)
             if not copies.old.words <= copies.new_words:  # Which spares most small edits the theme.
-                self._old_digests[key] = copies.old.digest
+                self._old_digests[entry] = copies.old.digest
                 if _has_only_its_beginning(copies, self._theme):
-                    cut.append(key)
+                    cut.append(entry)
                 elif _has_lost_its_words(copies, self._theme):
-                    lost.append(key)
+                    lost.append(entry)
         self._compare_with_each_other(lost, [wording_of(page) for page in suspects])
         self._compare_endings(cut)
-        alike = [key for key in lost if self.changes[key].is_alike]
-        self._stand_ins = [self._read(key).new.words for key in _sample(alike, PEERS)]
+        alike = [entry for entry in lost if self.changes[entry].is_alike]
+        self._stand_ins = [self._read(entry).new.words for entry in _sample(alike, PEERS)]
         if len(alike) > len(lost) / 2:
             self._compare_with_stand_ins(set(lost) - set(alike))
 
     @cached_property
     def _theme(self) -> Words:
-        changed = [wording_of(self._load(key)[0]).words for key in _sample(self._keys, SAMPLE)]
-        others = [wording_of(page).words for page in self._stored(UNCHANGED_SAMPLE)]
+        changed = [wording_of(self._pages.read(entry)).words for entry in _sample([*self._shown], SAMPLE)]
+        others = [wording_of(page).words for page in self._pages.sample(UNCHANGED_SAMPLE)]
         return _common_words(changed) | _common_words(others)
 
     def is_stand_in(self, page: Page) -> bool:
@@ -134,42 +128,49 @@ class Comparison(Generic[Key]):
         words = _plain(wording_of(page).words)
         return any(len(words - other) <= min(MAX_ECHO, len(words) // 10) for other in self._stand_ins)
 
-    def _compare_with_each_other(self, lost: list[Key], suspects: list[Wording]) -> None:
-        peers = {self._old_digests[key]: self._read(key).message for key in _sample(lost, PEERS)}
-        for key in lost:
-            copies = self._read(key)
+    def _compare_with_each_other(self, lost: list[Entry], suspects: list[Wording]) -> None:
+        peers = {self._old_digests[entry]: self._read(entry).message for entry in _sample(lost, PEERS)}
+        for entry in lost:
+            copies = self._read(entry)
             others = [peer for digest, peer in peers.items() if digest != copies.old.digest]
             others += [suspect for suspect in suspects if suspect != copies.old]
             is_alike = not copies.new.text or _reads_like_one_of(others, copies, self._theme)
-            is_short = len(copies.new.words - self._theme) <= MAX_NOTICE_WORDS
-            # One page alone may have been rewritten, so its words count only under a new title.
-            is_notice = is_alike or (is_short and (copies.asks_for_password or copies.has_new_title))
+            length = len(copies.new.words - self._theme)
+            is_short = length <= MAX_NOTICE_WORDS
+            # One page alone may have been rewritten, so its words count only if few, and under a new title.
+            is_lone_notice = (copies.has_new_title and length <= MAX_LONE_WORDS) or (
+                copies.asks_for_password and is_short
+            )
+            is_notice = is_alike or is_lone_notice
             notice = copies.notice if is_notice else None
-            self.changes[key] = Change(copies.noindex, True, is_short, is_alike, notice=notice)
+            self.changes[entry] = Change(copies.noindex, True, is_short, is_alike, notice=notice)
 
-    def _compare_endings(self, cut: list[Key]) -> None:
-        """Tells a paywall from a page that was shortened: it asks for a login, or ends as another does."""
-        endings = {key: self._read(key).added_words for key in _sample(cut, PEERS)}
-        for key in cut:
-            copies = self._read(key)
+    def _compare_endings(self, cut: list[Entry]) -> None:
+        """Tells a paywall from a page that was shortened: it adds a notice, or ends as another does."""
+        endings = {entry: self._read(entry).added_words for entry in _sample(cut, PEERS)}
+        for entry in cut:
+            copies = self._read(entry)
             added = copies.added_words
-            is_shared = added and any(added == other for peer, other in endings.items() if peer != key)
+            is_shared = added and any(added == other for peer, other in endings.items() if peer != entry)
             lost_its_words = _has_lost_its_words(copies, self._theme)
-            is_a_wall = copies.notice in (Notice.LOGIN, Notice.DENIED) or (is_shared and lost_its_words)
-            is_cut = bool(is_a_wall) and len(added) <= MAX_NOTICE_WORDS
-            self.changes[key] = Change(copies.noindex, lost_its_words, is_cut=is_cut)
+            is_notice = copies.notice not in (None, Notice.NOT_FOUND)
+            if is_shared:
+                is_cut = (is_notice or lost_its_words) and len(added) <= MAX_NOTICE_WORDS
+            else:
+                is_cut = is_notice and len(added) <= MAX_LONE_WORDS
+            self.changes[entry] = Change(copies.noindex, lost_its_words, is_cut=is_cut)
 
-    def _compare_with_stand_ins(self, lost: set[Key]) -> None:
+    def _compare_with_stand_ins(self, lost: set[Entry]) -> None:
         """Finds the stand-ins whose random token happened to look like a word."""
         notice = _plain(_common_words(self._stand_ins)) - self._theme
-        for key in lost if notice else ():
-            copies = self._read(key)
+        for entry in lost if notice else ():
+            copies = self._read(entry)
             words = _plain(copies.new.words) - self._theme
             if notice <= words and len(words - notice) <= MAX_ECHO:
-                self.changes[key] = replace(self.changes[key], is_alike=True, notice=copies.notice)
+                self.changes[entry] = replace(self.changes[entry], is_alike=True, notice=copies.notice)
 
-    def _read(self, key: Key) -> _Copies:
-        old_page, new_page = self._load(key)
+    def _read(self, entry: Entry) -> _Copies:
+        old_page, new_page = self._pages.read(entry), self._pages.read_latest(self._shown[entry])
         old = wording_of(old_page)
         url = old_page.url
         path = split(url)[3]
@@ -222,13 +223,14 @@ def _has_lost_its_words(copies: _Copies, theme: Words) -> bool:
 
 
 def _has_only_its_beginning(copies: _Copies, theme: Words) -> bool:
-    """Whether the page has kept its first own words, and then lost a run of a fifth of them or more."""
+    """Whether the page has kept its first own words, then lost a fifth in a run, and most of the rest."""
     own = [word for word in words_in_order(copies.old.text) if word not in theme and not is_identifier(word)]
     kept_before = [0, *accumulate(word in copies.new_words for word in own)]
     run = max(len(own) // 5, FEWEST_CUT_WORDS)
     for start in range(len(own) - run + 1):
         if own[start] not in copies.new_words and kept_before[start + run] - kept_before[start] <= run / 4:
-            return kept_before[start] >= max(FEWEST_CUT_WORDS, start * 3 / 4)
+            has_beginning = kept_before[start] >= max(FEWEST_CUT_WORDS, start * 3 / 4)
+            return has_beginning and kept_before[-1] - kept_before[start] <= (len(own) - start) / 2
     return False
 
 
@@ -242,5 +244,5 @@ def _common_words(pages: Sequence[Words]) -> Words:
     return frozenset(word for word, count in counts.items() if count > max(len(pages) / 2, 1))
 
 
-def _sample(keys: Sequence[Key], most: int) -> Sequence[Key]:
-    return keys[:: len(keys) // most + 1]
+def _sample(entries: Sequence[Entry], most: int) -> Sequence[Entry]:
+    return entries[:: len(entries) // most + 1]

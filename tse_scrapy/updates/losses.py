@@ -9,6 +9,7 @@ from itertools import chain
 from zlib import crc32
 
 from tse_common.guard import FEW_PAGES, Cause, Loss
+from tse_common.pages import Page
 from tse_scrapy.fetch.links import says
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.states import LEAVING, State
@@ -32,24 +33,24 @@ _CAUSE_OF_STATE = {State.LOGIN: Cause.DENIED, State.ROBOTS: Cause.FORBIDDEN}
 class Findings:
     """What a refresh would do to the stored pages."""
 
-    comparison: Comparison[Entry]
+    comparison: Comparison
     changed: list[Entry]  # The pages that have a staged copy, or would leave.
     moved: dict[Entry, Entry]  # From the old address to the new one.
     losses: dict[Entry, Loss]
     unindexed: list[Entry]  # They would be losses, but their old copies say noindex, as a wiki's forms do.
 
 
-def examine(queue: CrawlQueue, suspects: Sequence[Entry]) -> Findings:
+def examine(queue: CrawlQueue, suspects: Sequence[Page]) -> Findings:
     """`suspects` are the pages that earlier refreshes let lose their text, perhaps to a stand-in."""
     changed = [*queue.pages.staged(), *queue.stored(LEAVING)]
     targets = {entry: target for entry in changed if (target := _destination(queue, entry))}
     # A page that leads to another is judged by what is there.
-    comparison = Comparison(
-        [entry for entry in changed if entry.state == State.SAVED or entry in targets],
-        lambda entry: (queue.pages.read(entry), queue.pages.read_latest(targets.get(entry, entry))),
-        [queue.pages.read(entry) for entry in suspects],
-        queue.pages.sample,
-    )
+    shown = {
+        entry: targets.get(entry, entry)
+        for entry in changed
+        if entry.state == State.SAVED or entry in targets
+    }
+    comparison = Comparison(queue.pages, shown, suspects)
     sources = Counter(targets.values())
     causes = {}
     moved = {}
@@ -64,7 +65,7 @@ def examine(queue: CrawlQueue, suspects: Sequence[Entry]) -> Findings:
                 unindexed.append(entry)
             else:
                 causes[entry] = cause
-    _weigh_by_number(causes, comparison, len(suspects))
+    _weigh_by_number(causes, comparison, sum(map(comparison.is_stand_in, suspects)))
     moved |= _moves_by_text(queue, [entry for entry, cause in causes.items() if cause is Cause.GONE])
     losses = {
         entry: Loss(entry.url, cause, _seen_at(queue, entry))
@@ -93,8 +94,8 @@ def _cause(entry: Entry, change: Change, leads_home: bool) -> Cause | None:
     return Cause.STAND_IN if change.is_alike else None
 
 
-def _weigh_by_number(causes: dict[Entry, Cause], comparison: Comparison[Entry], suspects: int) -> None:
-    """Corrects the causes that only the number of pages can tell."""
+def _weigh_by_number(causes: dict[Entry, Cause], comparison: Comparison, suspects: int) -> None:
+    """Corrects the causes that only the number of pages can tell. `suspects` earlier ones read alike."""
     closed = [
         entry for entry, cause in causes.items() if cause is Cause.DENIED and entry.state != State.LOGIN
     ]

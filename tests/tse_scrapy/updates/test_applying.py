@@ -203,13 +203,23 @@ def test_a_paywall_in_unknown_words_is_known_by_its_ending(tmp_path):
         lambda n: f"{prose(n)} <p>Subscribe to our newsletter",
         lambda n: f"Planned maintenance on Friday <p>{prose(n)}",
         lambda n: prose(n) if n else "Maintenance is planned for Friday.",
+        lambda n: prose(n) if n else f"{prose(0, 8)} Log in with your password. {prose(0)[80:]}",
     ],
-    ids=["shortened", "new footer", "new banner", "one status page"],
+    ids=["shortened", "new footer", "new banner", "one status page", "one passage"],
 )
 def test_edits_that_resemble_a_stand_in_go_through(tmp_path, text):
     web = Web(tmp_path, site(12))
     web.crawl()
     web.pages = site(12, text=text, date=200)
+    assert web.crawl().held == 0
+
+
+def test_rewritten_pages_do_not_make_a_stand_in_of_an_emptied_one(tmp_path):
+    web = Web(tmp_path, site(12))
+    web.crawl()
+    web.pages = site(12, text=lambda n: prose(-n - 1, 5) if n < 5 else prose(n), date=200)
+    web.crawl()
+    web.pages["/p9"] = newer("")
     assert web.crawl().held == 0
 
 
