@@ -18,10 +18,9 @@ from tse_common.errors import KeptOldError, TseError, system_failures
 from tse_common.index.location import cluster_of, index_of
 from tse_common.pages import page_numbers
 from tse_common.terminal import Command, command_line, say
-from tse_scrapy.cli import take_url
-from tse_scrapy.config.arguments import Arguments
+from tse_scrapy.config.arguments import Arguments, take_operand
 from tse_scrapy.config.seeds import default_directory
-from tse_scrapy.importing.source import default_pages, is_imported, is_on_disk, take_path
+from tse_scrapy.importing.source import default_pages, is_imported, is_on_disk
 
 _LEFT_TO_CRAWL = ("settings", "seed", "seeds", "redis")
 _CRAWL_OPTIONS = [option for name, option in options_of("crawl").items() if name not in _LEFT_TO_CRAWL]
@@ -40,7 +39,7 @@ def run(site: str | None, **options: str | None) -> None:
       tse run build/html
     """
     context = click.get_current_context()
-    site = take_url(site, options) or take_path(options) or options.pop("url")
+    site = site or take_operand(options) or options.pop("url")
     given = {name: value for name, value in options.items() if value is not None}
     if site:
         index = _fetch_and_index(site, given)
