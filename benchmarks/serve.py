@@ -27,7 +27,8 @@ from urllib.request import urlopen
 
 from benchmarks.support import sites
 from benchmarks.support.measure import alternate, print_table, ratio, spread
-from querier.local_engine import LocalEngine
+from querier.opening import open_engine
+from tse_common.web.credentials import owner_token
 
 CLIENTS = 16
 TSE = [sys.executable, "-m", "tse"]
@@ -61,7 +62,7 @@ def main() -> None:
         workers = ["--workers", options.workers] if options.workers else []
         with sites.server([*TSE, "serve", str(index), "--port", str(port), *workers], port):
             compare_rates(index, port, queries, options.rounds, options.seconds)
-            asyncio.run(load_during_rebuild(port, queries, [*build, "--full"], options.seconds))
+            asyncio.run(load_during_rebuild(index, port, queries, [*build, "--full"], options.seconds))
 
 
 def queries_from(index: Path) -> list[str]:
@@ -97,7 +98,7 @@ def compare_rates(index: Path, port: int, queries: list[str], rounds: int, secon
     for_engine = shuffled(queries)
     for_server = shuffled(queries)
     sides = {"engine": lambda: engine_rate(for_engine), "server": lambda: server_rate(for_server)}
-    with closing(LocalEngine(index)) as engine:
+    with closing(open_engine(index)) as engine:
         alternate(sides, 1)
         rates = alternate(sides, rounds)
     figures = [spread(rates[side], decimals=0) for side in sides]
@@ -132,7 +133,9 @@ async def load(port: int, queries: Iterator[str], is_over: Callable[[], bool]) -
     return requests
 
 
-async def load_during_rebuild(port: int, queries: list[str], build: list[str], seconds: float) -> None:
+async def load_during_rebuild(
+    index: Path, port: int, queries: list[str], build: list[str], seconds: float
+) -> None:
     phases = {
         "Before the rebuild": lambda: time.sleep(seconds),
         "During it": lambda: subprocess.run(build, check=True, capture_output=True),
@@ -147,15 +150,15 @@ async def load_during_rebuild(port: int, queries: list[str], build: list[str], s
         took = time.monotonic() - started
         cuts = statistics.quantiles((1000 * request.seconds for request in requests), n=20)
         errors = sum(not request.ok for request in requests)
-        figures = (took, len(requests) / took, cuts[9], cuts[18], errors, megabytes(port))
+        figures = (took, len(requests) / took, cuts[9], cuts[18], errors, megabytes(index, port))
         rows.append([name, *(f"{figure:,.0f}" for figure in figures)])
     print()
     print_table(["", "Seconds", "Requests a second", "p50 ms", "p95 ms", "Errors", "Memory in MB"], rows)
 
 
-def megabytes(port: int) -> float:
+def megabytes(index: Path, port: int) -> float:
     """The resident memory of the server and its workers. Mapped pages that they share count in each."""
-    with urlopen(f"http://127.0.0.1:{port}/metrics") as reply:
+    with urlopen(f"http://127.0.0.1:{port}/metrics?token={owner_token(index)}") as reply:
         (resident,) = re.findall(rb"^process_resident_memory_bytes (\S+)", reply.read(), re.MULTILINE)
     return float(resident) / 1e6
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from tse_common.errors import TseError
-from tse_common.meaning.encoding import Encoding
 from tse_common.meaning.hub import find_model, languages_of
 from tse_common.meaning.model import Model
-from tse_common.meaning.settings import DEFAULT_MODEL, MAX_PASSAGES, MeaningSettings
+from tse_common.meaning.settings import DEFAULT_MODEL, MAX_PASSAGES, Encoding, MeaningSettings
 
 
 def choose_meaning(
@@ -41,7 +40,7 @@ def changed_meaning(
 ) -> dict[str, Any]:
     """Applies a command's options, of which None was not given, to what the index remembers."""
     options = {"model": model or None, "passages": passages, **prefixes}
-    given = {name: value for name, value in options.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if meaning is False:
         if given:
             raise TseError(f"--no-meaning turns the model off. Leave out --{min(given).replace('_', '-')}.")

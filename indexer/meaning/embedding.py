@@ -18,10 +18,9 @@ from indexer.meaning.passages import passages_of
 from indexer.meaning.vector_cache import VectorCache
 from indexer.pool import CORES
 from tse_common.arrays import Array, bounds
-from tse_common.meaning.encoding import Encoding
 from tse_common.meaning.hub import find_model
 from tse_common.meaning.model import Model
-from tse_common.meaning.settings import MeaningSettings
+from tse_common.meaning.settings import Encoding, MeaningSettings
 from tse_common.meaning.vectors import PASSAGE, Vectors, quantize
 from tse_common.progress import ProgressLine, erase
 from tse_common.terminal import counted, say

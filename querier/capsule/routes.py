@@ -73,15 +73,15 @@ async def reply_to(session: Session, url: str, address: ServerAddress) -> Reply:
     is_own_port = port == address.port or bool(address.public)
     if parts.scheme != "gemini" or not is_own_port or not _is_own_host(parts, address):
         return Reply(Status.PROXY_REFUSED, "This server is not a proxy. Its owner can add a --public-name.")
+    # A client that has the capsule as its search engine adds the query to the bare address.
+    path = parts.path.rstrip("/") or ("/search" if parts.query else "")
+    if path == "/robots.txt":
+        return Reply(Status.SUCCESS, "text/plain", _ROBOTS)
     overview = await session.overview()
     if overview.needs_sign_in:
         return _gemtext(pages.nothing_public())
-    # A client that has the capsule as its search engine adds the query to the bare address.
-    path = parts.path.rstrip("/") or ("/search" if parts.query else "")
     if found := _SEARCH_PATH.fullmatch(path):
         return await _search(session, overview.name, unquote(parts.query), found[1], found[2])
-    if path == "/robots.txt":
-        return Reply(Status.SUCCESS, "text/plain", _ROBOTS)
     origins = overview.origins
     if not path:
         return _gemtext(pages.home(overview.name, sum(origin.pages for origin in origins.values())))

@@ -9,7 +9,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from querier.web import api, files, opening_hits, stats_page, views
+from querier.web import api, opening_hits, stats_page, views
 from querier.web.metrics import ServerCollector
 from querier.web.service import Service, Session, Settings
 from tse_common.readers import ANONYMOUS
@@ -84,7 +84,7 @@ async def application(
         proxy = Proxy(settings.user_header, settings.groups_header, settings.proxies)
         access = AccessControl(address, owner_token(service.local_path), proxy, service.named_origins)
         site = Site("querier.web", access, ServerCollector(service))
-        own = (api.routes, files.routes, opening_hits.routes, stats_page.routes, views.routes)
+        own = (api.routes, opening_hits.routes, stats_page.routes, views.routes)
         routers = [routes(service, site) for routes in (*own, *extensions)]
         app = site.application("TSE search", *routers, is_cors_allowed=is_cors_allowed)
         async with app.router.lifespan_context(app):

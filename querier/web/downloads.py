@@ -4,8 +4,8 @@ import ipaddress
 import mimetypes
 import os
 import stat
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
 from http import HTTPStatus, client
 from typing import BinaryIO
 from urllib.parse import quote, urljoin, urlsplit
@@ -15,41 +15,29 @@ from fastapi.responses import FileResponse, Response, StreamingResponse
 from starlette.background import BackgroundTask
 
 from querier.engine import Origin, SourceFile
+from querier.web.files import Target, open_stored
 from querier.web.usage.dead_links import connection_to, get
-from tse_common.errors import TseError
 from tse_common.kinds import file_name, kind_of
-from tse_common.pages import DamagedPageError, open_page, read_facts
 
 CHUNK_BYTES = 2**16
 MAX_REDIRECTS = 5
 
 
-def imported_file(file: SourceFile, download: bool) -> Response:
-    """Sends the copy that the import stored, so that no file or link since put in its place is sent."""
-    kind = kind_of(file.url, "")
+def imported_file(target: Target, download: bool) -> Response:
+    kind = kind_of(target.url, "")
     is_viewed = not download and kind is not None and kind.name in ("pdf", "audio")
-    headers = _headers(printable_path(file).rpartition("/")[2], is_viewed)
-    try:
-        if file.pages is None:
-            raise FileNotFoundError
-        facts = read_facts(file.pages, file.number)
-        with ExitStack() as stack:
-            url, _, body = open_page(file.pages, file.number)
-            stack.enter_context(body)
-            if url != file.url:
-                raise FileNotFoundError
-            if kind and facts.full_size:
-                source = _open_unchanged(file, facts.full_size, body.read(kind.head_bytes))
-                by_descriptor = f"/dev/fd/{source.fileno()}"
-                return FileResponse(by_descriptor, headers=headers, background=BackgroundTask(source.close))
+    headers = _headers(target.path.rpartition("/")[2], is_viewed)
+    if stored := open_stored(target):
+        facts, body = stored
+        if not facts.full_size:
             headers["Content-Length"] = str(os.fstat(body.fileno()).st_size - body.tell())
-            return StreamingResponse(_chunks(body, stack.pop_all()), headers=headers)
-    except (OSError, TseError, DamagedPageError) as error:  # Their messages would tell the server's paths.
-        raise HTTPException(404, "That file has changed or gone since it was indexed.") from error
-
-
-def printable_path(file: SourceFile) -> str:
-    return os.fsencode(file.path).decode(errors="replace")
+            return StreamingResponse(_chunks(body, body), headers=headers)
+        with body, suppress(OSError):
+            assert kind and target.file
+            source = _open_unchanged(target.file, facts.full_size, body.read(kind.head_bytes))
+            by_descriptor = f"/dev/fd/{source.fileno()}"
+            return FileResponse(by_descriptor, headers=headers, background=BackgroundTask(source.close))
+    raise HTTPException(404, "That file has changed or gone since it was indexed.")
 
 
 def _open_unchanged(file: SourceFile, size: int, head: bytes) -> BinaryIO:
@@ -66,20 +54,20 @@ def _open_unchanged(file: SourceFile, size: int, head: bytes) -> BinaryIO:
     raise FileNotFoundError
 
 
-def crawled_hosts(origins: Mapping[str, Origin]) -> set[str | None]:
+def _crawled_hosts(origins: Mapping[str, Origin]) -> set[str | None]:
     """A bare page directory records no crawl, so there it is the host with most documents."""
     crawled = [url for url, origin in origins.items() if origin.checked_at] or list(origins)[:1]
     return {urlsplit(url).hostname for url in crawled}
 
 
-def relay(url: str, crawled: Collection[str | None]) -> Response | None:
+def relay(url: str, origins: Mapping[str, Origin]) -> Response | None:
     """A track as a download, since a browser saves a link's target only from its page's own origin.
 
     A page may embed any URL as a track, even one in the server's own network. So only crawled hosts and
     public addresses are asked, and only audio is passed on. None if the track cannot be had so.
     """
-    name = file_name(url) or "track"
-    try:
+    name, crawled = file_name(url) or "track", _crawled_hosts(origins)
+    with suppress(OSError, ValueError, client.HTTPException):
         for _ in range(MAX_REDIRECTS + 1):
             if urlsplit(url).scheme not in ("http", "https"):
                 return None
@@ -98,8 +86,6 @@ def relay(url: str, crawled: Collection[str | None]) -> Response | None:
                     return None
                 length = {} if reply.length is None else {"Content-Length": str(reply.length)}
                 return StreamingResponse(_chunks(reply, stack.pop_all()), headers=_headers(name) | length)
-    except (OSError, ValueError, client.HTTPException):
-        pass
     return None
 
 
@@ -114,7 +100,7 @@ def _headers(name: str, is_viewed: bool = False) -> dict[str, str]:
     }
 
 
-def _chunks(body: BinaryIO | client.HTTPResponse, resources: ExitStack) -> Iterator[bytes]:
+def _chunks(body: BinaryIO | client.HTTPResponse, resources: BinaryIO | ExitStack) -> Iterator[bytes]:
     with resources:
         while chunk := body.read(CHUNK_BYTES):
             yield chunk

@@ -1,29 +1,23 @@
-"""`/file`: an imported file that has no address on the web, for those who may read it.
+"""Finds what a hit's link leads to, and reads an imported file that has no address on the web.
 
-No file runs as a page of this origin. Text is shown inside a page of ours, PDF and audio go to the browser's
-viewers, and anything else is a download.
+A file is read from the copy that the import stored, so that no file or link since put in its place is sent.
 """
 
-import asyncio
-from typing import NamedTuple
+import os
+from typing import BinaryIO, NamedTuple
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import RedirectResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from querier.engine import Engine, SourceFile
 from querier.results.answer import PageText
-from querier.web import downloads
-from querier.web.parameters import reader_languages
-from querier.web.service import Service, Session
-from querier.web.workers.tasks import Target, target_of
+from tse_common.errors import TseError
 from tse_common.kinds import kind_of
 from tse_common.kinds.decoding import plain_text_of
 from tse_common.kinds.markdown import MAX_MARKDOWN_BYTES
-from tse_common.pages import DamagedPageError, read_page
-from tse_common.web.site import Site
+from tse_common.pages import DamagedPageError, Facts, Page, open_page, read_facts
+from tse_common.urls import DEFAULT_PORTS
 
 MAX_SHOWN_CHARACTERS = 2**22  # A longer text is a download.
 _STRUCTURED = ("html", "markdown", "gemtext")
@@ -39,48 +33,35 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
-class Shown(NamedTuple):
+class Target(NamedTuple):
+    """What a hit's link leads to."""
+
+    url: str
+    link: str  # The URL with the section that was asked for. Nothing else of the request's link is kept.
+    is_public: bool
+    checked_at: float
+    file: SourceFile | None  # If it has no address on the web.
+
+    @property
+    def path(self) -> str:
+        """The file's path within its source, to show."""
+        return os.fsencode(self.file.path).decode(errors="replace") if self.file else ""
+
+
+class FilePage(NamedTuple):
     title: str
     language: str
     html: Markup
 
 
-def routes(service: Service, site: Site) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
-
-    @router.get("/file")
-    async def file(request: Request, url: str, download: bool = False) -> Response:
-        session = service.session(request)
-        target = await require_target(session, url)
-        if not target.file:
-            hosts = downloads.crawled_hosts(service.owner_overview.origins)
-            track = (
-                download and target.is_public and await asyncio.to_thread(downloads.relay, target.url, hosts)
-            )
-            return track or RedirectResponse(target.link(url), 302)
-        shown = None if download else await session.run(_as_page, target.url, target.file)
-        if shown is None:
-            return await asyncio.to_thread(downloads.imported_file, target.file, download)
-        page = site.render(
-            "file.html",
-            name=(await session.overview()).name,
-            shown=shown,
-            path=downloads.printable_path(target.file),
-            download=file_link(target.url, download=True),
-            messages=service.catalogue.messages(reader_languages(request)),
-        )
-        page.headers.add_vary_header("Accept-Language")
-        return page
-
-    return router
-
-
-async def require_target(session: Session, link: str) -> Target:
-    """Refuses a link that is not in the index and one that is not for this reader in the same words."""
-    target = await session.run(target_of, link)
-    if target is None:
-        raise HTTPException(404, "That address is not in the index. Search for the page again.")
-    return target
+def target_of(engine: Engine, link: str) -> Target | None:
+    """None also for a page file's URL with a scheme that might run code in a browser."""
+    url, file = engine.url_of(link), engine.file_of(link)
+    if url is None or not (file or url.partition("://")[0] in DEFAULT_PORTS):
+        return None
+    fragment = link.partition("#")[2]
+    own_link = f"{url.partition('#')[0]}#{fragment}" if fragment else url
+    return Target(url, own_link, engine.is_public(link), engine.checked_at(link) or 0, file)
 
 
 def file_link(link: str, download: bool = False) -> str:
@@ -89,29 +70,38 @@ def file_link(link: str, download: bool = False) -> str:
     return f"file?{urlencode({'url': url})}{'&download=true' if download else mark + fragment}"
 
 
-def _as_page(engine: Engine, url: str, file: SourceFile) -> Shown | None:
-    """None for a file that is no text."""
-    kind = kind_of(file.url, "")
-    page = engine.page(url) if kind and kind.name in (*_STRUCTURED, *_PLAIN) else None
+def open_stored(target: Target) -> tuple[Facts, BinaryIO] | None:
+    """None if the copy has gone, or an import since the build has found the file closed to others."""
+    file = target.file
+    if not (file and file.pages):
+        return None
+    try:
+        facts = read_facts(file.pages, file.number)
+        url, _, body = open_page(file.pages, file.number)
+    except (TseError, DamagedPageError):
+        return None
+    if url == file.url and not (facts.restricted and facts.checked_at > target.checked_at):
+        return facts, body
+    body.close()
+    return None
+
+
+def as_page(engine: Engine, target: Target) -> FilePage | None:
+    """The file's text as HTML of our own making, so that none of its code runs. None for any other file."""
+    kind = kind_of(target.url, "")
+    page = engine.page(target.url) if kind and kind.name in (*_STRUCTURED, *_PLAIN) else None
     if not (kind and page):
         return None
+    language = engine.facets_of(target.url).get("lang", "")
     if kind.name in _STRUCTURED and len(page.markdown) <= MAX_MARKDOWN_BYTES:
-        html = _rendered(page)
-    else:
-        text = (kind.name in _PLAIN and _stored_text(file)) or page.text
-        if len(text) > MAX_SHOWN_CHARACTERS:
-            return None
-        html = Markup("<pre>{}</pre>").format(text)
-    return Shown(page.title, engine.facets_of(url).get("lang", ""), html)
-
-
-def _stored_text(file: SourceFile) -> str:
-    """With its own line breaks and spaces. Empty if the index was copied here without its pages."""
-    try:
-        stored = file.pages and read_page(file.pages, file.number)
-    except DamagedPageError:
-        return ""
-    return plain_text_of(stored) if stored and stored.url == file.url else ""
+        return FilePage(page.title, language, _rendered(page))
+    text = page.text
+    if kind.name in _PLAIN and (stored := open_stored(target)):  # It has its own line breaks and spaces.
+        facts, body = stored
+        with body:
+            text = plain_text_of(Page(target.url, body.read(), facts))
+    is_short = len(text) <= MAX_SHOWN_CHARACTERS
+    return FilePage(page.title, language, Markup("<pre>{}</pre>").format(text)) if is_short else None
 
 
 def _rendered(page: PageText) -> Markup:

@@ -1,17 +1,18 @@
-"""`/open` and `/searched`: the way to a hit, and a page's reports of what its visitor did."""
+"""`/open`, `/file` and `/searched`: the way to a hit, and a page's reports of what its visitor did."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from querier.query.parser import QueryError
-from querier.web.files import file_link, require_target
-from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, read_search
+from querier.web import downloads
+from querier.web.files import Target, as_page, file_link, target_of
+from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, read_search, reader_languages
 from querier.web.service import Service, Session
-from querier.web.workers.tasks import Target
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
 
@@ -35,6 +36,12 @@ def routes(service: Service, site: Site) -> APIRouter:
                     await session.search(query.q, query.limit, 0, options), options, search_id
                 )
 
+    async def find_target(request: Request, link: str) -> Target:
+        target = await reporting_session(request).run(target_of, link)
+        if target is None:  # Or it is not for this reader, who must not be able to tell.
+            raise HTTPException(404, "That address is not in the index. Search for the page again.")
+        return target
+
     def count_open(target: Target, query: str, rank: int, search_id: str, previous_id: str = "") -> None:
         service.opens.inc()
         if target.is_public and not target.file:  # The check is anonymous, so a private page would look gone.
@@ -53,7 +60,7 @@ def routes(service: Service, site: Site) -> APIRouter:
     async def opened_hit(
         request: Request, url: str, q: str = "", rank: Rank = 0, id: SearchId = "", previous: SearchId = ""
     ) -> None:
-        target = await require_target(reporting_session(request), url)
+        target = await find_target(request, url)
         if id and q.strip():  # The search may not have been reported yet.
             await count_search(request, id)
         count_open(target, q, rank, id, previous)
@@ -62,11 +69,34 @@ def routes(service: Service, site: Site) -> APIRouter:
     async def open_hit(
         request: Request, url: str, q: str = "", rank: Rank = 0, id: SearchId = "", download: bool = False
     ) -> Response:
-        target = await require_target(reporting_session(request), url)
+        target = await find_target(request, url)
         if not is_head(request):
             count_open(target, q, rank, id)
         return RedirectResponse(
-            file_link(url, download) if target.file or download else target.link(url), 302
+            file_link(target.link, download) if target.file or download else target.link, 302
         )
+
+    @router.get("/file")
+    async def file(request: Request, url: str, download: bool = False) -> Response:
+        target = await find_target(request, url)
+        if not target.file:
+            track = None
+            if download and target.is_public and not is_head(request):
+                track = await asyncio.to_thread(downloads.relay, target.url, service.public_overview.origins)
+            return track or RedirectResponse(target.link, 302)
+        session = service.session(request)
+        shown = None if download else await session.run(as_page, target)
+        if shown is None:
+            return await asyncio.to_thread(downloads.imported_file, target, download)
+        page = site.render(
+            "file.html",
+            name=(await session.overview()).name,
+            shown=shown,
+            path=target.path,
+            download=file_link(target.url, download=True),
+            messages=service.catalogue.messages(reader_languages(request)),
+        )
+        page.headers.add_vary_header("Accept-Language")
+        return page
 
     return router

@@ -4,7 +4,7 @@ A route reads the index only through a `Session`, which runs every task on its r
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -109,7 +109,7 @@ class Service:
             return self.public_overview
         cache = self._signed_in_overviews
         if reader not in cache:
-            cache[reader] = self._named(await self.workers.run(Job(reader, Overview.of, (reader,))))
+            cache[reader] = self._titled(await self.workers.run(Job(reader, Overview.of, (reader,))))
             if len(cache) > MAX_OVERVIEWS:
                 del cache[next(iter(cache))]
         return cache[reader]
@@ -124,13 +124,13 @@ class Service:
         for notice in overviews[OWNER].notices:
             if not self._overviews or notice not in self.owner_overview.notices:
                 say(notice)
-        self._overviews = {reader: self._named(overview) for reader, overview in overviews.items()}
+        self._overviews = {reader: self._titled(overview) for reader, overview in overviews.items()}
         self._signed_in_overviews = {}
         if reply.is_new_build:
             self._has_new_build.set()
 
-    def _named(self, overview: Overview) -> Overview:
-        return replace(overview, name=self.settings.title or _name_for(overview.origins) or "TSE")
+    def _titled(self, overview: Overview) -> Overview:
+        return replace(overview, name=self.settings.title or overview.name)
 
     async def _review_after_each_build(self) -> None:
         while await self._has_new_build.wait():
@@ -169,9 +169,3 @@ class Session:
         """Counts a search that its visitor has settled on, and gives its id."""
         statistics = self.service.statistics
         return statistics.count_search(search_id, Outcome.of(answer), options) if statistics else ""
-
-
-def _name_for(origins: Collection[str]) -> str:
-    """The one site's host, or how many sites there are. Local files have no host, and so no name."""
-    hosts = {origin.partition("://")[2] for origin in origins} - {""}
-    return f"{len(hosts):,} sites" if len(hosts) > 1 else "".join(hosts)

@@ -6,56 +6,22 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Annotated, Any, Literal, NamedTuple, get_args
-from urllib.parse import urlencode
+from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from querier.engine import Engine
-from querier.query.options import Options
-from querier.query.parser import QueryError
 from querier.web.service import Service, Session
-from querier.web.usage.report import Count, Miss, Period
-from querier.web.usage.statistics import KEPT_DAYS, Outcome
+from querier.web.usage.report import Count, Gap, Miss, Period, still_missing
+from querier.web.usage.statistics import KEPT_DAYS
 from tse_common.index.refusal import refused_build
 from tse_common.terminal import printable
 from tse_common.web.site import Site
 
 PERIODS = (7, 30, 90, 180)  # In days.
 ROWS_ON_A_PAGE = 25
-_HITS_JUDGED = 10  # As many as a visitor sees at once.
 
 ListName = Literal["missing", "unopened", "queries", "opened", "dead"]
 Days = Annotated[int, Query(ge=1, le=KEPT_DAYS)]
-
-
-class Gap(NamedTuple):
-    """A query that missed, and still does."""
-
-    miss: Miss
-    now: Outcome
-
-    @property
-    def finding(self) -> str:
-        if not self.now.has_hits:
-            return "No hits"
-        if self.now.lacks:
-            return f"Hits lack: {', '.join(self.now.lacks)}"
-        return f"Corrected to: {self.now.corrected}"
-
-    @property
-    def link(self) -> str:
-        return "./?" + urlencode({"q": self.miss.query, "filter": self.miss.filters}, doseq=True)
-
-    @property
-    def synonyms(self) -> tuple[str, str]:
-        """The visitor's words, and the site's as far as a visitor's next query tells them."""
-        asked, rephrased = self.miss.query.split(), self.miss.rephrased.split()
-        own = [word for word in asked if word not in rephrased]
-        other = [word for word in rephrased if word not in asked]
-        if own and other:
-            return " ".join(own), " ".join(other)
-        return " ".join(self.now.lacks or asked), "the site's word"
 
 
 def routes(service: Service, site: Site) -> APIRouter:
@@ -124,23 +90,10 @@ async def _gaps(session: Session, misses: Sequence[Miss], limit: int | None) -> 
     """Searches again, a few queries at a time, so that visitors' searches go in between."""
     gaps: list[Gap] = []
     for start in range(0, len(misses), ROWS_ON_A_PAGE):
-        gaps += await session.run(_still_missing, misses[start : start + ROWS_ON_A_PAGE])
+        gaps += await session.run(still_missing, misses[start : start + ROWS_ON_A_PAGE])
         if limit and len(gaps) >= limit:
             break
     return gaps[:limit]
-
-
-def _still_missing(engine: Engine, misses: Iterable[Miss]) -> list[Gap]:
-    gaps = []
-    for miss in misses:
-        try:
-            options = Options(match=miss.match, filters=miss.filters)
-            outcome = Outcome.of(engine.search(miss.query, _HITS_JUDGED, 0, options))
-        except QueryError:  # The field that it filters by has left the index.
-            outcome = Outcome(miss.query, has_hits=False)
-        if outcome.is_miss():
-            gaps.append(Gap(miss, outcome))
-    return gaps
 
 
 def _table(name: ListName, rows: Sequence[Any]) -> list[Sequence[str | int]]:

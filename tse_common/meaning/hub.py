@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tse_common.errors import TseError, needs_extra
-from tse_common.meaning.encoding import SETTINGS_FILES
+from tse_common.meaning.settings import SETTINGS_FILES
 
 TOKENIZER = "tokenizer.json"
 CARD = "README.md"

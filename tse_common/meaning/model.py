@@ -8,8 +8,8 @@ import numpy as np
 
 from tse_common.arrays import Array
 from tse_common.errors import TseError, needs_extra
-from tse_common.meaning.encoding import IN_NETWORK, Encoding
 from tse_common.meaning.hub import TOKENIZER, ModelFiles
+from tse_common.meaning.settings import IN_NETWORK, Encoding
 
 _BYTES_A_TOKEN = 2.6
 _POOLED_OUTPUT = "sentence_embedding"

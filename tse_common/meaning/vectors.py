@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from tse_common.arrays import Array
-from tse_common.meaning.encoding import Encoding
+from tse_common.meaning.settings import Encoding
 
 PASSAGE = np.dtype([("section", "<u4"), ("offset", "<u4"), ("scale", "<f4")])
 SHORTLIST = 400  # Passages whose cosines are worked out.

@@ -46,7 +46,7 @@ class Guard:
             "path": self.access.address.route_path(scope["path"]),
         }
         request = Request(scope)
-        extra_headers = {}
+        extra_headers: dict[bytes, bytes] = {}
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

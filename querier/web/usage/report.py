@@ -1,12 +1,19 @@
-"""Reads the statistics of a period."""
+"""Reads the statistics of a period, and finds which of its missed queries still miss."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
-from querier.query.options import Match
+from querier.engine import Engine
+from querier.query.options import Match, Options
+from querier.query.parser import QueryError
 from querier.web.usage.database import Database
+from querier.web.usage.statistics import Outcome
+
+_HITS_JUDGED = 10  # As many as a visitor sees at once.
+_RANKS = {"1": "= 1", "2–3": "IN (2, 3)", "4–10": "BETWEEN 4 AND 10", "11+": "> 10"}
 
 
 class Totals(NamedTuple):
@@ -30,7 +37,46 @@ class Miss(NamedTuple):
     rephrased: str  # A query that a visitor tried next and opened a hit of, or nothing.
 
 
-_RANKS = {"1": "= 1", "2 or 3": "IN (2, 3)", "4 to 10": "BETWEEN 4 AND 10", "11 or later": "> 10"}
+class Gap(NamedTuple):
+    """A query that missed, and still does."""
+
+    miss: Miss
+    now: Outcome
+
+    @property
+    def finding(self) -> str:
+        if not self.now.has_hits:
+            return "No hits"
+        if self.now.lacks:
+            return f"Hits lack: {', '.join(self.now.lacks)}"
+        return f"Corrected to: {self.now.corrected}"
+
+    @property
+    def link(self) -> str:
+        return "./?" + urlencode({"q": self.miss.query, "filter": self.miss.filters}, doseq=True)
+
+    @property
+    def synonyms(self) -> tuple[str, str]:
+        """The visitor's words, and the site's as far as a visitor's next query tells them."""
+        asked, rephrased = self.miss.query.split(), self.miss.rephrased.split()
+        own = [word for word in asked if word not in rephrased]
+        other = [word for word in rephrased if word not in asked]
+        if own and other:
+            return " ".join(own), " ".join(other)
+        return " ".join(self.now.lacks or asked), "the site's word"
+
+
+def still_missing(engine: Engine, misses: Iterable[Miss]) -> list[Gap]:
+    gaps = []
+    for miss in misses:
+        try:
+            options = Options(match=miss.match, filters=miss.filters)
+            outcome = Outcome.of(engine.search(miss.query, _HITS_JUDGED, 0, options))
+        except QueryError:  # The field that it filters by has left the index.
+            outcome = Outcome(miss.query, has_hits=False)
+        if outcome.is_miss():
+            gaps.append(Gap(miss, outcome))
+    return gaps
 
 
 @dataclass(frozen=True)

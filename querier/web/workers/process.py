@@ -13,8 +13,11 @@ from querier.opening import LiveIndex
 from querier.query.parser import QueryError
 from querier.web.workers.tasks import Overview
 from tse_common.cluster.address import Location
+from tse_common.cluster.connection import ClusterError
 from tse_common.errors import TseError
+from tse_common.index.format import DamagedIndexError
 from tse_common.readers import ANONYMOUS, OWNER, Reader
+from tse_common.terminal import say
 
 
 class NoIndexError(TseError):
@@ -63,7 +66,7 @@ class JobRunner:
             view = engine.for_reader(job.reader, self._hidden) if job.reader else engine
             result = job.task(view, *job.arguments)
         except Exception as error:
-            failure = _picklable(error, engine)
+            failure = _picklable(error, engine, job.reader)
         return Reply(result, failure, overviews, is_new_build, self._index.problem)
 
     def _newest_engine(self, queued_at: float) -> Engine:
@@ -81,12 +84,15 @@ def work(descriptor: int) -> None:
             connection.send(runner.run(connection.recv()))
 
 
-def _picklable(error: Exception, engine: Engine) -> Exception:
+def _picklable(error: Exception, engine: Engine, reader: Reader | None) -> Exception:
     """An error of a plain class in place of this one, which may not survive pickling."""
     if engine.is_overwritten():
         return NoIndexError("The index was overwritten during a search.")
     if isinstance(error, QueryError):
         return QueryError(str(error))
+    if isinstance(error, DamagedIndexError | ClusterError) and reader and not reader.is_owner:
+        say(str(error))  # It names the server's paths or hosts.
+        return TseError("The index cannot be read just now. Try again in a moment.")
     if isinstance(error, TseError):
         return TseError(str(error))
     return RuntimeError(f"A search worker failed.\n{traceback.format_exc()}")

@@ -1,17 +1,15 @@
 """What the server asks of an engine. Each task runs in a worker, and gives plain data."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from querier.engine import Engine, Origin, SourceFile
+from querier.engine import Engine, Origin
 from querier.query.options import Options
 from querier.results.answer import Answer, PageText
 from querier.web.usage.statistics import Outcome
 from tse_common.readers import ANONYMOUS, Reader
-from tse_common.urls import DEFAULT_PORTS
 
 COMPLETIONS = 5
 
@@ -27,33 +25,28 @@ class Overview:
     notices: list[str]  # For the owner.
     has_private_pages: bool
     needs_sign_in: bool  # Nothing is public, and the reader has not signed in.
-    name: str = ""  # For the pages' titles. The service sets it.
+    name: str  # For the pages' titles.
 
     @classmethod
     def of(cls, engine: Engine, reader: Reader) -> "Overview":
         has_private_pages = engine.has_private_pages()
+        facets = engine.facets()
         return cls(
             size=len(engine),
             origins=engine.origins(),
-            facets={name: counts for name, counts in engine.facets().items() if len(counts) > 1},
+            facets={name: counts for name, counts in facets.items() if len(counts) > 1},
             artists=engine.artists(),
             notices=engine.notices() if reader.is_owner else [],
             has_private_pages=has_private_pages,
             needs_sign_in=has_private_pages and reader == ANONYMOUS and not len(engine),
+            name=_name_for(engine.origins(), facets.get("source", ())),
         )
 
 
-class Target(NamedTuple):
-    """What a hit's link leads to."""
-
-    url: str
-    is_public: bool
-    file: SourceFile | None  # If it has no address on the web.
-
-    def link(self, asked: str) -> str:
-        """The indexed URL, with the section that was asked for. Nothing else of a request's link is kept."""
-        fragment = asked.partition("#")[2]
-        return f"{self.url.partition('#')[0]}#{fragment}" if fragment else self.url
+def _name_for(origins: Iterable[str], sources: Collection[str]) -> str:
+    """The one site's host, or how many sites there are. Imported folders go by their names."""
+    names = {url.partition("://")[2] for url in origins if not url.startswith("file:")} or sources
+    return f"{len(names):,} sites" if len(names) > 1 else "".join(names) or "TSE"
 
 
 def search(engine: Engine, query: str, limit: int, offset: int, options: Options) -> Answer:
@@ -74,15 +67,6 @@ def complete(engine: Engine, query: str) -> list[str]:
 
 def page_text(engine: Engine, url: str) -> PageText | None:
     return engine.page(url)
-
-
-def target_of(engine: Engine, link: str) -> Target | None:
-    """None also for a page file's URL with a scheme that might run code in a browser."""
-    url = engine.url_of(link)
-    file = engine.file_of(link)
-    if url is None or not (file or url.partition("://")[0] in DEFAULT_PORTS):
-        return None
-    return Target(url, engine.is_public(link), file)
 
 
 def checked_at(engine: Engine, urls: Iterable[str]) -> dict[str, float | None]:

@@ -98,7 +98,7 @@ def test_filters_facets_and_the_order_by_date(server):
 
 def test_the_text_of_a_page_or_of_one_section(server):
     whole = server.get("/api/page", url="http://land.test/2024").json()
-    assert (set(whole) - {"sections"}, whole["title"]) == (
+    assert (set(whole), whole["title"]) == (
         {"url", "title", "text", "markdown", "outline"},
         "Kiln 2024",
     )

@@ -155,6 +155,15 @@ def test_what_has_taken_a_files_place_is_never_sent(tmp_path, swap):
         assert status == 404 and tmp_path.name.encode() not in body
 
 
+def test_a_file_that_a_later_import_found_closed_is_not_sent_before_the_next_build(tmp_path):
+    with served(imported(tmp_path)) as server:
+        (tmp_path / "drive/rota.txt").write_text("Rota\n\nDismissals")
+        (tmp_path / "drive/rota.txt").chmod(0o600)
+        tse("import", "--out", tmp_path / "pages")
+        for download in (True, False):
+            assert b"Dismissals" not in fetch(server, "file://drive/rota.txt", download=download)[2]
+
+
 def test_an_index_without_its_pages_still_shows_text(tmp_path):
     index = imported(tmp_path)
     shutil.rmtree(tmp_path / "pages")

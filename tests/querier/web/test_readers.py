@@ -6,8 +6,10 @@ from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 from ipaddress import ip_network
+from pathlib import Path
 
 import pytest
+from fastapi import APIRouter, Request
 
 from querier.capsule.routes import reply_to
 from querier.web.service import Session
@@ -16,6 +18,7 @@ from tests import media
 from tests.querier.web.serving import OWNER, listed, served
 from tests.servers import Website, eventually, page
 from tests.web import index_pages
+from tse_common.index.format import DamagedIndexError
 from tse_common.web.address import ServerAddress
 
 PROXY = {"user_header": "X-User", "groups_header": "X-Groups"}
@@ -175,6 +178,27 @@ def test_a_change_of_readers_holds_from_the_next_request(tmp_path):
         assert "Zanzibar Band" in server.get("/artists", HR).text
         index_pages(tmp_path, PAGES, readers={"/hr/": ["board"]})
         assert "Zanzibar Band" not in server.get("/artists", HR).text
+
+
+def damaged(engine):
+    raise DamagedIndexError(Path("/srv/secret.index"), "a file is short")
+
+
+def test_only_the_owner_is_told_where_the_index_is_damaged(index):
+    def extension(service, site):
+        async def fail(request: Request):
+            await service.session(request).run(damaged)
+
+        router = APIRouter()
+        router.get("/fail")(fail)
+        return router
+
+    with served(index, [extension], **PROXY) as server:
+        assert ["secret" in server.get("/fail", each).text for each in ({}, HR, OWNER)] == [
+            False,
+            False,
+            True,
+        ]
 
 
 def over_gemini(index, path):

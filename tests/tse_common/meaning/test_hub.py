@@ -24,9 +24,9 @@ FILES = {
     "model.safetensors": b"not wanted",
 }
 EMBED = """
-from tse_common.meaning import encoding, hub, model
+from tse_common.meaning import hub, model, settings
 files = hub.find_model("tiny/bert", download=True)
-print(model.Model(files, encoding.Encoding.of(files.folder)).embed("When is High Tide?", "query").tolist())
+print(model.Model(files, settings.Encoding.of(files.folder)).embed("When is High Tide?", "query").tolist())
 """
 
 

@@ -10,10 +10,9 @@ import pytest
 from tests.models import real_meaning
 from tse_common.arrays import bounds
 from tse_common.errors import TseError
-from tse_common.meaning.encoding import Encoding
 from tse_common.meaning.hub import find_model
 from tse_common.meaning.model import Model
-from tse_common.meaning.settings import DEFAULT_MODEL
+from tse_common.meaning.settings import DEFAULT_MODEL, Encoding
 from tse_common.meaning.vectors import PASSAGE, Vectors, quantize
 
 pytest.importorskip("onnxruntime")

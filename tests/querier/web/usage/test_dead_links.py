@@ -44,6 +44,7 @@ def test_a_url_is_checked_once_in_a_while(tmp_path):
     assert sorted(site.paths) == ["/a", "/b"]
 
 
+@pytest.mark.slow
 def test_a_dead_hit_stays_out_until_a_crawl_finds_it_again(tmp_path):
     def found():
         return [hit["url"] for hit in server.get("/api/search", q="lantern").json()["hits"]]

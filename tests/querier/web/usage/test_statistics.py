@@ -102,8 +102,8 @@ def test_a_period_stands_beside_the_one_before_it(counts, week, monkeypatch):
             if rank:
                 counts.count_open("http://a/", rank=rank, search_id=f"{day}{number}")
                 counts.count_open("http://b/", rank=rank + 5, search_id=f"{day}{number}")
-    assert week.totals() == (5, 0.2, 0.8, {"1": 0.75, "2 or 3": 0.25, "4 to 10": 0, "11 or later": 0})
-    assert week.previous.totals() == (4, 0.5, 0.25, {"1": 0, "2 or 3": 0, "4 to 10": 0, "11 or later": 1})
+    assert week.totals() == (5, 0.2, 0.8, {"1": 0.75, "2–3": 0.25, "4–10": 0, "11+": 0})
+    assert week.previous.totals() == (4, 0.5, 0.25, {"1": 0, "2–3": 0, "4–10": 0, "11+": 1})
     assert week.previous.previous.totals()[:3] == (0, None, None)
     assert week.opened() == [("http://a/", 4), ("http://b/", 4)]
 

@@ -118,6 +118,7 @@ def test_files_may_be_copied_over_a_served_index(tmp_path):
         assert server.get("/health").json()["documents"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ending", "status"), [(signal.SIGTERM, 0), (signal.SIGINT, 0), (signal.SIGKILL, -9)]
 )
