@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import Field, fields
@@ -45,15 +44,6 @@ def _option(argument: Field[Any]) -> click.Option:
     return click.Option(
         [f"--{name}"], type=kinds.get(argument.type), metavar=about["metavar"], help=about["help"] + default
     )
-
-
-def take_url(url: str | None, options: dict[str, str | None]) -> str | None:
-    """The URL of a command, also where a switch took it for its value, as in `--sitemap example.org`."""
-    for name in SWITCHES:
-        if not url and re.search(r"[.:]", options.get(name) or ""):
-            url = options[name]
-            options[name] = "1"
-    return url
 
 
 @click.command(cls=Command, params=[_option(argument) for argument in fields(Arguments)])

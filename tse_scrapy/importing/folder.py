@@ -7,6 +7,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from stat import S_IROTH
 
 from tse_common.kinds import kind_of
@@ -41,12 +42,13 @@ def read_folder(source: Source, etags: Mapping[str, str]) -> Iterator[tuple[str,
     files = {base + escape_path(within): file for within, file in listing.files.items()}
     clean = find_clean_urls(base, {url: file.path for url, file in files.items()})
     restricted = _closed_among_open(files)
+    usual = Facts(private=not source.url, ignore_robots=not source.arguments.robots)
+    closed = replace(usual, private=True, restricted=True)
     for own_url, file in files.items():
         spellings = _spellings(own_url, base, files, own_url in clean)
         # A file with no public address is opened by its own name.
         url = spellings[0] if source.url else own_url
-        is_restricted = own_url in restricted
-        facts = (is_restricted or not source.url, is_restricted, not source.arguments.robots)
+        facts = closed if own_url in restricted else usual
         outcome = source.refusal(*spellings) or _read_file(source, file, own_url, facts, etags.get(url))
         yield url, outcome
         if isinstance(outcome, Content | NotModified):
@@ -75,14 +77,10 @@ def _closed_among_open(files: Mapping[str, File]) -> set[str]:
     }
 
 
-def _read_file(
-    source: Source, file: File, url: str, flags: tuple[bool, bool, bool], stored_etag: str | None
-) -> Outcome:
-    """`flags` are the facts `private`, `restricted` and `ignore_robots`."""
+def _read_file(source: Source, file: File, url: str, facts: Facts, stored_etag: str | None) -> Outcome:
     status = file.status
-    etag = repr(
-        (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, flags, source.arguments.also)
-    )
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    etag = repr((version, facts.private, facts.restricted, facts.ignore_robots, source.arguments.also))
     if etag == stored_etag and not source.arguments.full:
         return _UNCHANGED
     try:
@@ -93,7 +91,7 @@ def _read_file(
         if not source.arguments.keeps(kind):
             return NoPage(State.TYPE, content_type)
         has_settled = status.st_ctime < time.time() - SETTLED_SECONDS
-        facts = Facts(content_type, private=flags[0], restricted=flags[1], ignore_robots=flags[2])
+        facts = replace(facts, content_type=content_type)
         with open(file.path, "rb") as opened:
             return stored_content(opened, status.st_size, kind, facts, etag if has_settled else "")
     except OSError as error:

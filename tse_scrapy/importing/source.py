@@ -11,7 +11,7 @@ from tse_common.errors import TseError
 from tse_common.kinds import Kind, audio
 from tse_common.pages import MAX_BODY_BYTES, Facts, LocalFolder
 from tse_common.urls import resolve, split
-from tse_scrapy.config.arguments import SWITCHES, Arguments
+from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.seeds import DATA, default_directory, names_a_folder, typed_url
 from tse_scrapy.items import Content, NoPage
 from tse_scrapy.queue.directory import remembered_plan
@@ -133,16 +133,6 @@ def is_archive(text: str) -> bool:
 def is_on_disk(text: str, url: str | None) -> bool:
     """Whether a typed site is one to import and not to crawl. Only a folder has a public `url` beside it."""
     return bool(url) or names_a_folder(text) or is_archive(text)
-
-
-def take_path(options: dict[str, str | None]) -> str | None:
-    """A path that a switch took for its value, as in `--prune site`. The switch is then turned on."""
-    for name in SWITCHES:
-        value = options.get(name)
-        if value and value not in ("0", "1") and Path(value).exists():
-            options[name] = "1"
-            return value
-    return None
 
 
 def is_imported(pages: Path) -> bool:

@@ -42,10 +42,9 @@ def _explain(queue: CrawlQueue, url: str, not_indexed: NotIndexed | None) -> lis
     if holds := [hold for hold in queue.holds() if any(hop.url in hold.urls for hop in chain)]:
         return [*lines, *held_advice(plan, queue.folder, holds)]
     if plan and is_imported:
-        is_known = bool(chain) and chain[-1].state != State.UNLINKED
-        return lines * is_known + advice_for_file(
-            queue, plan, chain[-1] if is_known else unknown_entry(spellings[0])
-        )
+        if chain and chain[-1].state != State.UNLINKED:
+            return lines + advice_for_file(queue, plan, chain[-1])
+        return advice_for_file(queue, plan, unknown_entry(spellings[0]))
     lines += [_source(queue, entry)] if entry else _never_met(queue, spellings[0])
     if plan:
         routes = plan.arguments.render

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
 
 from tse_common.guard import STAND_INS, Cause, Hold, Loss, decide, seconds_in
 from tse_common.kinds import kind_of
@@ -29,10 +28,10 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
             if _is_unwanted(queue, entry, arguments):
                 queue.pages.drop(entry)
 
-        suspects = {id: at for id, at in queue.note("suspects") or () if at > now - SUSPECT_SECONDS}
-        findings = examine(
-            queue, [queue.pages.read(entry) for entry in map(queue.entry, suspects) if entry.stored]
-        )
+        suspects = {
+            queue.entry(id): at for id, at in queue.note("suspects") or () if at > now - SUSPECT_SECONDS
+        }
+        findings = examine(queue, [queue.pages.read(entry) for entry in suspects if entry.stored])
         losses = [Loss(entry.url, Cause.UNREADABLE, entry.detail) for entry in queue.stored(failures)]
         if arguments.prune:
             queue.write_note("pruned_at", now)
@@ -45,9 +44,8 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
         held = {entry for entry in findings.losses if entry.url in held_urls}
         _hold(queue, findings, held)
         accepted = [entry for entry in findings.changed if entry not in held]
-        suspects = {id: suspects[id] for id in suspects.keys() - {entry.id for entry in accepted}}
-        suspects |= dict.fromkeys(_accept(queue, findings, accepted), now)
-        queue.write_note("suspects", sorted(suspects.items(), key=lambda pair: pair[1])[-PEERS:])
+        _accept(queue, findings, accepted)
+        _note_suspects(queue, findings, accepted, suspects, now)
         queue.write_note("holds", [hold.as_json() for hold in holds])
         queue.pages.end_crawl()
     return holds
@@ -89,9 +87,8 @@ def _hold(queue: CrawlQueue, findings: Findings, held: set[Entry]) -> None:
     for entry in sorted(queue.pages.new_pages() if held else (), key=lambda entry: entry.distance):
         if entry.id in wanted:
             continue
-        if _is_found_through(queue, entry, outage) or findings.comparison.is_stand_in(
-            queue.pages.read(entry)
-        ):
+        page = queue.pages.read(entry)
+        if _is_found_through(queue, entry, outage) or findings.comparison.is_stand_in(page):
             outage.add(entry.id)
             queue.pages.drop(entry)
             queue.set_state(entry, State.HELD, "")
@@ -106,10 +103,9 @@ def _is_found_through(queue: CrawlQueue, entry: Entry, ids: set[int]) -> bool:
     return entry.parent is not None
 
 
-def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> Iterator[int]:
-    """Replaces or drops the pages, and yields the ids of those whose new text may yet prove a stand-in."""
+def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> None:
+    """Replaces or drops the pages, and tells the indexer which were losses."""
     withdrawn = set(queue.note("withdrawn") or ())
-    unindexed = set(findings.unindexed)
     is_in_doubt = False
     for entry in entries:
         change = findings.comparison.changes.get(entry, Change())
@@ -118,7 +114,7 @@ def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> Iter
         if entry.state != State.SAVED:
             queue.pages.drop(entry)
         elif loss and loss.cause in STAND_INS and change.notice and not change.is_cut:
-            queue.pages.drop(entry)  # The owner has given the page up, which makes no page of the notice.
+            queue.pages.drop(entry)  # --prune gives the page up, but a notice is still no page.
             queue.set_state(entry, State.INCOMPLETE, f"a notice came in its place: {loss.detail}")
         else:
             queue.pages.accept_staged(entry)
@@ -127,9 +123,20 @@ def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> Iter
             if change.lost_its_words or change.noindex:
                 is_in_doubt = True
                 queue.pages.distrust_date(entry)
-            if change.may_be_a_stand_in and entry not in findings.moved and entry not in unindexed:
-                yield entry.id
     if is_in_doubt:  # A new page may be a stand-in as well, and has no old copy to show it.
         for entry in queue.pages.new_pages():
             queue.pages.distrust_date(entry)
     queue.write_note("withdrawn", sorted(withdrawn))
+
+
+def _note_suspects(
+    queue: CrawlQueue, findings: Findings, accepted: list[Entry], earlier: dict[Entry, float], now: float
+) -> None:
+    """Remembers the latest pages whose new text may yet prove to be a stand-in."""
+    harmless = {*findings.moved, *findings.unindexed}
+    changes = findings.comparison.changes
+    suspects = [(entry.id, at) for entry, at in earlier.items() if entry not in accepted]
+    for entry in accepted:
+        if entry.state == State.SAVED and entry not in harmless and changes[entry].may_be_a_stand_in:
+            suspects.append((entry.id, now))
+    queue.write_note("suspects", suspects[-PEERS:])
