@@ -2,11 +2,11 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from babel import Locale, UnknownLocaleError
@@ -66,9 +66,9 @@ class Messages:
         locale = _known_locale(tag)
         return (locale and locale.get_display_name(self._locale)) or tag
 
-    @property
+    @cached_property
     def _locale(self) -> Locale:
-        return next(filter(None, map(_known_locale, _fallbacks(self.language))), Locale(DEFAULT_LANGUAGE))
+        return next(filter(None, map(_known_locale, [*_fallbacks(self.language), DEFAULT_LANGUAGE])))
 
 
 class Catalogue:
@@ -90,17 +90,16 @@ class Catalogue:
     def messages(self, wanted: Iterable[str]) -> Messages:
         """The messages in the first of these lower-case tags that the catalogue has, or else in English."""
         for tag in wanted:
-            for broader in _fallbacks(tag):
-                if broader in self.languages:
-                    return Messages(tag, self.languages[broader])
+            tags = _fallbacks(tag)
+            if known := next((each for each in tags if each in self.languages), None):
+                return Messages(tags[0], self.languages[known])
         return Messages(DEFAULT_LANGUAGE, self.languages[DEFAULT_LANGUAGE])
 
 
-def _fallbacks(tag: str) -> Iterator[str]:
-    """The tag, then ever shorter ones: "zh-hant-tw", "zh-hant", "zh"."""
-    while tag:
-        yield tag
-        tag = tag.rpartition("-")[0]
+def _fallbacks(tag: str) -> list[str]:
+    """The tag's first three parts, then ever fewer: "zh-hant-tw", "zh-hant", "zh"."""
+    subtags = tag.split("-")[:3]
+    return ["-".join(subtags[:count]) for count in range(len(subtags), 0, -1)]
 
 
 @lru_cache(maxsize=256)

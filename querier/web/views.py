@@ -1,6 +1,9 @@
 """The routes for visitors: the search page and its neighbours, and the JSON that the box draws."""
 
 import asyncio
+import string
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
@@ -12,14 +15,15 @@ from querier.messages import Messages
 from querier.query.parser import QueryError
 from querier.web.box import file_routes
 from querier.web.parameters import reader_languages
-from querier.web.presentation import LETTERS, by_initial
 from querier.web.search import Found, Search, find, starting_points
 from querier.web.service import Service, Session
+from tse_common.text.words import fold
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
 
 MAX_ARTISTS_ON_ONE_PAGE = 500  # More are shown a letter at a time.
 MAX_TAG_LENGTH = 35
+LETTERS = (*string.ascii_uppercase, "#")
 
 
 def routes(service: Service, site: Site) -> APIRouter:
@@ -79,7 +83,7 @@ def routes(service: Service, site: Site) -> APIRouter:
     @router.get("/artists")
     async def artists(request: Request, letter: str = "") -> Response:
         everyone = (await service.session(request).overview()).artists
-        groups = await asyncio.to_thread(by_initial, everyone)
+        groups = await asyncio.to_thread(_by_initial, everyone)
         shown = list(groups)
         if len(everyone) > MAX_ARTISTS_ON_ONE_PAGE:
             shown = [letter] if letter in groups else shown[:1]
@@ -130,3 +134,15 @@ def _is_new_search(request: Request, search: Search) -> bool:
     came_from = parse_qs(request.headers.get("referer", "").partition("?")[2])
     is_continued = "page" in request.query_params or came_from.get("q") == [search.query]
     return not (is_head(request) or is_reload or is_continued)
+
+
+def _by_initial(artists: Mapping[str, int]) -> dict[str, dict[str, int]]:
+    """Each letter's artists and their counts of tracks. Émile is under E, and in one row with EMILE."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, tracks in artists.items():
+        spellings[" ".join(fold(name).split())][name] = tracks
+    groups: dict[str, dict[str, int]] = {letter: {} for letter in LETTERS}
+    for key, names in sorted(spellings.items()):
+        [(commonest, _)] = names.most_common(1)
+        groups.get(key[:1].upper(), groups["#"])[commonest] = names.total()
+    return {letter: group for letter, group in groups.items() if group}

@@ -55,6 +55,7 @@ def test_plurals_and_numbers(language, count, text):
 def test_the_first_known_language_is_taken_and_formats_follow_its_region():
     assert CATALOGUE.messages(["xx", "fr-ca", "de"]).language == "fr-ca"
     assert CATALOGUE.messages(["xx"]).language == "en"
+    assert CATALOGUE.messages(["de" + "-a" * 30_000]).language == "de-a-a"
     days = [CATALOGUE.messages([tag]).date("2024-06-02") for tag in ("en-gb", "de", "ja")]
     assert days == ["2 Jun 2024", "02.06.2024", "2024/06/02"]
     german = CATALOGUE.messages(["de"])

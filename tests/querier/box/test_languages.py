@@ -1,20 +1,14 @@
 """The page and the box in the visitor's language."""
 
 import re
+from html import unescape
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.querier.box.harbour import PHONE, harbour_index, type_query
 from tests.querier.web.serving import served
-from tests.servers import Website
 from tests.web import accessibility_faults, scrolls_sideways, tab_in
-
-
-@pytest.fixture(scope="module")
-def site():
-    with Website() as site:
-        yield site
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +28,19 @@ def test_the_page_follows_the_browser_without_javascript(server):
     assert all(text in reply.text for text in ("3 Ergebnisse für", "02.06.2024", "Englisch", "Suchtipps"))
     assert "accept-language" in reply.headers["Vary"].lower()
     assert 'dir="rtl"' in server.get("/artists", {"Accept-Language": "ar"}).text
+
+
+@pytest.mark.parametrize(
+    ("header", "language"), [("en;q=0.5, fr ; q=0.8", "fr"), ("*, ja;q=0, ;;, nl;q=x", "en"), ("", "en")]
+)
+def test_the_most_wanted_language_is_taken(server, header, language):
+    assert f'<html lang="{language}"' in server.get("/guide", {"Accept-Language": header}).text
+
+
+def test_artists_are_listed_under_their_plain_first_letter(server):
+    listed = re.findall("<h2>(.)</h2>|<bdi>([^<]*)</bdi></a>\\s*<span", server.get("/artists").text)
+    names = [unescape(letter or artist) for letter, artist in listed]
+    assert names[2:] == ["E", 'Émile "Salt" Ray', "Q", "Queen", "Queen Latifah", "#", "!!!"]
 
 
 def test_places_to_start_are_in_the_visitors_language(server):

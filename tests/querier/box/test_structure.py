@@ -18,12 +18,6 @@ KNOTS = """<h1>Knots</h1><p>All about them.
 
 
 @pytest.fixture(scope="module")
-def site():
-    with Website() as site:
-        yield site
-
-
-@pytest.fixture(scope="module")
 def server(site, tmp_path_factory):
     pages = {
         "/knots": page(KNOTS, title="Knots"),
