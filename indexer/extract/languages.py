@@ -53,6 +53,11 @@ def language_of(declared: str, texts: Iterable[str], usual: str = "") -> str:
     return tag if tag and detected in ("", "en") else detected or usual
 
 
+def release_detector() -> None:
+    """Frees the detector's model, which loads again if it is needed."""
+    _detector.cache_clear()
+
+
 @lru_cache(256)
 def normalized(declared: str) -> str:
     """The first tag of a list, in its usual spelling: "PT_br, en" gives "pt-BR"."""
