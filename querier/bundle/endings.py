@@ -47,7 +47,7 @@ def affix_rules(language: str) -> Affixes:
         letters = list(dict.fromkeys([*filter(lambda each: fold(each).isascii(), letters), *ascii_lowercase]))
     vowels = [letter for letter in letters if letter in _VOWELS] or letters[1:2]
     trunks = [(consonant + vowel) * _SYLLABLES for vowel in vowels]
-    trunks.append(trunks[0] + consonant)
+    trunks += [trunks[0][:2], trunks[0] + consonant]  # A short word has rules of its own: hoping, hope.
     prefixes = {fold(each) for each in affixes if stem(each + trunks[-1]) == stem(trunks[-1])}
     return Affixes(sorted(prefixes), _endings(stem, trunks, letters, sorted({*affixes, *letters})))
 

@@ -21,7 +21,10 @@ from tse_common.index.titles import short_title
 from tse_common.text.words import text_key
 
 PAGERANK_STEPS = 100  # PageRank r is kept as a whole number: r / (r + 1), times this.
+EXACT_LENGTHS = 16  # Of a longer text, the length is kept as its binary logarithm,
+LENGTH_STEPS = 4  # times this.
 
+_CODE_STEP = 20  # The percentage of code is rounded to this.
 _TEXT_BYTES = 8_000
 _MOST_TEXT_PIECES = 8_000
 _TITLE_BYTES = 4_000
@@ -103,7 +106,9 @@ class Pages:
         for span in own if sections[0] else ():
             while (span := places.parents.item(span)) >= 0 and span - spans.start not in above:
                 if span < own.start:
-                    above[span - spans.start] = self._view.text(document, places.of_heading(span)[:HEADING_WORDS])
+                    above[span - spans.start] = self._view.text(
+                        document, places.of_heading(span)[:HEADING_WORDS]
+                    )
         anchors = (link_to("", anchor)[1:] for anchor in stored["fragments"][sections[0] :])
         return {
             "page": {name: stored[name] for name in _SHOWN if stored.get(name, "") or name == "title"}
@@ -147,6 +152,8 @@ class Pages:
         firsts, counts = site.span_range(Field.BODY)
         sections = ranges(firsts, counts)
         documents = site.documents.tolist()
+        lengths = places.span_lengths(sections) - places.heading_lengths(sections)
+        logarithms = np.round(LENGTH_STEPS * np.log2(np.maximum(lengths, 1)))
         return {
             "ids": site.ids,
             "stemmers": np.array(
@@ -157,10 +164,10 @@ class Pages:
             "linkLengths": np.array([len(places.of_slot(Field.LINKS, each)) for each in documents]),
             "sectionCounts": counts,
             "unquotable": counts - list(map(len, self._quotable)),
-            "sectionLengths": places.span_lengths(sections),
+            "textLengths": np.where(lengths < EXACT_LENGTHS, lengths, logarithms),
             "headingLengths": places.heading_lengths(sections),
             "levels": places.levels[sections],
-            "code": places.code[sections],
+            "code": np.round(places.code[sections] / _CODE_STEP) * _CODE_STEP,
         }
 
     def _address_columns(self) -> dict[str, Array]:

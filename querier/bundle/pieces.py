@@ -171,12 +171,12 @@ def sorted_table(pieces: Pieces, rows: dict[str, str], limit: int, most_pieces: 
     return sorted_directory(keys, edges, names)
 
 
-def buckets(keys: Array, size: int) -> list[int]:
+def buckets(keys: Array, size: int, least: int = 1) -> list[int]:
     """Cuts a table of `size` bytes by the high bits of its sorted 32-bit keys, as `cut` does by priorities.
 
     There are as many buckets as make the directory about as large as one of them.
     """
-    count = min(2 ** ceil(log2(size / NAME_DIGITS / 2 + 1) / 2), MOST_BUCKETS)
+    count = min(max(2 ** ceil(log2(size / NAME_DIGITS / 2 + 1) / 2), least), MOST_BUCKETS)
     return [*keys.searchsorted((np.arange(count) * (2**32 // count)).astype(np.uint32)).tolist(), len(keys)]
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from querier.ranking.sections import prose_weights
 from querier.storage.index import Index
 from querier.storage.view import View
 from tse_common.arrays import Array, Lines, ranges
@@ -26,6 +27,7 @@ class Spans:
     fields: Array
     numbers: Array  # Within that field of that document.
     lengths: Array
+    prose: Array  # What an occurrence in it counts for in the lead: 0 unless it is a section.
     field_starts: Array  # The place at which that field starts.
     of_place: Array  # [place] -> its span
 
@@ -81,11 +83,15 @@ class Site:
         starts = self.index.tables.span_places
         renumbered = np.zeros(len(starts) - 1, np.int32)
         renumbered[spans] = np.arange(len(spans))
+        prose = np.zeros(len(starts), np.float32)
+        sections = np.arange(len(self.view.places.levels))
+        prose[sections] = prose_weights(self.view.places, sections)
         return Spans(
             ids=self.ids[by_id].repeat(len(Field)).repeat(counts),
             fields=np.tile(np.arange(len(Field), dtype=np.int32), len(by_id)).repeat(counts),
             numbers=(spans - firsts.repeat(counts)).astype(np.int32),
             lengths=(starts[spans + 1] - starts[spans]).astype(np.int32),
+            prose=prose[spans],
             field_starts=starts[firsts].repeat(counts),
             of_place=renumbered.repeat(np.diff(starts)),
         )

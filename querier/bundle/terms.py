@@ -31,12 +31,13 @@ from tse_common.index.format import Field
 
 LEAD_STEPS = 4  # A lead is kept as a whole number: its square root, times this.
 LENGTH_BITS = 5  # Of a pair's key, which hold the length of its first word.
-THIRD_BITS = 7  # Of the hash of the word after a pair.
+PAIR_DIRECTORIES = 16  # Each lists a share of the buckets, so that a query reads few names.
 
 _PIECE_BYTES = 10_000
 _MOST_PIECES = 2_500
 _WIDE_PIECES = 5  # A prefix whose terms would fill more pieces gets a piece of its own.
 _COMPLETIONS = 12
+_THIRD_BITS = 12  # Of the hash of the word after a pair, unless the site's spans need the room.
 _FIELD_BITS = 3
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -66,7 +67,7 @@ def read_postings(site: Site) -> tuple[Postings, Array]:
         counts = np.diff(firsts, append=len(at)).astype(np.int32)
         terms, at = terms[firsts].astype(np.int32), at[firsts]
         order = (terms.astype(np.int64) << 32 | at).argsort()
-        leads *= spans.fields[at] == Field.BODY
+        leads *= spans.prose[at]
         parts.append(Postings(terms[order], at[order], counts[order], leads[order]))
     word_at = np.where(longest >> 32, longest.astype(np.int32), np.int32(-1))
     return Postings(*map(np.concatenate, zip(*parts, strict=True))), word_at
@@ -111,39 +112,42 @@ def write_terms(
     return sorted_directory(terms, cuts, names) | {"prefixes": prefixes}
 
 
-def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> str:
-    """Writes each two words in a row, with a few bits of the third, and gives the name of the directory.
+def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> dict[str, Any]:
+    """Writes each two words in a row, with a few bits of the third, and gives the directory.
 
     A pair's key is the hash of its letters and the length of its first word. So the bucket of `payslip` also
     tells whether the site has "pay slip".
     """
     spans = site.spans
     lengths = np.array([*map(len, site.vocabulary), 0])
+    third_bits = min(_THIRD_BITS, 32 - len(spans.ids).bit_length())
     word_hashes = hashes([*site.vocabulary, ""])
     goes_on = np.append((spans.of_place[1:] == spans.of_place[:-1]) & (word_at[1:] >= 0), [False, False])
     is_label = np.isin(spans.fields, (Field.NAMES, Field.LINKS))
     places = np.flatnonzero(goes_on[: len(word_at)] & (word_at >= 0) & ~is_label[spans.of_place])
     first, second = word_at[places], word_at[places + 1]
-    thirds = (mixed(word_hashes) >> 32 - THIRD_BITS)[word_at.take(places + 2, mode="clip")]
+    thirds = (mixed(word_hashes) >> 32 - third_bits)[word_at.take(places + 2, mode="clip")]
     keys = mixed(word_hashes[first] * powers(lengths)[second] + word_hashes[second])
     keys = (
         keys >> LENGTH_BITS << LENGTH_BITS | np.minimum(lengths, 2**LENGTH_BITS - 1).astype(np.uint32)[first]
     )
     # One sort of one array: the key, the span and the third word, from the high bits to the low.
     rows = keys.astype(np.uint64) << 32
-    rows |= spans.of_place[places].astype(np.uint32) << THIRD_BITS | thirds * goes_on[places + 1]
+    rows |= spans.of_place[places].astype(np.uint32) << third_bits | thirds * goes_on[places + 1]
     del places, first, second, thirds, keys
     rows.sort()
     rows = rows[changes(rows)]
 
     keys = (rows >> 32).astype(np.uint32)
-    edges = buckets(keys, 4 * len(rows))
-    names = []
-    for group in range(0, len(edges) - 1, 64):  # A few buckets at a time, to bound the memory.
-        own = np.array(edges[group : group + 65])
-        numbers, starts = _encoded_pairs(spans, rows[own[0] : own[-1]], own - own[0])
-        names += [pieces.add(0, numbers.run(a, b)) for a, b in pairwise(starts[own - own[0]].tolist())]
-    return pieces.add("".join(names))
+    edges = buckets(keys, 16 * len(rows), PAIR_DIRECTORIES)
+    directories = []
+    size = (len(edges) - 1) // PAIR_DIRECTORIES
+    for first in range(0, len(edges) - 1, size):
+        own = np.array(edges[first : first + size + 1])
+        numbers, starts = _encoded_pairs(spans, rows[own[0] : own[-1]], own - own[0], third_bits)
+        runs = pairwise(starts[own - own[0]].tolist())
+        directories.append(pieces.add("".join(pieces.add(0, numbers.run(*run)) for run in runs)))
+    return {"names": "".join(directories), "thirdBits": third_bits}
 
 
 def _encoded(spans: Spans, postings: Postings) -> tuple[Varints, Array]:
@@ -165,12 +169,12 @@ def _encoded(spans: Spans, postings: Postings) -> tuple[Varints, Array]:
     )
 
 
-def _encoded_pairs(spans: Spans, rows: Array, edges: Array) -> tuple[Varints, Array]:
+def _encoded_pairs(spans: Spans, rows: Array, edges: Array, third_bits: int) -> tuple[Varints, Array]:
     """For each key: the step in key and its number of rows. For each row: the step in id, the span number
     with the field, and the third word.
     """
     keys, rest = (rows >> 32).astype(np.uint32), rows.astype(np.uint32)
-    at = rest >> THIRD_BITS
+    at = rest >> third_bits
     is_new_key = changes(keys)
     sizes = np.zeros(len(rows), np.uint32)
     sizes[is_new_key] = np.diff(np.flatnonzero(is_new_key), append=len(rows))
@@ -181,7 +185,7 @@ def _encoded_pairs(spans: Spans, rows: Array, edges: Array) -> tuple[Varints, Ar
         (sizes, is_new_key),
         (gaps(spans.ids[at], is_new_key), True),
         ((spans.numbers << _FIELD_BITS | spans.fields)[at], True),
-        (rest & 2**THIRD_BITS - 1, True),
+        (rest & 2**third_bits - 1, True),
     )
 
 

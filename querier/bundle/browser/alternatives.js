@@ -25,9 +25,7 @@ export function addSpacings(asked, matcher) {
   const runs = [...singles, ...pairs.filter(([left, right]) => canJoin(left, right, matcher))];
   together(runs, (run) => {
     const [left, right] = run;
-    const found = right
-      ? [textOf(left.label + right.label, right.text)].filter((text) => matcher.count(text))
-      : respaced(left.text, matcher);
+    const found = right ? asOneWord(left, right, matcher) : respaced(left.text, matcher);
     for (const text of found) for (const word of run) word.allow(text, rules.alternatives.RESPACED, !!right);
   });
 }
@@ -39,6 +37,14 @@ function canJoin(left, right, { site }) {
   if (both.every((word) => word.filler || site.fillersOf("en").has(fold(word.label)))) return false;
   const hasLetter = both.some((word) => word.filler && word.label.length === 1);
   return !hasLetter && isAlpha(left.label) && isAlnum(right.label);
+}
+
+/** @param {Word} left @param {Word} right @param {Matcher} matcher */
+function asOneWord(left, right, matcher) {
+  const text = textOf(left.label + right.label, right.text);
+  // Most neighbours make no word. The terms beside the left one show that, and spare a search for forms.
+  const mayExist = text.prefix || matcher.site.lexicon.hasStart(left.label + right.label.slice(0, 2));
+  return mayExist && matcher.count(text) ? [text] : [];
 }
 
 /** @param {Text} text @param {Matcher} matcher */

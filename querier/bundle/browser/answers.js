@@ -52,8 +52,9 @@ export function search(matcher, line, options = {}) {
   );
   const mayBeNear = !shown.length && !offset && searched.onlyWordsRequired;
   const closest = { limit: Math.min(limit, rules.engine.NEAR_PAGES), offset: 0, sort: "relevance" };
-  const suggested = shown.length || searched.isCorrected ? new Map() : suggestions(searched.content, matcher);
   const unknown = searched.content.filter((word) => !isUnspaced(word.label) && !matcher.count(word.query));
+  const isDoubtful = unknown.length || !(shown.length || searched.isCorrected);
+  const suggested = isDoubtful ? suggestions(searched.content, matcher) : new Map();
   return {
     query: line,
     total: shown.length,

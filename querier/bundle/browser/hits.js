@@ -19,11 +19,7 @@ const linkTo = (url, anchor) =>
 export function makeHit(site, snippets, address, chosen, pin) {
   const { addresses } = site;
   const document = addresses.documents[address];
-  const [lengths, headingLengths, levels] = ["sectionLengths", "headingLengths", "levels"].map((name) =>
-    site.ofSections(name, document),
-  );
-  const quotable = site.quotable(document);
-  const parents = site.parents(document);
+  const { lengths, headingLengths, levels, parents, quotable } = site.outline(document);
   // The top of a page shows its first section that has more than a heading and a line of links.
   const hasText = (/** @type {number} */ at) =>
     at < quotable && lengths[at] - headingLengths[at] > rules.excerpts.WORDS_BEFORE_MATCH;
@@ -56,7 +52,8 @@ export function makeHit(site, snippets, address, chosen, pin) {
       analyse(together(shown, (each) => stored(each)[1]).join(" ")),
     );
     const goesOn = isShort && section + shown.length < quotable;
-    const [text, marks] = snippets.snippet(analysis, headingLengths[section], lengths[section], goesOn);
+    const length = isShort ? lengths[section] : analysis.words.length;
+    const [text, marks] = snippets.snippet(analysis, headingLengths[section], length, goesOn);
     return { snippet: text, snippet_marks: marks };
   }
 

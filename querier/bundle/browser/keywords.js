@@ -5,6 +5,9 @@ import { remembered } from "./pieces.js";
 import { rules } from "./rules.js";
 import { accentedTerm, fold, isUnspaced, lengthOf, terms, words } from "./words.js";
 
+const MOST_PAIRS = 24;
+const LONGEST_PAIR = 3; // Words, with those that stand between the two.
+
 /**
  * @typedef {import("./matching.js").Pattern} Pattern
  * @typedef {object} Keyword A term, and whatever else counts as it. They share one count and one rarity.
@@ -23,19 +26,6 @@ export const idf = (holding, documents) =>
 export const saturated = (count, relativeLength) =>
   (count * (rules.bm25.K1 + 1)) /
   (count + rules.bm25.K1 * (1 - rules.bm25.B + rules.bm25.B * relativeLength));
-
-/**
- * The query's folded words from the start of one to the end of another, if the table of pairs can find them.
- * @param {import("./query-words.js").Word[]} asked @param {number} start @param {number} stop
- */
-export function wordsBetween(asked, start, stop) {
-  /** @type {string[]} */
-  const row = [];
-  for (const { text, position } of asked) {
-    for (const [step, word] of text.tokens.flatMap(words).entries()) row[position + step] = fold(word);
-  }
-  return row.slice(start, stop);
-}
 
 /**
  * Also gives each two neighbouring keywords, with the query's words from the one to the other.
@@ -59,12 +49,17 @@ export function keywordsOf({ words: asked, content, extras }, site) {
     return keyword;
   }
 
-  for (const { text, weight, alternatives, position: first } of asked.filter((word) => word.weight)) {
+  for (const { text, weight, alternatives, optional, position: first } of asked.filter(
+    (word) => word.weight,
+  )) {
     const hasContent = !text.tokens.every(isFiller);
     let position = first;
     for (const token of text.tokens) {
       const own = words(token);
-      for (const [start, spelling] of terms(token)) {
+      // A pair of Thai letters is far less than a word, so a longer n-gram counts only as a whole.
+      const isWhole = optional && own.length > 2 && isUnspaced(token);
+      if (isWhole) add(patterns(text)[0], weight, alternatives);
+      for (const [start, spelling] of isWhole ? [] : terms(token)) {
         const place = position + start;
         if (!isUnspaced(token)) {
           const unfinished = text.prefix && token === text.tokens.at(-1) && token.endsWith(spelling);
@@ -94,9 +89,15 @@ export function keywordsOf({ words: asked, content, extras }, site) {
   }
   for (const { text, weight } of extras) add(patterns(text)[0], weight, [], true);
   for (const { keyword } of row) keyword.times++;
-  const pairs = row.slice(1).map((right, at) => ({
-    both: [row[at].keyword, right.keyword],
-    row: wordsBetween(asked, row[at].position, right.position + right.width),
-  }));
+  /** By position. @type {string[]} */
+  const said = [];
+  for (const { text, position } of asked) {
+    for (const [step, word] of text.tokens.flatMap(words).entries()) said[position + step] = word;
+  }
+  const pairs = row.slice(1, MOST_PAIRS + 1).flatMap((right, at) => {
+    const between = said.slice(row[at].position, right.position + right.width);
+    const isFindable = between.length > 1 && between.length <= LONGEST_PAIR;
+    return isFindable ? { both: [row[at].keyword, right.keyword], row: patternOf(between, "near") } : [];
+  });
   return { keywords: [...found.values()], pairs };
 }

@@ -50,6 +50,16 @@ export class Lexicon {
       .flatMap((piece) => [...this.#entries(piece).values()].filter(({ term }) => term.startsWith(prefix)));
   }
 
+  /** Whether a term begins so. @param {string} start */
+  hasStart(start) {
+    const prefix = fold(start);
+    const { pieces, root } = this.site;
+    if (root.terms.firsts.some((/** @type {string} */ first) => first.startsWith(prefix))) return true;
+    return pieces
+      .between(root.terms, prefix)
+      .some(({ head }) => head.some((/** @type {[string]} */ [term]) => term.startsWith(prefix)));
+  }
+
   /** A wide prefix has a summary, which the postings of the whole word fill in. @param {string} start */
   prefixPostings(start) {
     const wide = this.#wide(fold(start));
@@ -74,11 +84,11 @@ export class Lexicon {
    * @param {string[]} row @returns {Postings}
    */
   phrase(row, mustBeSure = true) {
-    const { documentOf, columns, firstSections } = this.site;
+    const { root, documentOf, places, firstSections } = this.site;
     const [first, ...rest] = together(row.slice(1), (second, number) => {
       const key = this.#pairKey(row[number] + second, row[number]);
       const numbers = this.#bucket(key).get(key) ?? [];
-      const third = number + 2 < row.length ? hashOf(row[number + 2]) >>> (32 - rules.terms.THIRD_BITS) : -1;
+      const third = number + 2 < row.length ? hashOf(row[number + 2]) >>> (32 - root.pairs.thirdBits) : -1;
       /** @type {Map<number, number[]>} */
       const spans = new Map();
       for (let at = 0, id = 0; at < numbers.length; at += 3) {
@@ -90,9 +100,10 @@ export class Lexicon {
       return spans;
     });
     const found = [...first].filter(([key]) => rest.every((spans) => spans.has(key)));
-    for (const [, posting] of found.filter(([, own]) => own[1] === BODY && !own[2])) {
-      // For its lead, it is taken to stand in the middle of the first section.
-      const middle = columns.sectionLengths[firstSections[posting[0]]] / 2;
+    for (const [, posting] of found.filter(([, own]) => own[1] === BODY)) {
+      // For its lead, it is taken to stand in the middle of its section.
+      const [first, section] = [firstSections[posting[0]], firstSections[posting[0]] + posting[2]];
+      const middle = (places[section] + places[section + 1]) / 2 - places[first];
       posting[5] = 1 / (1 + (middle / rules.span_signals.LEAD_WORDS) ** 2);
     }
     const postings = Float32Array.from(found.flatMap(([, posting]) => posting));
@@ -113,7 +124,8 @@ export class Lexicon {
   /** @param {number} key @returns {Map<number, Uint32Array>} */
   #bucket(key) {
     const { pieces, root } = this.site;
-    const { numbers, made } = pieces.get(bucketOf(pieces.get(root.pairs).head, key));
+    const directory = pieces.get(bucketOf(root.pairs.names, key)).head;
+    const { numbers, made } = pieces.get(bucketOf(directory, (key * rules.terms.PAIR_DIRECTORIES) >>> 0));
     for (
       let at = made.size ? numbers.length : 0, own = 0;
       at < numbers.length;
@@ -170,7 +182,11 @@ export class Lexicon {
  * @param {Postings} postings @param {ArrayLike<number>} others
  */
 function without(postings, others, inverted = false) {
+  /** @type {boolean[]} */
+  const hasDocument = [];
+  for (let at = 0; at < postings.length; at += POSTING) hasDocument[postings[at]] = true;
   const spans = new Set();
-  for (let at = 0; at < others.length; at += POSTING) spans.add(spanKey(others, at));
+  for (let at = 0; at < others.length; at += POSTING)
+    if (hasDocument[others[at]]) spans.add(spanKey(others, at));
   return postings.filter((_, at) => spans.has(spanKey(postings, at - (at % POSTING))) === inverted);
 }

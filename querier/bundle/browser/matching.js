@@ -89,7 +89,10 @@ export class Matcher {
     const needed = asked
       .filter((word) => word.weight)
       .flatMap(({ text }) => {
-        const parts = text.tokens.flatMap(terms).map(([, term]) => patternOf([term], "exact"));
+        const parts = text.tokens
+          .filter((token) => !isUnspaced(token))
+          .flatMap(terms)
+          .map(([, term]) => patternOf([term], "exact"));
         return [...patterns(text), ...parts.filter(({ row }) => this.site.fillersOf("en").get(row[0]) !== 0)];
       });
     together(needed, (each) => this.sources(each));
@@ -109,7 +112,9 @@ export class Matcher {
       // An initial, as in a list of artists from A to Z, is that of the whole name.
       const initial = field === ARTIST && query.prefix && fold(query.tokens[0]);
       if (!initial || initial.length > 1) return mask;
-      return mask.map((has, at) => has && +(textKey(this.site.addresses.value("artist", at) ?? "")[0] === initial));
+      return mask.map(
+        (has, at) => has && +(textKey(this.site.addresses.value("artist", at) ?? "")[0] === initial),
+      );
     });
   }
 

@@ -1,17 +1,18 @@
-// The order of the hits: the weighted signals of querier/ranking, from counts in place of positions.
+// The order of the hits: the weighted signals of querier/ranking/scores.py and page_signals.py.
 
 import { ORIGINAL, REPEAT } from "./addresses.js";
 import { idf, keywordsOf, saturated } from "./keywords.js";
-import { BODY, HEADINGS, LINKS, NAMES, POSTING, spanKey, TITLE } from "./lexicon.js";
-import { alongside, LAST_CHARACTER, remembered, together } from "./pieces.js";
+import { BODY, HEADINGS, LINKS, NAMES, TITLE } from "./lexicon.js";
+import { alongside, LAST_CHARACTER, together } from "./pieces.js";
 import { rules } from "./rules.js";
+import { spanScores } from "./span-scores.js";
 import { isUnspaced, textKey } from "./words.js";
 
 const FIELDS = LINKS + 1; // Those that score.
-const LONGEST_PAIR = 3; // Words, with those that stand between the two.
-const MOST_PAIRS = 24;
 
 export class Scorer {
+  queryValue = 0;
+
   /** @param {import("./matching.js").Matcher} matcher @param {import("./rewrite.js").Rewrite} searched */
   constructor(matcher, searched) {
     const { site } = matcher;
@@ -20,243 +21,146 @@ export class Scorer {
     this.site = site;
     this.searched = searched;
     this.keywords = keywords;
-    const { titles, near } = alongside(
-      () => together(keywords, ({ forms }) => together(forms, ([form]) => matcher.sources(form))),
-      () => this.#fetch(pairs),
+    this.pairs = pairs;
+    const needed = [
+      ...keywords.flatMap(({ forms }) => forms.map(([form]) => form)),
+      ...pairs.map(({ row }) => row),
+    ];
+    this.titles = alongside(
+      () => together(needed, (each) => matcher.sources(each)),
+      () => titleGains(searched, site),
     );
-    this.titles = titles;
-    this.pairs = near;
-    this.queryValue = 0;
-    // By document: the signals that count words, the value of the keywords in its labels and anywhere in it,
-    // and how often they occur.
+    // By document: the signals that need only counts, but for PageRank; an estimate of what the others will
+    // add; the value of the keywords that it has; and how often it has them.
     this.counted = new Float64Array(site.size);
-    this.inLabels = new Float64Array(site.size);
+    this.foreseen = new Float64Array(site.size);
     this.coverage = new Float64Array(site.size);
     this.occurrences = new Float64Array(site.size);
-    this.#count();
+    const counts = new Float32Array(FIELDS * site.size);
+    for (const keyword of keywords) this.#count(keyword, counts);
+    this.queryValue ||= 1;
+
     const { content } = searched;
     const spaced = content.filter((word) => !isUnspaced(word.label)).length;
     const power = content.some((word) => word.optional) ? 1 / Math.max(spaced - 1, 1) ** 2 : 0;
     /** What is left of each document's score for the words that it lacks. */
-    this.factors = this.coverage.map((held) => (held || !power ? (held / this.queryValue) ** power : 0));
+    this.factors = new Float64Array(site.size);
     /** They decide which partial matches are hits. */
-    this.strengths = this.factors.map((factor, at) => (this.counted[at] + this.inLabels[at] / 2) * factor);
-  }
-
-  /** @param {ReturnType<typeof keywordsOf>["pairs"]} pairs */
-  #fetch(pairs) {
-    const { site, searched } = this;
-    const typed = textKey(searched.line);
-    const findable = pairs
-      .filter(({ row }) => row.length > 1 && row.length <= LONGEST_PAIR)
-      .slice(0, MOST_PAIRS);
-    const near = () =>
-      together(findable, ({ both, row }) => ({ both, postings: site.lexicon.phrase(row, false) }));
-    const last = searched.unfinished && searched.content.length ? typed + LAST_CHARACTER : typed;
-    const rows = alongside(near, () => (typed ? site.pieces.rows(site.root.titles, typed, last) : []));
-    /** How well the query names each document. @type {Map<number, number>} */
-    const titles = new Map();
-    for (const [key, ids] of rows) {
-      const begun = key.includes(" ", typed.length)
-        ? rules.page_signals.BEGUN_TITLE
-        : rules.page_signals.COMPLETED_TITLE;
-      for (const id of ids.split(" ").map(Number)) {
-        const document = site.documentOf[Math.abs(id)];
-        const gain =
-          key !== typed ? begun : id > 0 ? rules.page_signals.WHOLE_TITLE : rules.page_signals.SHORT_TITLE;
-        titles.set(document, Math.max(gain, titles.get(document) ?? 0));
-      }
+    this.strengths = new Float64Array(site.size);
+    const perInlinks = rules.scores.WEIGHTS.inlinks * this.queryValue;
+    for (let at = 0; at < site.size; at++) {
+      if (power && !this.coverage[at]) continue;
+      this.counted[at] += perInlinks * this.#inlinks(at);
+      this.factors[at] = (this.coverage[at] / this.queryValue) ** power;
+      this.strengths[at] = (this.counted[at] + this.foreseen[at]) * this.factors[at];
     }
-    return { titles, near: near() };
   }
 
-  #count() {
-    const { site, counted } = this;
-    const { size, bodyLengths, columns, means } = site;
+  /** How much the site points to a page, from 0 to 2. @param {number} document */
+  popularity(document) {
+    return this.#inlinks(document) + this.#pagerank(document);
+  }
+
+  /** @param {number} document */
+  #inlinks(document) {
+    const links = this.site.columns.linkLengths[document] / this.site.means[2];
+    return links / (links + 1);
+  }
+
+  /** @param {number} document */
+  #pagerank(document) {
+    return this.site.columns.pageranks[document] / rules.pages.PAGERANK_STEPS;
+  }
+
+  /** @param {import("./keywords.js").Keyword} keyword @param {Float32Array} counts Zeros, for each field of each document. */
+  #count(keyword, counts) {
+    const { size, bodyLengths, columns, means } = this.site;
     const weights = rules.scores.WEIGHTS;
-    const counts = new Float32Array(FIELDS * size);
-    for (const keyword of this.keywords) {
-      /** @type {number[]} */
-      const holders = [];
-      const isHolder = new Uint8Array(size);
-      this.#visit(keyword, (postings, at, weight) => {
-        const document = postings[at];
-        if (!isHolder[document]) holders.push(document);
-        isHolder[document] |= postings[at + 1] <= TITLE ? 3 : 1;
-        counts[document * FIELDS + postings[at + 1]] += weight * postings[at + 3];
+    /** 1 for a document that has the keyword, and 3 if its title or text has. */
+    const holds = new Uint8Array(size);
+    for (const [form, counted] of keyword.forms) {
+      this.matcher.visit(form, (postings, at, weight) => {
+        const [document, field] = [postings[at] | 0, postings[at + 1] | 0];
+        if (field >= FIELDS) return;
+        holds[document] |= field <= TITLE ? 3 : 1;
+        counts[document * FIELDS + field] += counted * weight * postings[at + 3];
       });
-      const value = keyword.weight * idf(holders.filter((document) => isHolder[document] > 1).length, size);
-      keyword.value = value;
-      if (!keyword.isExtra) this.queryValue += value;
-      for (const document of holders) {
-        const at = document * FIELDS;
-        const [body, title, links] = [counts[at + BODY], counts[at + TITLE], counts[at + LINKS]];
-        const page = saturated(
-          body + rules.page_signals.TITLE_IN_PAGE * title,
-          bodyLengths[document] / means[0],
-        );
-        const titled = saturated(title, columns.titleLengths[document] / means[1]);
-        counted[document] +=
-          value * (weights.page * page + weights.title * titled + weights.links * saturated(links, 1));
-        if (counts[at + HEADINGS] + counts[at + NAMES]) this.inLabels[document] += value;
-        if (!keyword.isExtra) this.coverage[document] += value;
-        this.occurrences[document] += body + links;
-        counts.fill(0, at, at + FIELDS);
-      }
     }
-    this.queryValue ||= 1;
-    for (let document = 0; document < size; document++) {
-      const links = columns.linkLengths[document] / means[2];
-      counted[document] += (weights.inlinks * this.queryValue * links) / (links + 1);
-    }
-  }
-
-  /** @param {import("./keywords.js").Keyword} keyword @param {(postings: Float32Array, at: number, weight: number) => void} take */
-  #visit({ forms }, take) {
-    for (const [form, counted] of forms) {
-      this.matcher.visit(
-        form,
-        (postings, at, weight) => postings[at + 1] < FIELDS && take(postings, at, counted * weight),
+    const value =
+      keyword.weight *
+      idf(
+        holds.reduce((sum, how) => sum + (how >> 1), 0),
+        size,
       );
+    keyword.value = value;
+    if (!keyword.isExtra) this.queryValue += value;
+    for (let document = 0, at = 0; document < size; document++, at += FIELDS) {
+      if (!holds[document]) continue;
+      const inPage = counts[at + BODY] + rules.page_signals.TITLE_IN_PAGE * counts[at + TITLE];
+      const page = saturated(inPage, bodyLengths[document] / means[0]);
+      const title = saturated(counts[at + TITLE], columns.titleLengths[document] / means[1]);
+      const links = saturated(counts[at + LINKS], 1);
+      const inLabels = counts[at + HEADINGS] + counts[at + NAMES] ? rules.scores.FORESEEN_BY_LABELS : 0;
+      this.counted[document] += value * (weights.page * page + weights.title * title + weights.links * links);
+      this.foreseen[document] += value * (rules.scores.FORESEEN_BY_PAGE * page + inLabels);
+      this.occurrences[document] += counts[at + BODY] + counts[at + LINKS];
+      if (!keyword.isExtra) this.coverage[document] += value;
     }
+    counts.fill(0);
   }
 
   /** The score of each of these addresses. @param {number[]} shown @param {Uint16Array} lacking By document. */
   scores(shown, lacking) {
     const { site, titles, factors } = this;
     const documents = shown.map((address) => site.addresses.documents[address]);
-    const perRank = (rules.scores.WEIGHTS.pagerank * this.queryValue) / rules.pages.PAGERANK_STEPS;
-    const scores = Float64Array.from(
-      documents,
-      (at) => this.counted[at] + perRank * site.columns.pageranks[at],
+    const perRank = rules.scores.WEIGHTS.pagerank * this.queryValue;
+    const scores = new Float64Array(documents.map((at) => this.counted[at] + perRank * this.#pagerank(at)));
+    const gains = documents.map((document) => titles.get(document) ?? 0);
+    const firstPass = scores.map((score, hit) =>
+      gains[hit] ? Number.MAX_VALUE : (score + this.foreseen[documents[hit]]) * factors[documents[hit]],
     );
-    const firstPass = scores.map((score, hit) => {
-      const document = documents[hit];
-      return titles.has(document)
-        ? Number.MAX_VALUE
-        : (score + this.inLabels[document] / 2) * factors[document];
-    });
     let cost = 0;
     const candidates = best(firstPass, rules.scores.MOST_CANDIDATES).filter((hit, rank) => {
       cost += this.occurrences[documents[hit]];
       return rank < rules.scores.LEAST_CANDIDATES || cost < rules.scores.CHEAP_OCCURRENCES;
     });
-    const added = this.#spanScores(candidates.map((hit) => documents[hit]));
+    const added = spanScores(
+      this,
+      candidates.map((hit) => documents[hit]),
+    );
     for (const [number, hit] of candidates.entries()) scores[hit] += added[number];
-    const highest = documents.reduce((most, document, hit) => {
-      scores[hit] *= factors[document];
-      return Math.max(most, scores[hit]);
-    }, 0);
-    const gains = documents.map((document) => titles.get(document) ?? 0);
-    const isTag = this.searched.words.length <= rules.hit_list.LONGEST_TAG;
+    const lowered = scores.map((score, hit) => score * factors[documents[hit]]);
+    const highest = lowered.reduce((most, score) => Math.max(most, score), 0);
+    const mayBeTag = this.searched.words.length <= rules.hit_list.LONGEST_TAG;
     return demoted(
-      scores.map((score, hit) => score + gains[hit] * highest),
+      lowered.map((score, hit) => score + gains[hit] * highest),
       shown,
       documents.map((document) => lacking[document]),
-      gains.map((gain) => !isTag && gain >= rules.page_signals.COMPLETED_TITLE),
+      gains.map((gain) => !mayBeTag && gain >= rules.page_signals.COMPLETED_TITLE),
       site.columns,
     );
   }
+}
 
-  /** What each candidate's sections, labels and lead add. @param {number[]} candidates Documents. */
-  #spanScores(candidates) {
-    const { site, queryValue } = this;
-    const { sectionLengths, headingLengths } = site.columns;
-    const weights = rules.scores.WEIGHTS;
-    const owners = new Int32Array(site.size).fill(-1);
-    for (const [number, document] of candidates.entries()) owners[document] = number;
-    const [added, inTitles] = [0, 0].map(() => new Float64Array(candidates.length));
-    /** @type {Map<number, {owner: number, field: number, length: number, count: number, gain: number, held: number, extra: number, asked: number}>} */
-    const spans = new Map();
-    /** @param {ArrayLike<number>} postings @param {number} at */
-    const spanAt = (postings, at) =>
-      remembered(spans, spanKey(postings, at), () => {
-        const [field, section] = [postings[at + 1], site.firstSections[postings[at]] + postings[at + 2]];
-        const length =
-          field === BODY
-            ? sectionLengths[section]
-            : field === HEADINGS
-              ? headingLengths[section]
-              : postings[at + 4];
-        return {
-          owner: owners[postings[at]],
-          field,
-          length: length || 1,
-          count: 0,
-          gain: 0,
-          held: 0,
-          extra: 0,
-          asked: 0,
-        };
-      });
-    // The first section is always there, for a page that has the words in its title alone.
-    for (const document of candidates)
-      if (site.columns.sectionCounts[document]) spanAt([document, BODY, 0], 0);
-
-    const least = 0.05 * Math.max(...this.keywords.map(({ value }) => value));
-    for (const keyword of this.keywords) {
-      const { value, isExtra, times } = keyword;
-      const [inTitle, leads] = [0, 0].map(() => new Float64Array(candidates.length));
-      /** @type {ReturnType<typeof spanAt>[]} */
-      const holding = [];
-      this.#visit(keyword, (postings, at, weight) => {
-        const [owner, field] = [owners[postings[at]], postings[at + 1]];
-        if (owner < 0 || (field === BODY && value < least)) return;
-        leads[owner] += weight * postings[at + 5];
-        if (field === TITLE) inTitle[owner] = 1;
-        else {
-          const span = spanAt(postings, at);
-          if (!span.count) holding.push(span);
-          span.count += weight * postings[at + 3];
-        }
-      });
-      for (const span of holding) {
-        const [relative, titled] = [span.length / site.meanSectionLength, inTitle[span.owner]];
-        span.gain += value * (saturated(span.count + titled, relative) - saturated(titled, relative));
-        span[isExtra ? "extra" : "held"] += value * Math.min(span.count, 1);
-        span.asked += Math.min(span.count, times);
-        span.count = 0;
-      }
-      for (const owner of candidates.keys()) {
-        inTitles[owner] += value * inTitle[owner];
-        added[owner] += weights.lead * value * saturated(leads[owner] + inTitle[owner], 1);
-      }
+/** How well the query names each document. @param {import("./rewrite.js").Rewrite} searched @param {import("./site.js").Site} site */
+function titleGains({ line, unfinished }, site) {
+  const typed = textKey(line);
+  /** @type {Map<number, number>} */
+  const gains = new Map();
+  const rows = typed
+    ? site.pieces.rows(site.root.titles, typed, unfinished ? typed + LAST_CHARACTER : typed)
+    : [];
+  for (const [key, ids] of rows) {
+    const begun = key.includes(" ", typed.length)
+      ? rules.page_signals.BEGUN_TITLE
+      : rules.page_signals.COMPLETED_TITLE;
+    for (const id of ids.split(" ").map(Number)) {
+      const document = site.documentOf[Math.abs(id)];
+      const whole = id > 0 ? rules.page_signals.WHOLE_TITLE : rules.page_signals.SHORT_TITLE;
+      gains.set(document, Math.max(key === typed ? whole : begun, gains.get(document) ?? 0));
     }
-
-    const tops = candidates.map(() => ({ fields: new Float64Array(FIELDS), passage: 0, near: 0 }));
-    for (const span of spans.values()) {
-      const { owner, field, length, held, extra, asked } = span;
-      const top = tops[owner];
-      if (field === BODY) {
-        span.gain += inTitles[owner] * saturated(1, length / site.meanSectionLength);
-        top.passage = Math.max(top.passage, held + extra);
-      } else span.gain = (queryValue + extra) * (held / queryValue) ** 4 * Math.min(asked / length, 1);
-      top.fields[field] = Math.max(top.fields[field], span.gain);
-    }
-    for (const { owner, field, gain } of spans.values()) {
-      if (field === BODY && gain) tops[owner].near += (gain / tops[owner].fields[BODY]) ** 3;
-    }
-    for (const { both, postings } of this.pairs) {
-      const counts = new Float64Array(candidates.length);
-      for (let at = 0; at < postings.length; at += POSTING) {
-        if (postings[at + 1] === BODY && owners[postings[at]] >= 0)
-          counts[owners[postings[at]]] += postings[at + 3];
-      }
-      const value = weights.nearness * Math.min(both[0].value, both[1].value);
-      for (const [owner, document] of candidates.entries()) {
-        added[owner] += value * saturated(counts[owner], site.bodyLengths[document] / site.means[0]);
-      }
-    }
-    return tops.map(
-      ({ fields, passage, near }, owner) =>
-        added[owner] +
-        fields[BODY] * (weights.section + weights["further sections"] * Math.log1p(near)) +
-        weights.passage * passage +
-        weights.heading * fields[HEADINGS] +
-        weights.name * fields[NAMES] +
-        weights["link label"] * fields[LINKS],
-    );
   }
+  return gains;
 }
 
 /** The indexes of the highest scores, highest first. Of equal ones, the earlier goes first. @param {Float64Array} scores @param {number} count */
@@ -275,13 +179,10 @@ export function best(scores, count) {
 function demoted(scores, shown, lacking, named, columns) {
   const hasOriginal = shown.some((at, hit) => named[hit] && columns.roles[at] === ORIGINAL);
   const roles = shown.map((at, hit) => (named[hit] && !hasOriginal ? ORIGINAL : columns.roles[at]));
+  const factors = rules.adjusting.ROLE_FACTORS;
   const lowered = scores.map((score, hit) => {
     const rank = columns.versionRanks[shown[hit]];
-    return (
-      score *
-      rules.adjusting.ROLE_FACTORS[roles[hit]] *
-      (rank ? rules.adjusting.OLD_VERSION - 0.001 * Math.log1p(rank) : 1)
-    );
+    return score * factors[roles[hit]] * (rank ? rules.adjusting.OLD_VERSION - 0.001 * Math.log1p(rank) : 1);
   });
   for (const level of new Set(lacking.filter((_, hit) => roles[hit] === REPEAT))) {
     const isLowered = (/** @type {number} */ hit) => roles[hit] === REPEAT && lacking[hit] === level;

@@ -1,19 +1,15 @@
 // Which sections of a hit to show, as querier/ranking/sections.py chooses them.
 
-import { idf, saturated, wordsBetween } from "./keywords.js";
+import { idf, saturated } from "./keywords.js";
 import { BODY, HEADINGS, TITLE } from "./lexicon.js";
-import { patternOf, patterns } from "./matching.js";
+import { patterns } from "./matching.js";
 import { textOf } from "./parser.js";
-import { remembered, together } from "./pieces.js";
+import { together } from "./pieces.js";
 import { rules } from "./rules.js";
+import { closeness, isAbove, proseWeight, weighted } from "./span-scores.js";
 import { isUnspaced } from "./words.js";
 
 export const TOP = -1; // In place of a section: the top of the page.
-
-/**
- * @typedef {import("./matching.js").Pattern} Pattern
- * @typedef {Map<number, Float32Array[]>} Counts By document: for the body, the title and the headings, each span's.
- */
 
 /** The whole query as a phrase, if it is long enough to have been copied from a page. @param {import("./query-words.js").Word[]} asked */
 export function verbatimOf(asked) {
@@ -23,123 +19,134 @@ export function verbatimOf(asked) {
 }
 
 /**
- * For each document, some of its sections, the best first. The first is TOP if the title has it all.
- * @param {number[]} documents @param {import("./query-words.js").Word[]} asked @param {import("./matching.js").Matcher} matcher
+ * By document: the counts in each span of its body, title and headings. Two patterns may find the same
+ * occurrences, so the higher count is taken.
+ * @param {import("./matching.js").Pattern[]} wanted @param {number[]} documents
+ * @param {import("./matching.js").Matcher} matcher
+ */
+function countsOf(wanted, documents, matcher) {
+  const { size, columns } = matcher.site;
+  const blank = () => {
+    /** @type {(Float32Array[] | undefined)[]} */
+    const counts = Array(size).fill(undefined);
+    for (const at of documents) {
+      counts[at] = [BODY, TITLE, HEADINGS].map(() => new Float32Array(columns.sectionCounts[at] + 1));
+    }
+    return counts;
+  };
+  const [first = blank(), ...others] = together(wanted, (each) => {
+    const counts = blank();
+    matcher.visit(each, (postings, at) => {
+      const own = counts[postings[at]]?.[postings[at + 1]];
+      if (own) own[postings[at + 2]] += postings[at + 3];
+    });
+    return counts;
+  });
+  return documents.map((at) =>
+    (first[at] ?? []).map((own, field) =>
+      others.reduce(
+        (most, counts) => most.map((count, span) => Math.max(count, counts[at]?.[field][span] ?? 0)),
+        own,
+      ),
+    ),
+  );
+}
+
+/**
+ * For each document, some of its sections, the best first. That is TOP if the title has every word.
+ * @param {number[]} documents @param {import("./query-words.js").Word[]} asked
+ * @param {import("./matching.js").Matcher} matcher
  */
 export function bestSections(documents, asked, matcher) {
   const { site } = matcher;
-
-  /** Where two patterns find the same occurrences, they count once. @param {Pattern[]} wanted */
-  function countsOf(wanted) {
-    const blank = (/** @type {number} */ document) =>
-      [BODY, TITLE, HEADINGS].map(() => new Float32Array(site.columns.sectionCounts[document] + 1));
-    const all = together(wanted, (each) => {
-      /** @type {Counts} */
-      const counts = new Map(documents.map((document) => [document, blank(document)]));
-      matcher.visit(each, (postings, at) => {
-        const own = counts.get(postings[at])?.[postings[at + 1]];
-        if (own) own[postings[at + 2]] += postings[at + 3];
-      });
-      return counts;
-    });
-    return (/** @type {number} */ document) =>
-      blank(document).map((own, field) =>
-        all.reduce(
-          (most, counts) => most.map((count, at) => Math.max(count, counts.get(document)?.[field][at] ?? 0)),
-          own,
-        ),
-      );
-  }
-
-  const distinct = [...new Map(asked.map((word) => [word.query.key, word])).values()];
+  // A filler that scores nothing is not worth fetching.
+  const distinct = [
+    ...new Map(asked.filter((word) => word.weight).map((word) => [word.query.key, word])).values(),
+  ];
   const rarities = distinct.map((word) => (word.filler ? 0 : idf(matcher.count(word.query), site.size)));
   const rarest = Math.max(0, ...rarities);
   if (!rarest) return documents.map(() => [TOP]);
-  const found = together(distinct, (word, number) => ({
-    word,
-    value: word.filler ? rules.sections.FILLER_VALUE * rarest : rarities[number],
-    times: asked.filter(({ query }) => query.key === word.query.key).length,
-    // A filler that scores nothing is not worth fetching.
-    counts: countsOf(word.weight ? word.texts.flatMap(patterns) : []),
-  })).filter(({ word }) => word.weight);
-  const content = found.filter(({ word }) => !word.filler);
-  const pairs = together(content.slice(1), ({ word }, number) => {
-    const row = wordsBetween(asked, content[number].word.position, word.position + word.width);
-    return countsOf(row.length > 1 && row.length <= 3 ? [patternOf(row, "near")] : []);
-  });
-  /** @type {Map<number, ReturnType<typeof countsOf>>} */
-  const lazily = new Map();
-
-  return together(documents, (document) => {
-    const [lengths, headingLengths, code] = ["sectionLengths", "headingLengths", "code"].map((name) =>
-      site.ofSections(name, document),
-    );
-    const parents = site.parents(document);
-    const own = found.map(({ word, value, times, counts }) => {
-      const [body, title, headings] = counts(document);
+  const counts = together(distinct, (word) => countsOf(word.texts.flatMap(patterns), documents, matcher));
+  const byDocument = documents.map((_, rank) =>
+    distinct.map((word, number) => {
+      const [body, title, headings] = counts[number][rank];
+      const times = asked.filter(({ query }) => query.key === word.query.key).length;
       const inTitle = title[0] >= times;
-      return {
-        isContent: !word.filler,
-        times,
-        body,
-        headings,
-        inTitle,
-        value: value * (inTitle ? rules.sections.IN_TITLE : 1),
-      };
-    });
-    const meant = own.filter((each) => each.isContent);
-    const total = own.reduce((sum, { value }) => sum + value, 0);
-    const near = pairs.map((counts) => counts(document)[BODY]);
-    const hasAll = lengths.some((_, section) => meant.every(({ body }) => body[section]));
-    const quoted = (hasAll ? remembered(lazily, 0, () => countsOf(verbatimOf(asked))) : countsOf([]))(
-      document,
-    );
+      const value =
+        (word.filler ? rules.sections.FILLER_VALUE * rarest : rarities[number]) *
+        (inTitle ? rules.sections.IN_TITLE : 1);
+      return { isContent: !word.filler, times, body, headings, inTitle, value };
+    }),
+  );
+  const mayBeQuoted = byDocument.some((own) =>
+    own[0].body.some((_, at) => own.every(({ body }) => body[at])),
+  );
+  const quoted = countsOf(mayBeQuoted ? verbatimOf(asked) : [], documents, matcher);
 
-    const scored = parents.slice(0, site.quotable(document)).flatMap((_, section) => {
-      if (!meant.some(({ body }) => body[section])) return [];
-      const signals = {
-        text: 0,
-        coverage: 0,
-        pairs: 0,
-        heading: 0,
-        fit: 0,
-        verbatim: quoted[BODY][section] && total,
-      };
-      let [inTrail, headingWords] = [0, 0];
-      for (const { isContent, times, body, headings, inTitle, value } of own) {
-        let isAbove = inTitle;
-        for (let at = parents[section]; at >= 0; at = parents[at]) isAbove ||= headings[at] > 0;
-        const count = isContent ? body[section] : 0;
-        signals.text += value * saturated(count, (lengths[section] || 1) / site.meanSectionLength);
-        if (count || isAbove) signals.coverage += value;
-        if (headings[section]) signals.heading += value;
-        if (headings[section] || isAbove) inTrail += value;
-        headingWords += Math.min(headings[section], times);
-      }
-      signals.text *= 1 - ((1 - rules.sections.IN_CODE) * code[section]) / 100;
-      for (const [number, counts] of near.entries()) {
-        if (counts[section]) signals.pairs += Math.min(meant[number].value, meant[number + 1].value);
-      }
-      if (meant.some(({ headings, inTitle }) => headings[section] && !inTitle)) {
-        signals.fit =
-          total * (inTrail / total) ** 4 * Math.min(headingWords / (headingLengths[section] || 1), 1);
-      }
-      const score = Object.entries(signals).reduce(
-        (sum, [name, value]) => sum + rules.sections.SECTION_WEIGHTS[name] * value,
-        0,
-      );
-      return { section, score, coverage: signals.coverage };
-    });
-    const ranked = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+  return documents.map((document, rank) => {
+    const [own, verbatim] = [byDocument[rank], quoted[rank]];
+    const ranked = scoredSections(own, verbatim[BODY], document, site).sort((a, b) => b.score - a.score);
     const isNamed =
-      meant.every(({ inTitle }) => inTitle) && (quoted[TITLE][0] || !quoted[BODY].some(Boolean));
+      own.every(({ isContent, inTitle }) => inTitle || !isContent) &&
+      (verbatim[TITLE][0] || !verbatim[BODY].some(Boolean)) &&
+      !ranked.some(({ isAskedFor }) => isAskedFor);
+    const least = isNamed ? Infinity : rules.sections.FURTHER_COVERAGE * ranked[0]?.coverage;
     const chosen = ranked
-      .filter(({ section, coverage }) =>
-        isNamed
-          ? parents[section] >= 0 && meant.every(({ headings }) => headings[section])
-          : coverage >= rules.sections.FURTHER_COVERAGE * ranked[0].coverage,
-      )
+      .filter(({ isHeaded, coverage }) => isHeaded || coverage >= least)
       .map(({ section }) => section);
     return (isNamed || !chosen.length ? [TOP, ...chosen] : chosen).slice(0, rules.sections.MOST_SECTIONS);
+  });
+}
+
+/**
+ * @param {{isContent: boolean, times: number, body: Float32Array, headings: Float32Array, inTitle: boolean,
+ *   value: number}[]} own The query's words in one document.
+ * @param {Float32Array} verbatim @param {number} document @param {import("./site.js").Site} site
+ */
+function scoredSections(own, verbatim, document, site) {
+  const { lengths, headingLengths, levels, code, parents, quotable } = site.outline(document);
+  const content = own.filter(({ isContent }) => isContent);
+  const total = own.reduce((sum, { value }) => sum + value, 0);
+  const holding = [...lengths.keys()].filter((at) => at < quotable && own.some(({ body }) => body[at]));
+  return holding.flatMap((section) => {
+    const [length, prose] = [lengths[section] || 1, proseWeight(code[section])];
+    const signals = {
+      text: 0,
+      coverage: 0,
+      pairs: 0,
+      heading: 0,
+      fit: 0,
+      verbatim: verbatim[section] && total,
+    };
+    let [trailValue, headingWords, added, isInTrail] = [0, 0, 0, true];
+    for (const { isContent, times, body, headings, inTitle, value } of own) {
+      const inTrail = inTitle || headings[section] > 0 || isAbove(parents, section, (at) => headings[at]);
+      const count = isContent ? body[section] : 0;
+      signals.text += prose * value * saturated(count, length / site.meanSectionLength);
+      if (count || inTrail) signals.coverage += value;
+      if (headings[section]) signals.heading += value;
+      // Two fillers add as much as a content word, as in "How to use it".
+      if (headings[section] && !inTitle) added += isContent ? 2 : 1;
+      if (inTrail) trailValue += value;
+      isInTrail &&= inTrail;
+      headingWords += Math.min(headings[section], times);
+    }
+    for (const [number, right] of content.slice(1).entries()) {
+      const left = content[number];
+      const near = closeness(left.body[section] * right.body[section], rules.sections.NEAR, length);
+      signals.pairs += prose * Math.min(left.value, right.value) * near;
+    }
+    const kind = levels[section] > 6 ? rules.sections.DEFINED_TERM : 1;
+    const precision = Math.min(headingWords / (headingLengths[section] || 1), 1) * kind;
+    if (added > 1) signals.fit = total * (trailValue / total) ** 4 * precision;
+    const isAskedFor = added > 1 && isInTrail;
+    if (!isAskedFor && !content.some(({ body }) => body[section])) return [];
+    return {
+      section,
+      score: weighted(signals, rules.sections.SECTION_WEIGHTS),
+      coverage: signals.coverage,
+      isAskedFor,
+      isHeaded: parents[section] >= 0 && content.every(({ headings }) => headings[section]),
+    };
   });
 }

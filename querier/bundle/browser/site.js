@@ -12,6 +12,8 @@ import { rules } from "./rules.js";
  * @typedef {{page: Page, first: number, above: Record<number, string>, sections: [string, string][],
  *   made: Map<unknown, any>}} Part
  *   Some sections of a page, each as its anchor and text, and the headings of the earlier ones that hold them.
+ * @typedef {Record<"lengths" | "headingLengths" | "levels" | "code", Uint32Array> &
+ *   {parents: number[], quotable: number}} Outline
  */
 
 export class Site {
@@ -21,6 +23,8 @@ export class Site {
   documentOf = [];
   /** @type {Map<string, Map<string, number>>} */
   #fillers = new Map();
+  /** @type {Map<number, Outline>} */
+  #outlines = new Map();
   #partIds;
 
   /** @param {import("./pieces.js").Pieces} pieces @param {string} rootName @param {URL} folder The site's. */
@@ -33,7 +37,13 @@ export class Site {
       this.columns[name] = numbers.subarray(start, start + size);
       start += size;
     }
-    const { ids, sectionCounts, sectionLengths, partIds } = this.columns;
+    const { ids, sectionCounts, textLengths, headingLengths, partIds } = this.columns;
+    // A longer text has only the logarithm of its length.
+    const sectionLengths = textLengths.map((kept, at) => {
+      const isExact = kept < rules.pages.EXACT_LENGTHS;
+      return headingLengths[at] + (isExact ? kept : Math.round(2 ** (kept / rules.pages.LENGTH_STEPS)));
+    });
+    this.columns.sectionLengths = sectionLengths;
     this.size = ids.length;
     ids.forEach((id, document) => {
       this.documentOf[id] = document;
@@ -43,6 +53,8 @@ export class Site {
     /** Each document's first section, in the columns of sections. */
     this.firstSections = totals(sectionCounts);
     const places = totals(sectionLengths);
+    /** How many words come before each section. */
+    this.places = places;
     this.bodyLengths = ids.map(
       (_, at) => places[this.firstSections[at + 1]] - places[this.firstSections[at]],
     );
@@ -76,26 +88,33 @@ export class Site {
     );
   }
 
-  /** How many of a document's sections a snippet may show. The others come last. @param {number} document */
-  quotable(document) {
-    return this.columns.sectionCounts[document] - this.columns.unquotable[document];
-  }
-
-  /** For each section of a document, the one that it is a part of, or -1. @param {number} document */
-  parents(document) {
-    const levels = this.ofSections("levels", document);
-    /** @type {number[]} */
-    const open = [];
-    return Array.from(levels, (level, section) => {
-      if (!level) return -1;
-      while (levels[open[open.length - 1]] >= level) open.pop();
-      return open[open.push(section) - 2] ?? -1;
+  /** A document's sections. Those that a snippet may not show come last. @param {number} document */
+  outline(document) {
+    return remembered(this.#outlines, document, () => {
+      const { columns, firstSections } = this;
+      const [lengths, headingLengths, levels, code] = [
+        "sectionLengths",
+        "headingLengths",
+        "levels",
+        "code",
+      ].map((name) => columns[name].subarray(firstSections[document], firstSections[document + 1]));
+      /** @type {number[]} */
+      const open = [];
+      /** The section that each is a part of, or -1. */
+      const parents = Array.from(levels, (level, section) => {
+        if (!level) return -1;
+        while (levels[open[open.length - 1]] >= level) open.pop();
+        return open[open.push(section) - 2] ?? -1;
+      });
+      return {
+        lengths,
+        headingLengths,
+        levels,
+        code,
+        parents,
+        quotable: levels.length - columns.unquotable[document],
+      };
     });
-  }
-
-  /** One document's part of a column of sections. @param {string} name @param {number} document */
-  ofSections(name, document) {
-    return this.columns[name].subarray(this.firstSections[document], this.firstSections[document + 1]);
   }
 
   /** The part of a page that has a section. @param {number} document @param {number} section @returns {Part} */

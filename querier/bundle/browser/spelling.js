@@ -1,10 +1,10 @@
 // Finds the misspelt words of a query and what was meant, as querier/query/spelling.py does.
 
-import { hashOf } from "./lexicon.js";
 import { changed, group, textOf } from "./parser.js";
-import { bucketOf, remembered, together } from "./pieces.js";
+import { remembered, together } from "./pieces.js";
 import { rules } from "./rules.js";
-import { placeOf } from "./stems.js";
+import { weighted } from "./span-scores.js";
+import { isReal } from "./stems.js";
 import { fold, isAlpha, isUnspaced, isUpper, split, words } from "./words.js";
 
 /**
@@ -74,13 +74,6 @@ export function suggestions(asked, matcher) {
     isCorrectable(text.tokens[0]) && !matcher.count(text) ? text : [],
   );
   return corrections(unknown.flat(), context, rules.spelling.SUGGESTED_ABOVE, matcher);
-}
-
-/** Whether a word list of the site's languages, or of English, has the word. @param {string} word @param {Site} site */
-function isReal(word, { pieces, root }) {
-  const hash = hashOf(word.toLowerCase());
-  const { numbers } = pieces.get(bucketOf(pieces.get(root.unknown).head.listed, hash));
-  return placeOf(hash >>> rules.words.UNLISTED_BITS, numbers) >= 0;
 }
 
 /** @param {Text} text @param {Text[]} context @param {Matcher} matcher */
@@ -231,10 +224,7 @@ function oddsOf(typed, { spelling, documents, isListed }, unfinished, site) {
   const prior = { base: 1, "log documents": Math.log(documents), listed: isListed ?? isReal(spelling, site) };
   const whole = fold(spelling);
   const odds = [whole, ...(unfinished ? startsOf(whole, typed) : [])].map((meant) =>
-    Object.entries({ ...prior, ...differences(typed, meant) }).reduce(
-      (sum, [name, value]) => sum + rules.spelling.TYPO_WEIGHTS[name] * +value,
-      0,
-    ),
+    weighted({ ...prior, ...differences(typed, meant) }, rules.spelling.TYPO_WEIGHTS),
   );
   return Math.max(...odds);
 }
@@ -251,7 +241,10 @@ function differences(typed, meant) {
     edits: isLong && !soundEdits ? Math.min(edits, rules.spelling.BY_EAR) : edits,
     "sound edits": soundEdits,
     "foreign letters": [...new Set(typed)].filter((letter) => !meant.includes(letter)).length,
-    "extra letters": Math.max(Math.min(typed.length - meant.length, undoubled(typed).length - undoubled(meant).length), 0),
+    "extra letters": Math.max(
+      Math.min(typed.length - meant.length, undoubled(typed).length - undoubled(meant).length),
+      0,
+    ),
     "first letter": typed[0] !== meant[0] && typed.slice(0, 2) !== meant[1] + meant[0],
     anagram: `${[...typed].sort()}` === `${[...meant].sort()}`,
     "next key":

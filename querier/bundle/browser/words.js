@@ -146,7 +146,7 @@ export function withParts(word) {
   /** @type {string[]} */
   let parts = word.match(PARTS) ?? [];
   if (parts.length > MOST_PARTS) parts = (isCamelCase && word.match(CAMEL_PARTS)) || [];
-  return [word, ...parts.filter((part) => part.length > 1 || /\p{Nd}/u.test(part))];
+  return [word, ...parts.filter((part) => part.length > 1 || /[\p{Nd}¹²³⁰⁴-⁹₀-₉]/u.test(part))];
 }
 
 /** The operators and emoji of a text. @param {string} text */

@@ -36,7 +36,9 @@ _NESTS = {bird: f"The {bird} builds its nest in the reeds by the weir." for bird
 _TEASERS = "".join(f"<h2><a href=/{bird}>About the {bird}</a></h2><p>{text}" for bird, text in _NESTS.items())
 
 CLUB = {
-    "": page("Boat club", "<p>Welcome aboard. See <a href=/mooring>mooring permits</a> and <a href=/api>API</a>."),
+    "": page(
+        "Boat club", "<p>Welcome aboard. See <a href=/mooring>mooring permits</a> and <a href=/api>API</a>."
+    ),
     "mooring": page(
         "2.1. Mooring | Boat club",
         "<h1>Mooring</h1><p>Every boat in the harbour needs a berth, and the harbour master gives one out."
@@ -46,15 +48,21 @@ CLUB = {
         f"<h2 id=storms>Storms</h2><p>{'The wind rises over the water. ' * 30}Double the lines at high tide."
         "<p data-nosnippet>The gate code is swordfish.",
     ),
-    "tides": page("Tide tables", "<p>The tide is high at noon. A red fox sleeps, and a fox jumps. Running water."),
-    "fox": page("Wildlife", "<p>A red fox jumps over the maintenance shed 🦊 by the café, in a “quiet” year."),
+    "tides": page(
+        "Tide tables", "<p>The tide is high at noon. A red fox sleeps, and a fox jumps. Running water."
+    ),
+    "fox": page(
+        "Wildlife", "<p>A red fox jumps over the maintenance shed 🦊 by the café, in a “quiet” year."
+    ),
     "api": page(
         "Reference",
         "<h2 id=read>ReadTimeoutError</h2><p>Raised by <code>net.Client.fetchPage</code> after max_wait_time."
         "<h2 id=rm>Removing files</h2><pre>rm -rf cache --force\nstd::vector&lt;int&gt; a -&gt; b</pre>"
         "<p>Written in C++ and C#, for Wi-Fi part BCM2711 and version 3.11. Take a backup first.",
     ),
-    "leave": page("Vacation", "<p>Ask for paid time off a week ahead. Explicitly name the parties you visit."),
+    "leave": page(
+        "Vacation", "<p>Ask for paid time off a week ahead. Explicitly name the parties you visit."
+    ),
     "en/v1/backup": page("Backup", "Take a snapshot on tape."),
     "en/v2/backup": page("Backup", "Take a snapshot on disk."),
     "de/v2/backup": page("Sicherung", "Einen snapshot erstellen. Die Häuser stehen am Segelhafen.", "de-DE"),
@@ -63,8 +71,12 @@ CLUB = {
     "en/v1/vpn": page("VPN", "Install the tunnel."),
     "en/v2/vpn": page("VPN", "Install the tunnel."),
     "en/v1/fax": page("Fax", "Plug in the modem."),
-    "spring": page("Spring", "regatta regatta <p data-tse-filter='boat:Big Yacht'>", head=dated("2021-05-01")),
-    "summer": page("Summer", "The regatta is on. <b data-tse-filter=boat>dinghy</b>", head=dated("2024-06-02")),
+    "spring": page(
+        "Spring", "regatta regatta <p data-tse-filter='boat:Big Yacht'>", head=dated("2021-05-01")
+    ),
+    "summer": page(
+        "Summer", "The regatta is on. <b data-tse-filter=boat>dinghy</b>", head=dated("2024-06-02")
+    ),
     "http://wiki.docs.test:81/Caf%C3%A9/menu": page("Menu", "regatta lunch"),
     "app/#/guide": page("Guide", "<h2 id=knots>Knots</h2><p>Tie a bowline round the bollard."),
     "tag/reeds": page("Reeds", _TEASERS),

@@ -1,0 +1,139 @@
+"""`tse bundle` on a built site."""
+
+import shutil
+
+import pytest
+
+from tests.commands import tse
+from tests.corpus import indexed
+from tests.querier.bundle import node
+from tests.querier.bundle.sites import page
+from tse.bundling import bundle_folder
+from tse_common.errors import TseError
+
+SITE = {
+    "index.html": page("Boat club", "<p>Welcome aboard."),
+    "mooring/index.html": page("Mooring", "<h2 id=fees>Fees</h2><p>Renew your permit each spring."),
+    "news/tides.html": page("Tides", "<p>The tide is high in spring."),
+}
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return tmp_path / "cache"
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+    return folder
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def links(site, query):
+    return [hit["link"].removeprefix(site.as_uri()) for hit in node.search(site / "tse", query)[0]["hits"]]
+
+
+def test_hits_are_relative_to_the_folder_wherever_it_goes(tmp_path):
+    site = write(tmp_path / "site", SITE)
+    assert "Bundled 3 pages" in tse("bundle", site).stderr
+    assert {name.split("/")[0] for name in files_in(site).keys() - SITE.keys()} == {"tse"}
+    assert links(site.rename(tmp_path / "moved"), "permit") == ["/mooring/#fees"]
+
+
+def test_a_second_run_changes_nothing_and_does_not_read_its_own_output(tmp_path):
+    site = write(tmp_path / "site", SITE)
+    assert "Added the search box to 3 pages" in tse("bundle", site, "--inject").stderr
+    first = files_in(site)
+    said = tse("bundle", site, "--inject").stderr
+    assert "3 unchanged" in said
+    assert "Bundled 3 pages" in said
+    assert files_in(site) == first
+
+
+def test_the_bytes_do_not_depend_on_the_history_or_the_place_of_a_folder(tmp_path):
+    gone = {f"old/{number}.html": page(f"Old {number}", f"<p>Story {number}.") for number in range(30)}
+    site = write(tmp_path / "site", gone | {"news/tides.html": page("Tides", "<p>Soon.")})
+    tse("bundle", site)
+    shutil.rmtree(site / "old")
+    copies = {name: SITE["news/tides.html"] for name in ("a/tides.html", "z/tides.html")}
+    tse("bundle", write(site, SITE | copies))
+    tse("bundle", write(tmp_path / "other", SITE | copies))
+    assert files_in(site) == files_in(tmp_path / "other")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<head><title>a</title></HEAD><body>b", "<head><title>a</title>§</HEAD><body>b"),
+        (
+            "<!-- </head> --><script>'</head>'</script><body>b",
+            "<!-- </head> --><script>'</head>'</script>§<body>b",
+        ),
+        ("<!doctype html><title>a</title>\r\n<p>b", "<!doctype html><title>a</title>\r\n<p>b§"),
+        ("<head></head><code>tse/embed.js</code>", "<head>§</head><code>tse/embed.js</code>"),
+        ("<head></head><script defer src='/docs/tse/embed.js'></script>", None),
+        ("<li>A fragment that a script loads", None),
+    ],
+)
+def test_inject_adds_one_line_and_changes_nothing_else(tmp_path, before, after):
+    site = write(tmp_path / "site", SITE | {"a/b/page.html": before})
+    tse("bundle", site, "--inject")
+    line = '<script src="../../tse/embed.js" defer></script>'
+    assert (site / "a/b/page.html").read_bytes().decode() == (after or before).replace("§", line)
+
+
+def test_links_count_under_the_address_that_the_home_page_gives(tmp_path):
+    home = page(
+        "Club", "<a href=/docs/b.html>berths</a>", head="<link rel=canonical href=https://club.test/docs/>"
+    )
+    alike = {f"{name}.html": page(name, f"<p>The berths of pier {name}.") for name in "ab"}
+    site = write(tmp_path / "site", alike | {"index.html": home})
+    tse("bundle", site)
+    assert links(site, "berths")[0] == "/b.html"
+
+
+def test_a_plugin_runs_it_as_a_child_and_may_exclude_pages(tmp_path):
+    site = write(tmp_path / "site", SITE)
+    bundle_folder(site, exclude=["^/news/", "nothing"])
+    assert links(site, "spring") == ["/mooring/#fees"]
+    with pytest.raises(TseError, match="not a regular expression"):
+        bundle_folder(site, exclude=["("])
+
+
+def test_working_files_go_when_their_site_has_gone(tmp_path, cache):
+    for name in ("first", "second"):
+        site = write(tmp_path / name, SITE)
+        tse("bundle", site)
+        shutil.rmtree(site)
+    assert len(list(tmp_path.rglob("bundles/*"))) == 1
+
+
+def test_an_index_says_how_many_private_pages_it_left_out(tmp_path):
+    index = indexed(tmp_path, SITE, readers={"/news/": ["members"]})
+    assert "Left out 1 private page" in tse("bundle", index, tmp_path / "out").stderr
+
+
+def test_mistakes_are_named_and_change_nothing(tmp_path):
+    index = indexed(tmp_path, SITE)
+    site = write(tmp_path / "site", SITE | {"tse/mine.html": page("Mine", "<p>About TSE.")})
+    empty = write(tmp_path / "empty", {"style.css": ""})
+    before = files_in(site)
+    for arguments, cause in [
+        ([site, "--inject"], "did not write it"),
+        ([index], "name the folder to write"),
+        ([index, tmp_path / "out", "--inject"], "for a built site"),
+        ([site, tmp_path / "out"], "no TSE index"),
+        ([tmp_path / "missing"], "no folder"),
+        (["https://club.test/"], "from a folder or from a local index"),
+        ([empty], "has no pages"),
+    ]:
+        assert cause in tse("bundle", *arguments, status=1).stderr
+    assert files_in(site) == before
+    assert not (tmp_path / "out").exists()
