@@ -24,7 +24,7 @@ PAGERANK_STEPS = 100  # PageRank r is kept as a whole number: r / (r + 1), times
 EXACT_LENGTHS = 16  # Of a longer text, the length is kept as its binary logarithm,
 LENGTH_STEPS = 4  # times this.
 
-_CODE_STEP = 20  # The percentage of code is rounded to this.
+_CODE_STEP = 10  # The percentage of code is rounded to this.
 _TEXT_BYTES = 8_000
 _MOST_TEXT_PIECES = 8_000
 _TITLE_BYTES = 4_000

@@ -124,7 +124,8 @@ def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> dict[str, Any]:
     word_hashes = hashes([*site.vocabulary, ""])
     goes_on = np.append((spans.of_place[1:] == spans.of_place[:-1]) & (word_at[1:] >= 0), [False, False])
     is_label = np.isin(spans.fields, (Field.NAMES, Field.LINKS))
-    places = np.flatnonzero(goes_on[: len(word_at)] & (word_at >= 0) & ~is_label[spans.of_place])
+    places = np.flatnonzero(goes_on[: len(word_at)] & (word_at >= 0))
+    places = places[~is_label[spans.of_place[places]]]
     first, second = word_at[places], word_at[places + 1]
     thirds = (mixed(word_hashes) >> 32 - third_bits)[word_at.take(places + 2, mode="clip")]
     keys = mixed(word_hashes[first] * powers(lengths)[second] + word_hashes[second])

@@ -1,13 +1,14 @@
 """`tse bundle` on a built site."""
 
+import os
 import shutil
 
 import pytest
 
 from tests.commands import tse
-from tests.corpus import indexed
+from tests.corpus import indexed, run
 from tests.querier.bundle import node
-from tests.querier.bundle.sites import page
+from tests.querier.bundle.sites import GERMAN, page
 from tse.bundling import bundle_folder
 from tse_common.errors import TseError
 
@@ -63,8 +64,9 @@ def test_the_bytes_do_not_depend_on_the_history_or_the_place_of_a_folder(tmp_pat
     tse("bundle", site)
     shutil.rmtree(site / "old")
     copies = {name: SITE["news/tides.html"] for name in ("a/tides.html", "z/tides.html")}
-    tse("bundle", write(site, SITE | copies))
-    tse("bundle", write(tmp_path / "other", SITE | copies))
+    files = SITE | {f"de/{name}.html": body for name, body in GERMAN.items()} | copies
+    tse("bundle", write(site, files))
+    run("tse", "bundle", write(tmp_path / "other", files), env=os.environ | {"PYTHONHASHSEED": "1"})
     assert files_in(site) == files_in(tmp_path / "other")
 
 

@@ -93,8 +93,9 @@ function knownParts(text, matcher) {
   const [token] = text.tokens;
   let parts = words(token);
   const mayBeCompound = parts.length > 1 || rules.morphology.COMPOUNDING.includes(matcher.site.languages[0]);
-  if (!mayBeCompound || text.quoted || text.prefix || isUnspaced(token) || matcher.count(text)) return [text];
+  if (!mayBeCompound || text.quoted || isUnspaced(token) || matcher.count(text)) return [text];
   if (parts.length === 1) parts = splitCompound(token, matcher);
-  else if (matcher.count(textOf(parts.join(""))) || !parts.every((part) => matcher.has(part))) parts = [];
+  else if (text.prefix || matcher.count(textOf(parts.join(""))) || !parts.every((part) => matcher.has(part)))
+    parts = [];
   return parts.length ? parts.map((part) => textOf(part)) : [text];
 }

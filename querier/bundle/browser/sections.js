@@ -136,14 +136,17 @@ function scoredSections(own, verbatim, document, site) {
       const near = closeness(left.body[section] * right.body[section], rules.sections.NEAR, length);
       signals.pairs += prose * Math.min(left.value, right.value) * near;
     }
-    const kind = levels[section] > 6 ? rules.sections.DEFINED_TERM : 1;
+    const kind = levels[section] > rules.sections.DEEPEST_HEADING ? rules.sections.DEFINED_TERM : 1;
     const precision = Math.min(headingWords / (headingLengths[section] || 1), 1) * kind;
     if (added > 1) signals.fit = total * (trailValue / total) ** 4 * precision;
     const isAskedFor = added > 1 && isInTrail;
     if (!isAskedFor && !content.some(({ body }) => body[section])) return [];
     return {
       section,
-      score: weighted(signals, rules.sections.SECTION_WEIGHTS),
+      score: weighted(
+        { ...signals, coverage: signals.coverage ** 2 / total },
+        rules.sections.SECTION_WEIGHTS,
+      ),
       coverage: signals.coverage,
       isAskedFor,
       isHeaded: parents[section] >= 0 && content.every(({ headings }) => headings[section]),

@@ -16,7 +16,7 @@ import { rules } from "./rules.js";
  */
 
 /** What a match in a section counts for: less the more of it is code. @param {number} code A percentage. */
-export const proseWeight = (code) => 1 - ((1 - rules.sections.IN_CODE) * code) / 100;
+export const proseWeight = (code) => 1 - (1 - rules.sections.IN_CODE) * (code / 100) ** 2;
 
 /**
  * How likely a word is to stand within some distance of another. Words of one query go together, so that is

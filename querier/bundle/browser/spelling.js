@@ -142,6 +142,7 @@ function candidates(text, matcher) {
     const { site } = matcher;
     const typed = fold(text.tokens[0]);
     const onSite = matcher.count(text) > 0;
+    const isSiteWord = matcher.has(typed);
     /** @type {number[]} */
     const lengths = !onSite && site.root.hasList ? rules.spelling.LENGTHS_FOR_MORE_EDITS : [];
     const edits = 1 + lengths.filter((length) => typed.length >= length).length;
@@ -151,7 +152,7 @@ function candidates(text, matcher) {
     const possible = together(close, (word) => {
       if (hasDigit(word.spelling) && !hasDigit(typed)) return [];
       if (
-        onSite &&
+        isSiteWord &&
         word.documents < rules.spelling.COMMON &&
         matcher.prominence(textOf(word.spelling)) < rules.spelling.COMMON
       )

@@ -36,7 +36,7 @@ PARTS = (
 CLUB_QUERIES = [
     *("permit", "renewing", "runs", "party", "how do I renew my permit", "mooring late payment", "Mooring"),
     *("payment", "early payment", "tide tables", "the", "", "?", "zzzz", "permit zzzz", "cafe", "café", "🦊"),
-    *("maintenence", "amintenance", "naintenance", "explicitely", "cors", "maintena", "harbor master", "foz"),
+    *("maintenence", "amintenance", "naintenance", "explicit", "cors", "maintena", "harbor master", "foz"),
     *("TimeoutError", "Client.fetchPage", "fetchpage", "max_wait_time", "wait_time", "max_wiat_time", "2711"),
     *("rm -rf", "--force", "-rf", "std::vector", "->", "c++", "C#", "wifi", "3.11", "payslip", "back up"),
     *(
