@@ -63,7 +63,7 @@ def test_the_bytes_do_not_depend_on_the_history_or_the_place_of_a_folder(tmp_pat
     site = write(tmp_path / "site", gone | {"news/tides.html": page("Tides", "<p>Soon.")})
     tse("bundle", site)
     shutil.rmtree(site / "old")
-    copies = {name: SITE["news/tides.html"] for name in ("a/tides.html", "z/tides.html")}
+    copies = dict.fromkeys(("a/tides.html", "z/tides.html"), SITE["news/tides.html"])
     files = SITE | {f"de/{name}.html": body for name, body in GERMAN.items()} | copies
     tse("bundle", write(site, files))
     run("tse", "bundle", write(tmp_path / "other", files), env=os.environ | {"PYTHONHASHSEED": "1"})

@@ -23,15 +23,11 @@ from tse_common.text.korean import without_particle
 from tse_common.text.parts import with_parts
 from tse_common.text.stems import stem
 
-PARTS = (
-    (
-        "a Zebra doSomething XMLHttpRequest URLs v2 3.11 max_size std :: ++ C # -- - . $ @ \\ ' ’ _ ( ) -> <= ! ? "
-        "É ß ẞ İ ı ς Σ ǅ ø œ ﬁ ² ½ ٢ ५ ９ Ａ ﾃ 東京 𠮷 の ー 학교 에서 를 ภา ก่ أَل ة ى שָׁ कि ё 🦊 🇩🇪 € § → "
-        "\u0301 \u00ad \u200b \u2011 \x01 \x85 \ufeff \u0640"
-    ).split(" ")
-    + [" "] * 8
-    + ["x" * 120]
-)
+_PARTS = """
+    a Zebra doSomething XMLHttpRequest URLs v2 3.11 max_size std :: ++ C # -- - . $ @ \\ ' ’ _ ( ) -> <= ! ?
+    É ß ẞ İ ı ς Σ ǅ ø œ ﬁ ² ½ ٢ ५ ９ Ａ ﾃ 東京 𠮷 の ー 학교 에서 를 ภา ก่ أَل ة ى שָׁ कि ё 🦊 🇩🇪 € § →
+"""
+PARTS = [*_PARTS.split(), *"\u0301\u00ad\u200b\u2011\x01\x85\ufeff\u0640", *" " * 8, "x" * 120]
 
 CLUB_QUERIES = [
     *("permit", "renewing", "runs", "party", "how do I renew my permit", "mooring late payment", "Mooring"),
@@ -88,10 +84,11 @@ CLUB_CASES = [
     ("snapshot", {"filters": ["version=1", "lang=en"]}),
     ("maintenence", {"correct": False}),
 ]
-SCRIPT_QUERIES = (
-    '东京大学 "东京大学" "京大学的" 怎样申请许可证 𠮷野 港 ボートの予約 テスト api 학교 도서관에서 API를 ห้องสมุด '
-    "ห้องสมุดอยู่ที่ไหน مكتبة بالميناء 2024 ספרייה בנמל पुस्तकालय लड़की библиотеки елка ΔΡΌΜΟΣ ecole écoles coeur bàn bán"
-)
+SCRIPT_QUERIES = """
+    东京大学 "东京大学" "京大学的" 怎样申请许可证 𠮷野 港 ボートの予約 テスト api 학교 도서관에서 API를
+    ห้องสมุด ห้องสมุดอยู่ที่ไหน مكتبة بالميناء 2024 ספרייה בנמל पुस्तकालय लड़की
+    библиотеки елка ΔΡΌΜΟΣ ecole écoles coeur bàn bán
+"""
 COLLECTIONS = {
     "club": (sites.CLUB, sites.CLUB_OPTIONS, CLUB_CASES),
     "scripts": (sites.SCRIPTS, {}, [(query, {}) for query in SCRIPT_QUERIES.split()]),
