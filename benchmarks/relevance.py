@@ -3,8 +3,9 @@
 python -m benchmarks.relevance [--signals | --modes] [MANUAL | FOLDER ...]
 
 A manual is asked the entries of its own index, whose pages are left out of the corpus, and scored by
-MRR@10. A folder holds a judged collection (docs.jsonl, queries.tsv, qrels.tsv), scored by nDCG@10 with
-any word matching. One without docs.jsonl is about the manual that starts its name, as in jdk-questions.
+MRR@10, with TSE under `best`. A folder holds a judged collection, scored by nDCG@10 with any word matching:
+queries.tsv (id, text), qrels.tsv (query, document, grade) and docs.jsonl (id, title, text). One without
+docs.jsonl is about the manual that starts its name, as in jdk-questions.
 
 With --signals, TSE runs alone, without each of its signals in turn. With --modes, it runs alone under each
 --match, scored by MRR@10, and with --typing if the folder's name ends in -typing.
@@ -28,6 +29,7 @@ from benchmarks.support import peers
 from benchmarks.support.judgments import read_judgments
 from benchmarks.support.measure import print_table
 from benchmarks.support.sites import manual
+from querier.engine import Engine
 from querier.local_engine import LocalEngine
 from querier.query.options import Match, Options
 from querier.ranking.scores import WEIGHTS
@@ -104,42 +106,48 @@ def _discounted(gains: list[int]) -> float:
     return sum(gain / log2(rank + 1) for rank, gain in enumerate(gains, 1))
 
 
-def beside_peers(collection: Collection, pages: Path) -> Iterator[str]:
+def tse_rankings(
+    collection: Collection, engine: Engine, match: Match | None, typing: bool = False
+) -> list[list[str]]:
+    """By default under `best`, which people get, or with any word matching where the peers match so."""
+    options = Options(match=match or ("any" if collection.questions else "best"), typing=typing)
+    return [[hit.url for hit in engine.search(query, 10, 0, options).hits] for query, _ in collection.judged]
+
+
+def beside_peers(collection: Collection, pages: Path, engine: Engine) -> Iterator[str]:
+    yield quality(collection, tse_rankings(collection, engine, None))
     queries = [query for query, _ in collection.judged]
-    for engine in peers.ENGINES:
-        peers.build(engine, pages, pages.with_name(engine))
-        replies, _ = peers.answer(engine, pages.with_name(engine), queries, collection.questions)
+    for peer in list(peers.ENGINES)[1:]:
+        peers.build(peer, pages, pages.with_name(peer))
+        replies, _ = peers.answer(peer, pages.with_name(peer), queries, collection.questions)
         yield quality(collection, [reply.urls for reply in replies])
 
 
-def without_each_signal(collection: Collection, pages: Path) -> Iterator[str]:
-    peers.build("TSE", pages, pages.with_name("TSE"))
-    search = peers.ENGINES["TSE"](pages.with_name("TSE"))
+def without_each_signal(collection: Collection, engine: Engine) -> Iterator[str]:
     for change in ({}, *({signal: 0} for signal in WEIGHTS)):
         with patch.dict(WEIGHTS, change):
-            answers = [search(query, collection.questions)[1] for query, _ in collection.judged]
-        yield quality(collection, [[url for url, _ in hits] for hits in answers])
+            yield quality(collection, tse_rankings(collection, engine, None))
 
 
-def under_each_mode(collection: Collection, pages: Path, typing: bool) -> Iterator[str]:
-    peers.build("TSE", pages, pages.with_name("TSE"))
-    with closing(LocalEngine(pages.with_name("TSE"))) as engine:
-        for match in get_args(Match):
-            options = Options(match=match, typing=typing and match == "best")
-            answers = [engine.search(query, 10, 0, options) for query, _ in collection.judged]
-            rankings = [[hit.url for hit in answer.hits] for answer in answers]
-            yield quality(collection._replace(questions=False), rankings)
+def under_each_mode(collection: Collection, engine: Engine, typing: bool) -> Iterator[str]:
+    for match in get_args(Match):
+        rankings = tse_rankings(collection, engine, match, typing and match == "best")
+        yield quality(collection._replace(questions=False), rankings)
 
 
 def row(name: str, flags: Sequence[str]) -> list[str]:
     collection = from_manual(name) if name in INDEXES else from_folder(Path(name))
     with tempfile.TemporaryDirectory() as scratch:
         pages = peers.write_pages(Path(scratch, "pages"), collection.pages)
-        if "--modes" in flags:
-            cells = under_each_mode(collection, pages, typing=Path(name).name.endswith("-typing"))
-        else:
-            cells = (without_each_signal if "--signals" in flags else beside_peers)(collection, pages)
-        return [Path(name).name, *cells]
+        peers.build("TSE", pages, pages.with_name("TSE"))
+        with closing(LocalEngine(pages.with_name("TSE"))) as engine:
+            if "--modes" in flags:
+                cells = under_each_mode(collection, engine, typing=Path(name).name.endswith("-typing"))
+            elif "--signals" in flags:
+                cells = without_each_signal(collection, engine)
+            else:
+                cells = beside_peers(collection, pages, engine)
+            return [Path(name).name, *cells]
 
 
 def main(*arguments: str) -> None:
