@@ -74,7 +74,7 @@ def fillers_of(language: str) -> Mapping[str, float]:
         return dict.fromkeys(_ENGLISH.split(), 0.0) | dict.fromkeys(_WEAK_ENGLISH.split(), WEAK_FILLER)
     from stopwordsiso import stopwords  # It loads every list, which an English site need not wait for.
 
-    listed = [*stopwords(_LIST_NAMES.get(language, language)), *_UNLISTED.get(language, "").split()]
+    listed = [*sorted(stopwords(_LIST_NAMES.get(language, language))), *_UNLISTED.get(language, "").split()]
     return {fold(word): WEAK_FILLER if len(word) > LONGEST_SURE_FILLER else 0.0 for word in listed}
 
 
