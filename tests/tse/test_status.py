@@ -54,9 +54,7 @@ def remove_most(folder):
 
 
 def test_only_the_owner_sees_it_or_acts(server):
-    replies = [
-        server.get(path) for path in ("/status", "/api/status", "/sources/0/", "/sources/9/x")
-    ]
+    replies = [server.get(path) for path in ("/status", "/api/status", "/sources/0/", "/sources/9/x")]
     assert {reply.status for reply in [*replies, server.post("/status")]} == {401}
     assert server.post("/status", OWNER | {"Origin": "https://elsewhere.test"}).status == 403
 
@@ -91,7 +89,7 @@ def test_confirming_takes_only_the_removal_that_was_shown(server, tmp_path):
     tse("build", tmp_path, status=3)
     shown = server.get("/status", OWNER).text
     assert "<li>https://wiki.test/14.html</li>" in shown
-    assert "<li>https://wiki.test/15.html</li>" not in shown
+    assert (shown.count("https://wiki.test/0.html"), shown.count("https://wiki.test/15.html")) == (1, 0)
     docs_digest, wiki_digest = re.findall(r"confirm=(\w+)", shown)
 
     assert server.post("/status", OWNER, source=1, confirm=docs_digest).status == 409

@@ -56,7 +56,10 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
     if failed := [name for name, failure in failures.items() if not isinstance(failure, KeptOldError)]:
         raise TseError(f"Could not refresh {', '.join(failed)}. Any pages stored before are still indexed.")
     if failures:
-        raise KeptOldError(f"Kept the old pages of {', '.join(failures)}. To discard them, add --prune.")
+        advice = "If that is an outage or a missing login, mend it. --prune would discard them."
+        raise KeptOldError(
+            f"Kept the old pages of {', '.join(failures)}, as the new ones look wrong. {advice}"
+        )
 
 
 def _sites_called(config: Config, name: str) -> list[Site]:

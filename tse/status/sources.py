@@ -96,7 +96,11 @@ def confirmable(holds: Sequence[Hold]) -> str:
 def unreadable_files(index: Location, source: Source) -> list[tuple[str, str]]:
     """What the crawler could not fetch and what the indexer could not read: each URL with its reason."""
     skipped = _unread_by_indexer(index, source.pages) if isinstance(index, Path) else ()
-    return [*source.health.failures, *islice(skipped, FAILURES_LISTED)]
+    removals = {url for hold in source.health.holds if confirmable([hold]) for url in hold.urls}
+    return [
+        *(each for each in source.health.failures if each[0] not in removals),
+        *islice(skipped, FAILURES_LISTED),
+    ]
 
 
 def _unread_by_indexer(index: Path, pages: Path) -> Iterator[tuple[str, str]]:

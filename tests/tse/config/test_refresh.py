@@ -41,18 +41,14 @@ def test_what_is_taken_out_of_the_file_leaves_the_index(build, tmp_path):
         assert totals(tmp_path, "wiki") == [1]
 
 
-def test_advice_that_the_next_build_would_undo_names_the_file(build, tmp_path):
-    reminder = f"make it in {tmp_path / 'tse.toml'} too"
+def test_advice_gives_the_files_keys_and_no_command_that_the_next_build_would_undo(build, tmp_path):
+    advice = f"depth = 1 to this site in {tmp_path / 'tse.toml'}"
     with Website({"/": page("wiki", "/deep"), "/deep": page("cellar")}) as site:
-        wiki = f'[[site]]\nurl = "{site.url}"\nout = "wiki"\n'
-        assert reminder in build(wiki + "depth = 0")
-        assert reminder in run("tse", "queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
-        assert reminder not in build(wiki + "depth = 1")
-        on_its_own = run(
-            "tse", "crawl", site.url, "--out", tmp_path / "wiki", "--depth", 0, "--forget", 1
-        ).stderr
-        assert "--depth 1" in on_its_own
-        assert reminder not in on_its_own
+        built = build(f'[[site]]\nurl = "{site.url}"\nout = "wiki"\ndepth = 0')
+        why = run("tse", "queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
+        assert [(advice in each, "--depth" in each) for each in (built, why)] == [(True, False)] * 2
+        alone = run("tse", "crawl", site.url, "--out", tmp_path / "wiki", "--depth", 0, "--forget", 1).stderr
+        assert (advice in alone, "--depth 1" in alone) == (False, True)
 
 
 def test_synonyms_pins_and_boosts_change_without_a_crawl(build, tmp_path):
@@ -76,7 +72,10 @@ def test_synonyms_pins_and_boosts_change_without_a_crawl(build, tmp_path):
 
 def test_a_site_that_fails_keeps_its_pages_and_stops_no_other(build, tmp_path):
     with Website({"/": page("wiki")}) as site:
-        sites = f'[[site]]\nurl = "{site.url}"\nsettings = {{ RETRY_TIMES = 0 }}\n[[site]]\nfolder = "unbuilt"\n' + DOCS
+        sites = (
+            f'[[site]]\nurl = "{site.url}"\nsettings = {{ RETRY_TIMES = 0 }}\n[[site]]\nfolder = "unbuilt"\n'
+            + DOCS
+        )
         assert "unbuilt" in build(sites, status=1).splitlines()[-1]
     write_files(tmp_path / "site", {"new.html": page("manual")})
     assert site.url in build(sites, status=1).splitlines()[-1]
