@@ -1,7 +1,7 @@
 """The engine for an index in a folder."""
 
 import threading
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
@@ -30,6 +30,7 @@ from querier.retrieval.matching import Matcher
 from querier.retrieval.site_words import SiteWords
 from querier.storage.index import Index
 from querier.storage.lexicon import READABLE_FIELDS
+from querier.storage.mapping import SizedCache
 from querier.storage.view import View
 from tse_common.arrays import Array
 from tse_common.errors import TseError
@@ -44,7 +45,7 @@ class _OpenIndex:
     def __init__(self, folder: Path) -> None:
         self.index = Index.open(folder)
         self.turn = threading.RLock()
-        self.engines: OrderedDict[object, LocalEngine] = OrderedDict()
+        self.engines = SizedCache(MOST_VIEWS)
         self.notices = []
         if self.index.manifest.is_old:
             self.notices.append(
@@ -71,15 +72,13 @@ class LocalEngine(Engine):
         self._meaning = Meaning(self.view, self._open.model) if self._open.model else None
 
     def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "LocalEngine":
-        engines = self._open.engines
         key = (self._open.index.addresses.readable_by(reader), reader.is_owner, frozenset(hidden))
         with self._turn:
-            if key not in engines:
-                engines[key] = LocalEngine(self._open, reader, hidden)
-                if len(engines) > MOST_VIEWS:
-                    engines.popitem(last=False)
-            engines.move_to_end(key)
-            return engines[key]
+            engine: LocalEngine | None = self._open.engines.get(key)
+            if engine is None:
+                engine = LocalEngine(self._open, reader, hidden)
+                self._open.engines.add(key, engine, 1)
+            return engine
 
     def has_private_pages(self) -> bool:
         return self._open.index.manifest.private > 0
@@ -114,7 +113,6 @@ class LocalEngine(Engine):
 
     def close(self) -> None:
         with self._turn:
-            self._open.engines.clear()
             self._open.index.close()
 
     @contextmanager

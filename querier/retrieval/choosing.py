@@ -21,6 +21,8 @@ TAIL = 0.45
 # So is each of the first few, unless it has next to nothing.
 FIRST_FEW = 5
 TAIL_OF_FIRST_FEW = 0.02
+# A word on more pages than this brings none to the closest pages of `all`, if a rarer word does.
+MOST_FOR_CLOSEST = 2_000
 
 
 class Chooser:
@@ -49,8 +51,10 @@ class Chooser:
         self._pins = self._meeting_required(np.array(sorted(pins), np.int64)) if pins else EMPTY
         # The addresses that match the query, before filters, pins and meaning.
         if self._optional:
-            holders = union(matcher.holding(word.query) for word in rewrite.decisive_words)
-            self.matching = self._meeting_required(addresses.of_documents(holders))
+            holders = [matcher.holding(word.query) for word in rewrite.decisive_words]
+            if options.match != "best":
+                holders = [each for each in holders if 0 < len(each) <= MOST_FOR_CLOSEST] or holders
+            self.matching = self._meeting_required(addresses.of_documents(union(holders)))
         else:
             self.matching = self._allowed if rewrite.required or options.filters else EMPTY
 

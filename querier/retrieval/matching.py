@@ -136,7 +136,7 @@ class Matcher:
             if len(pattern.terms) == 1:
                 postings = self.lookup.postings(pattern.terms[0][1])
                 rows, indexes = postings.of_documents(documents)
-                cells.append(postings.fields.take(rows) * len(documents) + indexes)
+                cells.append(postings.fields.take(rows).astype(int) * len(documents) + indexes)
                 weights.append(weight * postings.counts.take(rows) * postings.weights.take(rows))
             else:
                 fields, holders = self._phrase(pattern)

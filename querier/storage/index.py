@@ -6,7 +6,7 @@ It has every reader's pages. Only `View` and its parts read them.
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from querier.storage.mapping import MappedFiles, allow_open_files
+from querier.storage.mapping import MappedFiles, SizedCache, allow_open_files
 from querier.storage.places import Places
 from querier.storage.terms import Terms
 from querier.storage.text import TextReader
@@ -23,6 +23,7 @@ from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.pages import LocalFolder
 from tse_common.terminal import command_line
 
+_KEPT_POSTINGS = 2_000_000  # Decoded, at 50 bytes each. A few common words take most of the reading.
 _KEPT_DOCUMENTS = 1024  # Whose stored fields are kept decoded. The same pages come first for many queries.
 
 
@@ -46,6 +47,7 @@ class Index:
         except Exception as error:  # Damaged bytes can raise anything.
             raise DamagedIndexError(folder, "its segments cannot be read") from error
         self.stored_fields = lru_cache(_KEPT_DOCUMENTS)(self.stored.fields)  # Do not change what it gives.
+        self.postings_cache = SizedCache(_KEPT_POSTINGS)
         self.text = TextReader(
             folder, [self.files.map(folder / name) for name in self.manifest.texts], tables
         )
@@ -57,7 +59,6 @@ class Index:
         # Copies of columns, which are many times quicker to read than their tables.
         self.languages = tables.documents["language"].copy()
         self.title_keys = tables.documents["title_keys"].T.copy()
-        self.first_blocks = tables.words["first_block"]
         refusal = refused_build(folder)
         self.withdrawn = refusal.withdrawn if refusal else ()  # URLs that must not wait for the next build.
 

@@ -1,10 +1,13 @@
-"""The files that an open index has mapped."""
+"""The memory that an open index holds: its mapped files, and what it has decoded from them."""
 
 import mmap
 import os
 import resource
+from collections import OrderedDict
+from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from tse_common.index.files import Mapped, map_file
 
@@ -54,6 +57,27 @@ class MappedFiles:
     def close(self) -> None:
         """A file is unmapped when the last array over it has gone."""
         self._maps.clear()
+
+
+class SizedCache:
+    """Keeps the values that were used last, up to a total size."""
+
+    def __init__(self, capacity: int) -> None:
+        self._room = capacity
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+
+    def get(self, key: Hashable) -> Any:
+        if key not in self._entries:
+            return None
+        self._entries.move_to_end(key)
+        return self._entries[key][0]
+
+    def add(self, key: Hashable, value: object, size: int) -> None:
+        """For a key that it does not have."""
+        self._entries[key] = value, size
+        self._room -= size
+        while self._room < 0:
+            self._room += self._entries.popitem(last=False)[1][1]
 
 
 def allow_open_files(count: int) -> None:

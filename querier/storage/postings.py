@@ -1,10 +1,9 @@
 """Where the terms of an index occur in the documents of one view."""
 
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,7 @@ from tse_common.arrays import Array, ranges, run_starts
 from tse_common.index.format import DELETED, Field
 
 OTHER_FORM = 0.6  # What "runs" counts for in a search for "run".
-# A few common words take most of the time of reading, so the latest terms' postings are kept decoded.
-MOST_CACHED_POSTINGS = 1_000_000
-_OVERHEAD = 50  # Of keeping a term, in postings.
+_OVERHEAD = 50  # Of caching a term, in postings.
 _WORK_PER_BLOCK = 20  # Of finding it in its file, against 1 for reading a number.
 
 
@@ -39,12 +36,12 @@ class Postings:
     """Each array has a row for each posting: one term in one field of one document. They go by segment."""
 
     documents: Array
-    fields: Array
-    terms: Array  # Numbers in the lexicon.
     counts: Array
-    weights: Array  # 1 for the very word, or OTHER_FORM.
-    segments: Array
     offsets: Array  # Of the first position, in the segment's file.
+    weights: Array  # 1 for the very word, or OTHER_FORM.
+    fields: Array  # One byte each.
+    terms: Array  # Numbers in the lexicon.
+    segments: Array
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -53,16 +50,16 @@ class Postings:
         """The set of documents with a posting in these fields."""
         if fields not in self._holders:
             order, documents = self._by_document
-            found = documents[_FIELD_MASKS[fields].take(self.fields.take(order))]
+            found = documents[_mask_of(fields).take(self.fields.take(order))]
             self._holders[fields] = found[run_starts(found)]
         return self._holders[fields]
 
     def rows(self, fields: tuple[Field, ...], documents: Array | None = None) -> Array:
         """The postings in these fields, of a set of documents or of all."""
         if documents is None:
-            return np.flatnonzero(_FIELD_MASKS[fields].take(self.fields))
+            return np.flatnonzero(_mask_of(fields).take(self.fields))
         rows = self.of_documents(documents)[0]
-        rows = rows[_FIELD_MASKS[fields].take(self.fields.take(rows))]
+        rows = rows[_mask_of(fields).take(self.fields.take(rows))]
         rows.sort()
         return rows
 
@@ -81,19 +78,16 @@ class Postings:
     def _by_document(self) -> tuple[Array, Array]:
         """The rows in order of document, and their documents."""
         order = self.documents.argsort(kind="stable")  # Quick, as they are a few sorted runs.
-        return order, self.documents.take(order)
+        return order.astype(np.int32), self.documents.take(order).astype(np.int64)
 
     @cached_property
     def _holders(self) -> dict[tuple[Field, ...], Array]:
         return {}
 
 
-class _FieldMasks(dict[tuple[Field, ...], Array]):
-    def __missing__(self, fields: tuple[Field, ...]) -> Array:
-        return self.setdefault(fields, np.isin(np.arange(len(Field)), fields))
-
-
-_FIELD_MASKS = _FieldMasks()
+@cache
+def _mask_of(fields: tuple[Field, ...]) -> Array:
+    return np.isin(np.arange(len(Field)), fields)
 
 
 class PostingsReader:
@@ -102,15 +96,15 @@ class PostingsReader:
         self._index = index
         self.is_complete = len(documents) == index.size
         numbers = index.tables.from_whoosh
-        self._from_whoosh = np.where(np.isin(numbers, documents), numbers, DELETED).astype(np.int64)
-        self._cached: OrderedDict[Term, tuple[Postings, int]] = OrderedDict()
-        self._cached_size = 0
+        self._from_whoosh = np.where(np.isin(numbers, documents), numbers, DELETED).astype(np.int32)
+        self._key = object()  # Tells this view's postings from others' in the index's cache.
 
     def of_term(self, term: Term, spend: Callable[[int], None]) -> Postings:
         """Tells `spend` the work before it is done. It is the same whether or not the term is cached."""
-        if term in self._cached:
-            self._cached.move_to_end(term)
-            postings, work = self._cached[term]
+        recent, key = self._index.postings_cache, (self._key, term)
+        postings: Postings
+        if cached := recent.get(key):
+            postings, work = cached
             spend(work)
             return postings
         numbers, weights = self._expanded(term)
@@ -118,10 +112,7 @@ class PostingsReader:
         work = 2 * int(blocks["documents"].sum()) + _WORK_PER_BLOCK * len(blocks)
         spend(work)
         postings = self._read(blocks, owners, numbers, weights)
-        self._cached[term] = postings, work
-        self._cached_size += len(postings) + _OVERHEAD
-        while self._cached_size > MOST_CACHED_POSTINGS:
-            self._cached_size -= len(self._cached.popitem(last=False)[1][0]) + _OVERHEAD
+        recent.add(key, (postings, work), len(postings) + _OVERHEAD)
         return postings
 
     def of_numbers(self, numbers: Array) -> Postings:
@@ -132,11 +123,13 @@ class PostingsReader:
         """The places of the first `counts` occurrences of these postings, end to end."""
         index = self._index
         positions = index.segments.positions(postings.segments[rows], postings.offsets[rows], counts)
-        return index.places.from_positions(positions, postings.fields[rows], postings.documents[rows], counts)
+        return index.places.from_positions(
+            positions, postings.fields[rows].astype(int), postings.documents[rows], counts
+        )
 
     def _blocks(self, numbers: Array) -> tuple[Array, Array]:
         """The terms' blocks by segment, so that each file is read in one step, and each one's term."""
-        first_blocks = self._index.first_blocks
+        first_blocks = self._index.tables.words["first_block"]
         firsts = first_blocks[numbers]
         sizes = first_blocks[numbers + 1] - firsts
         blocks = self._index.tables.blocks.take(ranges(firsts, sizes))
@@ -147,21 +140,17 @@ class PostingsReader:
         """`weights` is what each term counts for in each language, or None for 1."""
         whoosh_numbers, counts, offsets = self._index.segments.postings(blocks)
         documents = self._from_whoosh.take(whoosh_numbers)
-        block = np.arange(len(blocks)).repeat(blocks["written"])
+        sizes = blocks["written"]
         if weights is None:
-            own_weights = np.ones(len(block))
+            own_weights = np.ones(len(documents))
         else:
-            own_weights = weights.take(
-                (owners * weights.shape[1]).take(block) + self._index.languages.take(documents)
-            )
+            cells = (owners * weights.shape[1]).repeat(sizes) + self._index.languages.take(documents)
+            own_weights = weights.take(cells)
+        by_block = (blocks["field"], numbers.take(owners).astype(np.int32), blocks["segment"])
+        columns = [documents, counts.astype(np.int32), offsets.astype(np.uint32), own_weights]
+        columns += [each.repeat(sizes) for each in by_block]
         kept = (documents != DELETED) & (own_weights > 0)
-        if not kept.all():
-            rows = np.flatnonzero(kept)
-            documents, counts, offsets = documents.take(rows), counts.take(rows), offsets.take(rows)
-            block, own_weights = block.take(rows), own_weights.take(rows)
-        fields = blocks["field"].astype(np.intp).take(block)
-        terms = numbers.take(owners).astype(np.int32).take(block)
-        return Postings(documents, fields, terms, counts, own_weights, blocks["segment"].take(block), offsets)
+        return Postings(*(columns if kept.all() else [each[kept] for each in columns]))
 
     def _expanded(self, term: Term) -> tuple[Array, Array | None]:
         """The terms' numbers, and their weights. A form counts only in the languages in which it is one."""
