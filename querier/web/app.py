@@ -41,10 +41,7 @@ def run_server(settings: Settings, extensions: Iterable[Extension] = ()) -> None
                 )
                 say(f"Gemini clients can search at {url}")
             say(f'To put a search box on your site: <script src="{address.url}embed.js" defer></script>')
-            gain = (
-                "private pages and statistics" if service.owner_overview.has_private_pages else "statistics"
-            )
-            say(f"For you alone, with {gain}: {address.url}{access.sign_in_query}")
+            say(f"For you alone, with private pages and statistics: {address.url}{access.sign_in_query}")
             say(f"The search page is at {address.described()} until you press Ctrl-C.")
             await serving.answer_requests(app, listener)
 
@@ -65,10 +62,9 @@ async def application(
 
     def is_cors_allowed(request: Request) -> bool:
         origin = request.headers.get("origin")
-        path = request.scope["path"]
-        return (
-            origin is not None and address.route_path(path) in _CORS_PATHS and service.allows_origin(origin)
-        )
+        if origin is None or address.route_path(request.scope["path"]) not in _CORS_PATHS:
+            return False
+        return service.allows_origin(origin)
 
     async def with_cors(scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

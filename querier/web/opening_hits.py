@@ -32,9 +32,8 @@ def routes(service: Service, site: Site) -> APIRouter:
             query, options = read_search(request, default_match="best")
             session = reporting_session(request)
             with suppress(QueryError):
-                session.count_search(
-                    await session.search(query.q, query.limit, 0, options), options, search_id
-                )
+                answer = await session.search(query.q, query.limit, 0, options)
+                session.count_search(answer, options, search_id)
 
     async def find_target(request: Request, link: str) -> Target:
         target = await reporting_session(request).run(target_of, link)
@@ -72,9 +71,8 @@ def routes(service: Service, site: Site) -> APIRouter:
         target = await find_target(request, url)
         if not is_head(request):
             count_open(target, q, rank, id)
-        return RedirectResponse(
-            file_link(target.link, download) if target.file or download else target.link, 302
-        )
+        location = file_link(target.link, download) if target.file or download else target.link
+        return RedirectResponse(location, 302)
 
     @router.get("/file")
     async def file(request: Request, url: str, download: bool = False) -> Response:

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from multiprocessing.connection import Pipe
 from typing import Any
 
@@ -56,20 +57,15 @@ class Worker:
         self._connection.send(index)
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._connection, self._receive)
-        self._reply: asyncio.Future[Reply] = self._loop.create_future()
-        self._reply.cancel()  # None is awaited yet.
+        self._reply: asyncio.Future[Reply | None] = self._loop.create_future()
 
     async def ask(self, job: Job) -> Reply:
         self._reply = self._loop.create_future()
-        try:
+        with suppress(OSError):  # The worker has ended, which `_receive` will find.
             self._connection.send(job)
-            return await self._reply
-        except (EOFError, OSError) as error:
-            self.close()
-            raise _CrashError("The search failed. Try again.") from error
-        except asyncio.CancelledError:
-            self.close()  # Or the next task would get this one's reply.
-            raise
+        if reply := await self._reply:
+            return reply
+        raise _CrashError("The search failed. Try again.")
 
     @property
     def has_ended(self) -> bool:
@@ -85,13 +81,11 @@ class Worker:
     def _receive(self) -> None:
         try:
             reply = self._connection.recv()
-        except (EOFError, OSError) as error:
+        except (EOFError, OSError):
+            reply = None
             self.close()
-            if not self._reply.done():
-                self._reply.set_exception(error)
-        else:
-            if not self._reply.done():
-                self._reply.set_result(reply)
+        if not self._reply.done():
+            self._reply.set_result(reply)
 
 
 class WorkerPool:
@@ -156,7 +150,11 @@ class WorkerPool:
         for worker in self._workers:
             worker.close()
 
-    async def _run_once(self, job: Job, is_abandoned: IsAbandoned | None) -> Any:
+    def _run_once(self, job: Job, is_abandoned: IsAbandoned | None) -> Awaitable[Any]:
+        """Goes on if its caller is cancelled, or the worker's next job would get this one's reply."""
+        return asyncio.shield(self._take_turn(job, is_abandoned))
+
+    async def _take_turn(self, job: Job, is_abandoned: IsAbandoned | None) -> Any:
         queued_at = time.monotonic()
         await self._wait_for_turn()
         number = self._idle.popleft()

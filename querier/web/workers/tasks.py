@@ -44,9 +44,10 @@ class Overview:
 
 
 def _name_for(origins: Iterable[str], sources: Collection[str]) -> str:
-    """The one site's host, or how many sites there are. Imported folders go by their names."""
-    names = {url.partition("://")[2] for url in origins if not url.startswith("file:")} or sources
-    return f"{len(names):,} sites" if len(names) > 1 else "".join(names) or "TSE"
+    """The largest site's host, and how many more there are. Imported folders go by their names."""
+    hosts = dict.fromkeys(url.partition("://")[2] for url in origins if not url.startswith("file:"))
+    first, *others = hosts or sources or ["TSE"]
+    return f"{first} +{len(others)}" if others else first
 
 
 def search(engine: Engine, query: str, limit: int, offset: int, options: Options) -> Answer:

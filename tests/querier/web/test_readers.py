@@ -116,7 +116,7 @@ def test_no_route_tells_a_visitor_of_a_private_page_or_lets_a_proxy_keep_its_rep
         ask(HR)
         for reply in (ask(), ask({"X-User": "bob"})):
             assert not [
-                word for word in ("zanzibar", "doubloons", "vault", "2 sites") if word in reply.text.lower()
+                word for word in ("zanzibar", "doubloons", "vault", "test +1") if word in reply.text.lower()
             ]
             assert reply.headers["Cache-Control"].startswith("private")
 

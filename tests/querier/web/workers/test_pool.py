@@ -131,6 +131,20 @@ def test_no_worker_outlives_the_server(index, ending, status):
         assert has_ended(worker) if status == 0 else eventually(lambda: has_ended(worker))
 
 
+def test_a_cancelled_task_costs_no_worker_and_its_reply_goes_to_no_other(index):
+    async def run():
+        with closing(pool.WorkerPool(index, 1, lambda reply: None)) as workers:
+            await workers.start()
+            [pid] = workers.pids()
+            os.kill(pid, signal.SIGSTOP)
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(workers.run(Job(None, repr)), 0.01)
+            os.kill(pid, signal.SIGCONT)
+            return await workers.run(Job(None, len)), workers.restarts
+
+    assert asyncio.run(run()) == (3, 0)
+
+
 class Crash:
     """A task that kills the worker as it arrives there."""
 
