@@ -83,8 +83,9 @@ def _from_hub(name: str, revision: str | None, wanted: list[str], offline: bool)
                     f"Cannot store the model {name} in {constants.HF_HUB_CACHE}: {error.strerror}. "
                     "Set HF_HOME to a folder that can be written."
                 ) from error
+            cause = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
             raise TseError(
-                f"Cannot download the model {name}. On a machine that reaches huggingface.co, run "
+                f"Cannot download the model {name} ({cause}). On a machine that reaches huggingface.co, run "
                 f"'hf download {name} --local-dir model'. Copy that folder here, and name it as the model."
             ) from error
         folder = Path(found)
