@@ -15,7 +15,7 @@ Array = NDArray[Any]
 
 def bounds(sizes: ArrayLike) -> Array:
     """Where runs of these sizes start when laid end to end, and where the last one ends."""
-    sizes = np.ravel(sizes)
+    sizes = np.asarray(sizes).ravel()
     edges = np.zeros(len(sizes) + 1, np.int64)
     sizes.cumsum(dtype=np.int64, out=edges[1:])
     return edges
@@ -23,19 +23,21 @@ def bounds(sizes: ArrayLike) -> Array:
 
 def ranges(starts: Array, sizes: Array, dtype: DTypeLike = np.int64) -> Array:
     """`range(start, start + size)` for each pair, end to end."""
-    ends = np.cumsum(sizes, dtype=dtype)
-    found = np.repeat(starts - ends + sizes, sizes)
+    ends = sizes.cumsum(dtype=dtype)
+    found = (starts - ends + sizes).repeat(sizes)
     found += np.arange(len(found), dtype=dtype)
     return found
 
 
 def run_starts(*columns: Array) -> Array:
     """Where each run of equal rows starts."""
-    changes = np.zeros(len(columns[0]), bool)
+    first, *others = columns
+    changes = np.empty(len(first), bool)
     changes[:1] = True
-    for values in columns:
+    np.not_equal(first[1:], first[:-1], out=changes[1:])
+    for values in others:
         changes[1:] |= values[1:] != values[:-1]
-    return np.flatnonzero(changes)
+    return changes.nonzero()[0]
 
 
 def intersect_sorted(values: Array, ordered: Array) -> Array:
@@ -43,9 +45,6 @@ def intersect_sorted(values: Array, ordered: Array) -> Array:
     if not len(ordered):
         return ordered
     return np.asarray(values[ordered.take(ordered.searchsorted(values), mode="clip") == values])
-
-
-among = intersect_sorted  # BRIDGE
 
 
 def key_of(text: str) -> int:

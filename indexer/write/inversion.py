@@ -77,9 +77,10 @@ class Inverter:
         starts = range(0, len(chunks), _ANALYSED_AT_ONCE)
         parts = [_analyse_all(chunks[start : start + _ANALYSED_AT_ONCE], spellings) for start in starts]
         del chunks, numbers
-        marked, is_exact, widths, sizes, offsets, spelled = map(np.concatenate, zip(*parts, strict=True))
-        del parts
-        self._marked = marked  # [chunk] -> its text for snippets, and the same with a space after it
+        marked, *arrays = zip(*parts, strict=True)
+        is_exact, widths, sizes, offsets, spelled = map(np.concatenate, arrays)
+        del parts, arrays
+        self._marked = b" ".join(marked)  # Each chunk's text for snippets, with a space between two.
         self._is_exact = is_exact  # [chunk] -> whether that text has all its characters as they were
         self._widths = widths  # [chunk] -> how many words it has
         self._sizes = sizes  # [chunk] -> how many terms it has
@@ -157,9 +158,10 @@ class Inverter:
         is_spaced = numbers >= len(_SPACES)
         is_spaced[:-1] &= is_spaced[1:]
         is_spaced[edges[1:] - 1] = False
-        pieces = 2 * numbers + is_spaced
+        marked = np.array(self._marked.split(b" "), object)
+        pieces = numbers + np.int32(len(marked)) * is_spaced
+        marked = np.append(marked, marked + np.array(b" ", object))
         is_exact = np.logical_and.reduceat(self._is_exact[numbers], edges[:-1]).tolist()
-        marked = self._marked.ravel()
         for (start, end), exact in zip(pairwise(edges.tolist()), is_exact, strict=True):
             text = b"".join(marked[pieces[start:end]].tolist())
             # What a span has before its first word, such as a prompt's "$", belongs to that word.
@@ -193,15 +195,13 @@ class Inverter:
         return list(forms), np.bincount(found, minlength=len(forms)), documents
 
 
-def _analyse_all(chunks: Sequence[str], spellings: Numbering) -> tuple[Array, ...]:
+def _analyse_all(chunks: Sequence[str], spellings: Numbering) -> tuple[bytes, *tuple[Array, ...]]:
     """Each chunk's marked text, exactness, words and terms, and then each term's position and spelling."""
     plain = " ".join(chunks).replace(WORD_START, "\f").split(" ")
     texts, widths, positions, terms = zip(*map(analyse, plain), strict=True)
     joined = " ".join(texts)
-    marked = np.array([joined.encode().split(b" ")] * 2, object).T
-    marked[:, 1] += np.array(b" ", object)
     return (
-        marked,
+        joined.encode(),
         np.fromiter(map(eq, joined.replace(WORD_START, "").split(" "), chunks), bool),
         np.array(widths, np.int32),
         np.fromiter(map(len, terms), np.int32),
