@@ -50,7 +50,7 @@ def build_index(
         live = LiveBuild.find(index, reuse=not full)
         reading = read_directories(directories, recipe, root, pool, erase=prune)
         if reading.has_private:
-            cache.close_to_others(index)
+            cache.close_tree(index)
         check_directories(index, list(directories))
         plan = _plan(directories, index, recipe, reading)
         if live and live.is_current(plan, erase=reading.erases):
@@ -68,7 +68,7 @@ def build_index(
             )
             manifest, skipped = staged.read_manifest(), collection.skipped
         if reading.has_private:
-            cache.close_to_others(index)
+            cache.close_tree(index)
     if reading.erases:
         cache.note_erasure(root, reading.began_at)
     return BuildReport.of(reading, (manifest.pages, manifest.tracks, manifest.private), skipped, written)

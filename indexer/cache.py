@@ -104,7 +104,7 @@ def note_erasure(root: Path, began_at: float) -> None:
     (root / _ERASED_AT).write_text(str(began_at))
 
 
-def close_to_others(folder: Path) -> None:
+def close_tree(folder: Path) -> None:
     """Keeps the machine's other users out of a folder, and out of each file in it."""
     for path in (folder, *folder.rglob("*")):
         if not path.is_symlink() and (mode := path.stat().st_mode) & 0o077:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -60,14 +60,11 @@ def index(
     ignore: tuple[str, ...],
     wrappers: tuple[str, ...],
     meaning: bool | None,
-    model: str | None,
-    passages: int | None,
-    query_prefix: str | None,
-    passage_prefix: str | None,
     hold: str | None,
     prune: bool,
     full: bool,
     classic: bool,
+    **model_options: Any,
 ) -> None:
     """Build the index of a page directory.
 
@@ -80,9 +77,7 @@ def index(
       tse index data/example.org --ignore '.cookie-banner'
     """
     target = locate_index(typed) if typed else None
-    changes_meaning = any(
-        each is not None for each in (meaning, model, passages, query_prefix, passage_prefix)
-    )
+    changes_meaning = any(each is not None for each in (meaning, *model_options.values()))
     if classic:
         if changes_meaning:
             raise TseError("A classic index holds only words. Leave out --meaning and its options.")
@@ -106,15 +101,7 @@ def index(
         if changes_meaning:
             from indexer.meaning.choosing import changed_meaning
 
-            changed = changed_meaning(
-                recipe.meaning,
-                meaning,
-                model,
-                passages,
-                query_prefix=query_prefix,
-                passage_prefix=passage_prefix,
-            )
-            recipe = replace(recipe, meaning=changed)
+            recipe = replace(recipe, meaning=changed_meaning(recipe.meaning, meaning, **model_options))
         build_exactly(directories, target, recipe, prune=prune, full=full, hold=_seconds(hold))
         say(f"Next: {command_line('query', target)}")
 

@@ -26,7 +26,7 @@ def ranges(starts: Array, sizes: Array, dtype: DTypeLike = np.int64) -> Array:
     ends = sizes.cumsum(dtype=dtype)
     found = (starts - ends + sizes).repeat(sizes)
     found += np.arange(len(found), dtype=dtype)
-    return found
+    return np.asarray(found)
 
 
 def run_starts(*columns: Array) -> Array:
@@ -38,13 +38,6 @@ def run_starts(*columns: Array) -> Array:
     for values in others:
         changes[1:] |= values[1:] != values[:-1]
     return changes.nonzero()[0]
-
-
-def intersect_sorted(values: Array, ordered: Array) -> Array:
-    """The values that are also in the sorted array."""
-    if not len(ordered):
-        return ordered
-    return np.asarray(values[ordered.take(ordered.searchsorted(values), mode="clip") == values])
 
 
 def key_of(text: str) -> int:

@@ -129,7 +129,7 @@ def _read(
     if reading.erases:
         cache.note_erasure(root, reading.began_at)
     if reading.has_private:
-        cache.close_to_others(root)
+        cache.close_tree(root)
     return _Directory(pages, live, reading, collect(reading))
 
 

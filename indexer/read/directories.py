@@ -101,7 +101,7 @@ def read_directories(
     sources = _list_all(directories, reading)
     reading.erases = erase or cache.is_erasure_due(cache_root, max(reading.pruned_at))
     if reading.has_private:
-        cache.close_to_others(cache_root)
+        cache.close_tree(cache_root)
     survey = Survey(sources, reading.selections, recipe, pool)
     rule_keys = survey.keys(folder / _TEMPLATES)
     sources = [source._replace(stamp=source.stamp ^ rule_keys[source.site]) for source in sources]

@@ -117,13 +117,9 @@ def _new_tables_path(staged: Generation) -> Path:
 def _write_manifest(staged: Generation, manifest: Manifest, live: LiveBuild | None) -> None:
     """Adds the size and checksum of every file, whether it is staged or kept."""
     segments = {segment.name for segment in manifest.segments}
-    sizes = {}
-    checksums = {}
-    if live:
-        for name in live.manifest.sizes:
-            if _segment_of(name) in segments:
-                sizes[name] = live.manifest.sizes[name]
-                checksums[name] = live.manifest.checksums[name]
+    old = live.manifest if live else manifest
+    sizes = {name: size for name, size in old.sizes.items() if _segment_of(name) in segments}
+    checksums = {name: old.checksums[name] for name in sizes}
     new = [path for path in staged.folder.iterdir() if _segment_of(path.name) in segments]
     for path in [*new, staged.folder / manifest.tables, staged.skipped, staged.contents]:
         sizes[path.name] = path.stat().st_size

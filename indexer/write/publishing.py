@@ -14,8 +14,9 @@ from pathlib import Path
 from whoosh.util.filelock import FileLock
 
 from tse_common.errors import TseError
-from tse_common.index.format import MARKER, WHOOSH_NAME, Generation
+from tse_common.index.format import WHOOSH_NAME, Generation
 from tse_common.index.refusal import REFUSAL_FILE
+from tse_common.pages import INDEX_MARKER
 
 _STAGING = ".building"
 _OURS = re.compile(rf"_{WHOOSH_NAME}_\d+\.toc|{WHOOSH_NAME}_[0-9a-z]+\..+|tse_\d+\.[\w.]+")
@@ -27,12 +28,13 @@ def next_generation(folder: Path) -> Iterator[Generation]:
 
     If the block succeeds and has written a table of contents, that generation replaces the live one.
     """
-    if folder.exists() and not (folder / MARKER).exists() and (folder.is_file() or any(folder.iterdir())):
+    marker = folder / INDEX_MARKER
+    if folder.exists() and not marker.exists() and (folder.is_file() or any(folder.iterdir())):
         raise TseError(f"{folder} is not a TSE index, so it was left as it is. Name a new or empty folder.")
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / MARKER).touch()
-    lock = FileLock(str(folder / MARKER))
+    marker.touch()
+    lock = FileLock(str(marker))
     if not lock.acquire():
         raise TseError(f"Another indexer is building {folder}. Wait for it to end.")
     staging = folder / _STAGING

@@ -9,6 +9,7 @@ import numpy as np
 
 from indexer import cache
 from indexer.extract.document import Document
+from indexer.extract.languages import release_detector
 from indexer.read.indexable import Indexable
 from indexer.write.inversion import Inverter
 from indexer.write.whoosh_writer import SegmentWriter
@@ -67,6 +68,7 @@ def from_gaps(gaps: Array) -> Array:
 
 def write_segment(folder: Path, name: str, entries: Sequence[Indexable], inventories: Path) -> None:
     """Writes the segment's files into `folder`, and its Inventory into `inventories`."""
+    release_detector()  # If reading loaded it, it would add a third to the peak of memory.
     documents = [entry.load() for entry in entries]
     languages = [stemming_language(document.language) for document in documents]
     title_keys = np.array(list(map(_title_keys, documents)), np.int64)

@@ -3,13 +3,12 @@
 Only live documents count, so the tables say the same however the documents are spread over segments.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, compress, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,8 +63,9 @@ class TermMerger:
         self._strings = Numbering()  # Terms and forms, which are mostly the same strings.
         self._blocks = _Tally()  # By string.
         self._documents = _Tally()  # By string: those that have it in the body, and those in the title.
-        self._forms: dict[str, _Tally] = defaultdict(_Tally)  # By language and string.
-        self._forms_by_access: dict[int, Array] = defaultdict(partial(np.zeros, 0, np.int32))  # Strings.
+        # The strings that are forms in the documents of each language, and in those of each access.
+        self._forms_by_language: dict[str, Array] = {}
+        self._forms_by_access: dict[int, Array] = {}
 
     def add(self, inventory: Inventory, live: Array, accesses: Array) -> None:
         """`live` is a mask of the segment's documents, and `accesses` has their codes."""
@@ -86,18 +86,8 @@ class TermMerger:
         is_readable = (fields == Field.BODY) | (fields == Field.TITLE)
         self._documents.add(rows["term"], rows["block"]["documents"] * is_readable)
         forms = self._strings.of(Lines(inventory.forms).as_list())
-        languages = np.array(inventory.languages)
-
-        def forms_in(chosen: Array) -> Array:
-            return np.asarray(
-                forms[_count_among(live & chosen, inventory.form_documents, inventory.form_sizes) > 0]
-            )
-
-        for language in set(languages[live].tolist()):
-            self._forms[language].add(forms_in(languages == language))
-        for access in set(accesses[live].tolist()):
-            known = np.bincount(np.append(self._forms_by_access[access], forms_in(accesses == access)))
-            self._forms_by_access[access] = np.flatnonzero(known).astype(np.int32)
+        _add_forms(self._forms_by_language, np.array(inventory.languages), forms, inventory, live)
+        _add_forms(self._forms_by_access, accesses, forms, inventory, live)
 
     def finish(self, stems: Path, pool: Pool) -> tuple[TermTables, Iterator[Array]]:
         """Also gives the table of blocks, in parts. The folder `stems` caches each language's stems."""
@@ -115,8 +105,8 @@ class TermMerger:
 
         keys = [np.zeros(0, np.int64)]
         stemmed = [np.zeros(0, np.int32)]
-        for language, tally in self._forms.items():
-            forms = [strings[number] for number in tally.counted().tolist()]
+        for language, numbers in self._forms_by_language.items():
+            forms = [strings[number] for number in numbers.tolist()]
             forms, counts, own_keys = _stems(forms, language, stems / language, pool)
             keys.append(own_keys)
             stemmed.append(term_numbers[self._strings.of(map(fold, forms))].repeat(counts))
@@ -124,7 +114,7 @@ class TermMerger:
         stem_terms = np.concatenate(stemmed)
         by_key = np.lexsort((stem_terms, stem_keys))
 
-        cache.remove_others(stems, self._forms)
+        cache.remove_others(stems, self._forms_by_language)
 
         spelled = self._spellings(strings, term_numbers)
         tables = TermTables(
@@ -150,6 +140,16 @@ class TermMerger:
         for access, forms in self._forms_by_access.items():
             rows.update((string, access, "") for string in forms[np.isin(forms, accented)].tolist())
         return sorted((int(term_numbers[string]), access, spelling) for string, access, spelling in rows)
+
+
+def _add_forms(
+    known: dict[Any, Array], groups: Array, forms: Array, inventory: Inventory, live: Array
+) -> None:
+    """Adds the forms of a segment's live documents to what is known of each document's group."""
+    for group in set(groups[live].tolist()):
+        counts = _count_among(live & (groups == group), inventory.form_documents, inventory.form_sizes)
+        both = np.append(known.get(group, forms[:0]), forms[counts > 0])
+        known[group] = np.flatnonzero(np.bincount(both)).astype(np.int32)
 
 
 def _count_among(chosen: Array, document_gaps: Array, sizes: Array) -> Array:

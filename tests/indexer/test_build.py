@@ -56,7 +56,7 @@ def test_an_empty_directory_gives_an_index_that_finds_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        pytest.param("<div>" * 300_000, "too long", id="nested"),
+        pytest.param("<div>" * 300_000, "too long", id="nested", marks=pytest.mark.slow),
         pytest.param(
             "<p>" + "".join(f"<b a={n}>" for n in range(2000)) + "<p>x" * 20_000,
             "too long|too much memory",
@@ -133,6 +133,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=8, deadline=None)
 @given(
     st.lists(

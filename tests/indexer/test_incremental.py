@@ -179,12 +179,12 @@ def assert_equals_a_clean_build(pages, index, recipe):
     assert as_stock_whoosh_sees(index) == as_stock_whoosh_sees(clean)
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_after_any_changes_the_index_equals_a_clean_build(tmp_path, small_parts, seed):
+@pytest.mark.parametrize(("seed", "rounds"), [(0, 2), pytest.param(1, 8, marks=pytest.mark.slow)])
+def test_after_any_changes_the_index_equals_a_clean_build(tmp_path, small_parts, seed, rounds):
     site = ChangingSite(tmp_path / "pages", seed)
     changes = [site.add, site.edit, site.edit, site.revert, site.copy, site.empty, site.remove] * 2
     builds_with_deletions = 0
-    for _ in range(4):
+    for _ in range(rounds):
         for _ in range(2):
             for change in site.chance.choices([*changes, site.change_options], k=2):
                 change()
@@ -293,6 +293,7 @@ def test_new_code_reuses_nothing(tmp_path, built, monkeypatch):
     assert len(list((tmp_path / "index" / CACHE).iterdir())) == before
 
 
+@pytest.mark.slow
 def test_segments_batches_and_dead_space_stay_bounded(tmp_path, built):
     most_segments = 0
     for edition in range(24):
