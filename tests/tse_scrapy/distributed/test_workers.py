@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 from redis import Redis as Client
@@ -18,9 +19,9 @@ from tse_scrapy.states import State
 DEPTHS = {f"/{n}": n.bit_length() - 1 for n in range(1, 2**7)}
 
 
-def tree(request):
+def tree(request, pause):
     number = int(request.path[1:])
-    return Answer(linking(f"/{2 * number}", f"/{2 * number + 1}", f"/{number // 2 or 1}"), pause=0.15)
+    return Answer(linking(f"/{2 * number}", f"/{2 * number + 1}", f"/{number // 2 or 1}"), pause=pause)
 
 
 def agents(site):
@@ -36,7 +37,10 @@ def start():
 
 @pytest.mark.slow
 def test_workers_join_and_die_and_redis_forgets_all_and_the_owner_is_killed(tmp_path, start):
-    with Redis() as redis, Website({"*": tree}) as site:
+    with (
+        Redis() as redis,
+        Website({"*": partial(tree, pause=1.5)}) as site,
+    ):  # Slow, to outlast all the mishaps.
         arguments = {
             "seed": f"{site.url}/1",
             "depth": 6,
@@ -54,6 +58,7 @@ def test_workers_join_and_die_and_redis_forgets_all_and_the_owner_is_killed(tmp_
             eventually(lambda enough=enough: agents(site)["late"] >= enough)
             mishap()
         owner.wait()
+        site.routes["*"] = partial(tree, pause=0)
         assert start("owner", **arguments).wait(90) == late.wait(30) == 0
         assert "Traceback" not in late.stderr.read()
     assert depths(tmp_path) == DEPTHS

@@ -3,6 +3,7 @@
 import json
 
 from tests import media
+from tests.commands import tse
 from tests.servers import Answer, Website, linking, page
 from tests.web import run_tse
 
@@ -33,8 +34,8 @@ def test_documents_are_found_and_an_unreadable_one_costs_only_itself(tmp_path):
     more = {"/more.md": Answer("# More\n*dues*", type="text/markdown")}
     with Website({"/": linking(*routes)} | routes | more) as site:
         run_tse("crawl", "--seed", site.url, "--out", tmp_path / "p", "--also", "pdf,text")
-    report = run_tse("index", tmp_path / "p").stderr
-    assert "locked.pdf" in report and "password" in report
+    assert "1 found by name" in tse("index", tmp_path / "p").stderr
+    assert "password" in tse("queue", tmp_path / "p", "why", f"{site.url}/locked.pdf").stdout
     assert {hit["title"]: hit["link"].removeprefix(site.url) for hit in hits(tmp_path / "p", "dues")} == {
         "Annual report": "/report#page=2",
         "Notes": "/notes.txt",
@@ -55,7 +56,7 @@ def test_tags_are_read_wherever_they_lie_and_little_is_stored(tmp_path):
     with Website({"/": page('<a href="/radio">Night shift</a>', *routes)} | routes | radio) as site:
         run_tse("crawl", "--seed", site.url, "--out", tmp_path / "p", "--also", "audio")
     assert max(file.stat().st_size for file in (tmp_path / "p").glob("[0-9]*")) < 200_000
-    run_tse("index", tmp_path / "p")
+    tse("index", tmp_path / "p")
     found = {
         hit["url"]: (hit["title"], hit["artist"], hit["album"]) for hit in hits(tmp_path / "p", "artist:a*")
     }
@@ -75,6 +76,6 @@ def test_feeds_and_players_are_followed_and_a_new_wrapper_needs_no_crawl(tmp_pat
     with Website(routes) as site:
         run_tse("crawl", "--seed", site.url, "--out", tmp_path / "p", "--also", "audio")
     (tmp_path / "own.toml").write_text("url='/'\ntrack='p'\nmedia='@data-file'\ntitle='b'\nartist='i'")
-    run_tse("index", tmp_path / "p", "--wrapper", tmp_path / "own.toml")
+    tse("index", tmp_path / "p", "--wrapper", tmp_path / "own.toml")
     found = [(hit["title"], hit["artist"]) for hit in hits(tmp_path / "p", "artist:b*")]
     assert sorted(found) == [("Far", "Bo"), ("Fog", "Bea"), ("Tide", "Ben")]
