@@ -39,7 +39,7 @@ def test_documents_are_found_and_an_unreadable_one_costs_only_itself(tmp_path):
     assert {hit["title"]: hit["link"].removeprefix(site.url) for hit in hits(tmp_path / "p", "dues")} == {
         "Annual report": "/report#page=2",
         "Notes": "/notes.txt",
-        "More": "/more.md",
+        "More": "/more.md#more",
     }
 
 
