@@ -1,6 +1,5 @@
 """The MkDocs plugin: `plugins: [tse]` in mkdocs.yml."""
 
-import json
 import logging
 import re
 from html import escape
@@ -12,7 +11,6 @@ from mkdocs.config import Config, config_options
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
-from mkdocs.utils import write_file
 
 from tse.bundling import bundle_folder
 from tse.plugins import FULL_PAGE, UNSUPPORTED
@@ -25,7 +23,8 @@ SLASH_KEY_CODE = 191
 # A theme draws its search field only if it finds one of these among the plugins.
 THEME_PLUGINS = ("search", "material/search")
 _STAND_IN: Any = SimpleNamespace(config=SimpleNamespace(enabled=True))
-_EMPTY_INDEX = {"config": {"lang": ["en"], "separator": r"\s+", "pipeline": []}, "docs": []}
+# Material's script starts its own search, and fetches an index, where it finds these attributes.
+_MATERIAL_HOOKS = re.compile(r'(class="md-search(?:__form)?") (?:data-md-component|name)="search"')
 _THEME_RESULTS = re.compile(r'<form id="content_search".*?</div>', re.DOTALL)
 
 log = logging.getLogger("mkdocs.plugins.tse")
@@ -62,10 +61,12 @@ class SearchPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
             for name in THEME_PLUGINS:
                 config.plugins.setdefault(name, _STAND_IN)
 
+    @event_priority(50)  # Before a minifier drops the quotes.
     def on_post_page(self, output: str, /, **_: Any) -> str:
-        before, source, after = output.rpartition(f'{SCRIPT}"')
+        before, source, after = _MATERIAL_HOOKS.sub(r"\1", output).rpartition(f'{SCRIPT}"')
         return f'{before}{source} data-opener="{escape(self.config.opener)}"{after}' if source else output
 
+    @event_priority(50)
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
         if self.is_supported and template_name == "search.html":
             output = _THEME_RESULTS.sub(FULL_PAGE, output)
@@ -79,14 +80,12 @@ class SearchPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
     def _write_bundle(self, *, config: MkDocsConfig) -> None:
         if not self.is_supported:
             return
-        site = Path(config.site_dir)
-        theme_index = site / "search/search_index.json"
-        if not theme_index.exists():  # Material's script stops if it has a search field and no such file.
-            write_file(json.dumps(_EMPTY_INDEX).encode(), str(theme_index))
         own_pages = [f"^/{re.escape(name)}$" for name in sorted(config.theme.static_templates)]
         messages = Path(self.config.messages) if self.config.messages else None
         try:
-            bundle_folder(site, messages=messages, exclude=[*own_pages, *self.config.exclude])
+            bundle_folder(
+                Path(config.site_dir), messages=messages, exclude=[*own_pages, *self.config.exclude]
+            )
         except TseError as error:
             raise PluginError(str(error)) from error
 

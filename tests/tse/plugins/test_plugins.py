@@ -84,6 +84,7 @@ def test_mkdocs(browser, tmp_path, theme, field):
     with static_host(tmp_path) as host, offline_tab(browser) as tab:
         tab.goto(f"{host.url}/site/")
         search_from(tab, field)
+        assert not [path for path in host.paths if "search_index" in path or "/workers/" in path]
         if theme == "readthedocs":
             tab.goto(f"{host.url}/site/search.html?q=berths")
             expect(tab.locator("tse-search .title")).to_contain_text("Mooring")
