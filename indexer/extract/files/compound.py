@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from olefile import OleFileIO
@@ -11,6 +12,8 @@ from indexer.extract.files import converted, excel
 from indexer.extract.files.contents import Asides, Contents, Properties, text
 from indexer.extract.files.doc_styles import blank_hidden
 
+# The start of a HeadersFootersContainer in a ppt file: its size, and its flags. Strings follow.
+_MARGINS = re.compile(rb"\xd9\x0f(....)\0\0\xda\x0f\x04\0\0\0....", re.DOTALL)
 # The field by which a doc file lays a reading over its base text.
 _RUBY = re.compile(r"\x13 ?EQ [^\x13\x15]{0,200}?\\up ?\d+\(([^()]*)\)[,;]([^()]*)\)")
 
@@ -26,6 +29,7 @@ def read(body: bytes) -> Contents:
         asides.readings += [text(f"{base} {reading}") for reading, base in _RUBY.findall(stream)]
     elif compound.exists("PowerPoint Document"):
         marked = converted.with_oxide(body, "ppt", asides)
+        asides.margins += _slide_margins(compound.openstream("PowerPoint Document").read())
     else:
         marked = excel.read_xls(body, asides)
     summary = compound.get_metadata()
@@ -35,6 +39,16 @@ def read(body: bytes) -> Contents:
     )
     day = day_in(str(summary.last_saved_time)) or day_in(str(summary.create_time))
     return Contents(asides.sections(marked), Properties(title, "", day, author.split(";"), tags, subject))
+
+
+def _slide_margins(stream: bytes) -> Iterator[str]:
+    """The text of each record of headers and footers."""
+    for record in _MARGINS.finditer(stream):
+        at, end = record.end(), record.end(1) + int.from_bytes(record[1], "little")
+        while at < min(end, len(stream)):
+            size = int.from_bytes(stream[at + 4 : at + 8], "little")
+            yield text(stream[at + 8 : at + 8 + size].decode("utf-16-le", "replace"))
+            at += 8 + size
 
 
 def _decoded(value: bytes | str | None, code_page: int | None) -> str:

@@ -28,16 +28,9 @@ _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\b(?=[^>]*\br="(\d+)")[^>]*\bhidden="(?
 _MARGIN = re.compile(rb"<((?:\w+:)?(?:odd|even|first)(?:Header|Footer))\b[^>]*(?<!/)>([^<]*)")
 
 # The records of an xls file that matter here.
-_BOF, _SHEET, _NAME, _PASSWORD, _FILTER_MODE, _ROW, _HEADER, _FOOTER = (
-    0x809,
-    0x85,
-    0x18,
-    0x2F,
-    0x9B,
-    0x208,
-    0x14,
-    0x15,
-)
+_BOF, _SHEET, _NAME, _PASSWORD, _FILTER_MODE, _ROW = 0x809, 0x85, 0x18, 0x2F, 0x9B, 0x208
+_HEADER, _FOOTER, _OBJECT, _TEXT_OBJECT, _CONTINUE = 0x14, 0x15, 0x5D, 0x1B6, 0x3C
+_COMMENT = 0x19  # A type of object.
 _FILTER_RANGE = b"\x00\x0d\x3b"  # The built-in name of a filter's range, and the start of its formula.
 _ROW_HIDDEN = 0x20
 
@@ -84,7 +77,8 @@ def read_xls(body: bytes, asides: Asides) -> str:
     sheets: list[tuple[int, bool, str]] = []  # Where each starts, whether it is shown, and its name.
     filter_ranges: dict[int, range] = defaultdict(lambda: range(0))
     sheet = 0  # Counted from 1.
-    is_filtered = False
+    is_filtered = is_comment = False
+    previous = 0
     for kind, at, data in _records(stream):
         if kind == _PASSWORD:
             raise LockedFileError
@@ -99,8 +93,14 @@ def read_xls(body: bytes, asides: Asides) -> str:
             is_filtered = True
         elif kind == _ROW and is_filtered and int.from_bytes(data[:2], "little") in filter_ranges[sheet]:
             stream[at + 12] &= ~_ROW_HIDDEN
-        elif kind in (_HEADER, _FOOTER) and data and sheet and sheets[sheet - 1][1]:
-            asides.margins.append(contents.sheet_margin(_string(data[2:])))
+        elif kind == _OBJECT:
+            is_comment = data[4] == _COMMENT
+        elif data and sheet and sheets[sheet - 1][1]:
+            if kind in (_HEADER, _FOOTER):
+                asides.margins.append(contents.sheet_margin(_string(data[2:])))
+            elif kind == _CONTINUE and previous == _TEXT_OBJECT and not is_comment:
+                asides.margins.append(text(_string(data)))
+        previous = kind
     compound.write_stream("Workbook", bytes(stream))
     return _named(with_anydoc(file.getvalue(), "xlsx"), [name for _, is_shown, name in sheets if is_shown])
 

@@ -82,7 +82,7 @@ def test_a_sheet_has_the_rows_that_a_filter_hides(kind):
     markdown = markdown_of(survey(kind))
     assert markdown.startswith(f"## Berths\n\n| Berth | Contact |\n| --- | --- |\n{rows}")
     assert "Letterhead\n\nSmallprint" in markdown
-    assert "Boxed" in markdown or kind == "xls"
+    assert "Boxed" in markdown
 
 
 @pytest.mark.parametrize("kind", ["pptx", "odp", "ppt"])
@@ -90,7 +90,7 @@ def test_each_slide_that_is_shown_is_a_section_with_its_notes(kind):
     first, third, *margins = survey(kind).sections
     assert (first.heading, first.text) == ("Slide 1: Berths", "Send an e-mail\nBoxed\nSpoken")
     assert third.heading.startswith("Slide 3") and third.text.endswith("Berth Low\nNorth deep")
-    assert [section.text for section in margins] == ["Smallprint"] * (kind != "ppt")
+    assert [section.text for section in margins] == ["Smallprint"]
 
 
 def test_cells_are_formatted_and_a_sheet_without_a_title_is_shown_by_its_name():
