@@ -72,7 +72,7 @@ class Service:
         self.named_origins = [origin for origin in settings.origins if origin != "*"]
         self.durations = Histogram("tse_search_seconds", "The time of each search.", registry=None)
         self.opens = Counter("tse_opened", "Hits opened, played or downloaded.", registry=None)
-        self._overviews: dict[Reader, Overview] = {}  # The owner's and the public one are always there.
+        self._overviews: dict[Reader, Overview] = {}  # The owner's and the public one.
         self._signed_in_overviews: dict[Reader, Overview] = {}
         self._has_new_build = asyncio.Event()
 

@@ -100,11 +100,7 @@ def _table(name: ListName, rows: Sequence[Any]) -> list[Sequence[str | int]]:
     if name == "missing":
         return [
             ("query", "filters", "match", "searches", "finds", "tried next"),
-            *(
-                (miss.query, "; ".join(miss.filters), miss.match, miss.times, gap.finding, miss.rephrased)
-                for gap in rows
-                for miss in [gap.miss]
-            ),
+            *(gap.as_row() for gap in rows),
         ]
     if name == "dead":
         return [("url",), *((row.text,) for row in rows)]

@@ -3,7 +3,7 @@
 import ipaddress
 import secrets
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from starlette.exceptions import HTTPException
@@ -24,7 +24,10 @@ class Proxy:
     networks: Sequence[Network] = ()  # Where it connects from. By default, from loopback.
 
     def reader(self, request: Request) -> Reader:
-        if not (self.user_header or self.groups_header) or not self._has_sent(request):
+        if not (self.user_header or self.groups_header) or not request.client:
+            return ANONYMOUS
+        peer = ipaddress.ip_address(request.client.host)
+        if not (any(peer in each for each in self.networks) if self.networks else peer.is_loopback):
             return ANONYMOUS
         user = _single_header(request, self.user_header)
         groups = frozenset(map(str.strip, _single_header(request, self.groups_header).split(","))) - {""}
@@ -32,18 +35,12 @@ class Proxy:
             return ANONYMOUS
         return Reader(user, groups, is_signed_in=True)
 
-    def _has_sent(self, request: Request) -> bool:
-        if not request.client:
-            return False
-        peer = ipaddress.ip_address(request.client.host)
-        return any(peer in network for network in self.networks) if self.networks else peer.is_loopback
-
 
 @dataclass(frozen=True)
 class AccessControl:
     address: ServerAddress
     token: str
-    proxy: Proxy | None = None
+    proxy: Proxy = field(default_factory=Proxy)
     named_origins: Collection[str] = ()  # Other sites whose pages may ask in a visitor's name.
 
     @property
@@ -61,23 +58,26 @@ class AccessControl:
 
     def authenticate(self, request: Request) -> Reader:
         """The request's reader. Credentials count for nothing when the page of another site sends them."""
-        origin = request.headers.get("origin")
-        if (
-            origin is not None
-            and origin not in self.named_origins
-            and not self.address.is_same_origin(request)
-        ):
+        if self._is_from_unnamed_site(request):
             reader = ANONYMOUS
         elif self._has_token(request):
             reader = OWNER
         else:
-            reader = self.proxy.reader(request) if self.proxy else ANONYMOUS
+            reader = self.proxy.reader(request)
         host = request.headers.get("host", "")
         if (self.address.is_local or reader != ANONYMOUS) and not self.address.is_known_as(host):
             raise HTTPException(
                 403, f"This server is not known as {host_name(host)}. If it is, give it --public-name."
             )
         return reader
+
+    def _is_from_unnamed_site(self, request: Request) -> bool:
+        """A link that someone follows does not count. An image or a script does, as its failure is a clue."""
+        headers = request.headers
+        if (origin := headers.get("origin")) is not None:
+            return origin not in self.named_origins and not self.address.is_same_origin(request)
+        is_subresource = headers.get("sec-fetch-mode") == "no-cors"
+        return is_subresource and headers.get("sec-fetch-site") in ("same-site", "cross-site")
 
     def _has_token(self, request: Request) -> bool:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")

@@ -51,6 +51,10 @@ class Gap(NamedTuple):
             return f"Hits lack: {', '.join(self.now.lacks)}"
         return f"Corrected to: {self.now.corrected}"
 
+    def as_row(self) -> tuple[str | int, ...]:
+        query, filters, match, times, rephrased = self.miss
+        return query, "; ".join(filters), match, times, self.finding, rephrased
+
     @property
     def link(self) -> str:
         return "./?" + urlencode({"q": self.miss.query, "filter": self.miss.filters}, doseq=True)

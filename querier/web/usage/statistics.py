@@ -107,8 +107,8 @@ class Statistics:
             count = "INSERT INTO ranks VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
             write(count, search.key.day, rank)
         previous = self._recent.get(previous_id)
-        is_rephrased = previous and not previous.is_opened and previous.key.query != search.key.query
-        if previous and is_rephrased and previous.outcome.is_miss():
+        has_failed = previous and not previous.is_opened and previous.outcome.is_miss()
+        if previous and has_failed and previous.key.query != search.key.query:
             write(f"UPDATE searches SET rephrased = ? WHERE {_IS_KEY}", search.key.query, *previous.key)
 
     def _latest_id(self, query: str) -> str:

@@ -146,6 +146,11 @@ def test_credentials_count_only_from_an_origin_that_is_allowed_by_name(server, c
         )
 
 
+@pytest.mark.parametrize(("mode", "hits"), [("navigate", 3), ("no-cors", 1)])
+def test_a_link_from_another_site_keeps_the_reader_and_an_image_there_does_not(server, mode, hits):
+    assert total(server, HR | {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": mode}) == hits
+
+
 def test_cors_does_not_tell_which_private_sites_are_indexed(index):
     with served(index) as server:
         assert (
