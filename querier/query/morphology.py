@@ -52,20 +52,6 @@ def add_joined_forms(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word
     return found
 
 
-def add_roots(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
-    """On a site in an agglutinating language, lets each word match those that begin as it does."""
-    if not set(vocabulary.languages[:1]) & set(AGGLUTINATING):
-        return list(asked)
-    found = []
-    for word in asked:
-        root = Text((words(word.label)[0][:ROOT_LETTERS],), prefix=True)
-        is_plain = not (word.filler or word.text.quoted) and root.tokens[0].isalpha()
-        if is_plain and len(root.tokens[0]) > SHORTEST_PART and vocabulary.count(root):
-            word = word.with_alternative(Alternative(root, SAME_ROOT, "root"))
-        found.append(word)
-    return found
-
-
 def split_compound(token: str, vocabulary: Vocabulary) -> list[str]:
     """Two words of the site that make up the token, if its main language writes compounds as one word."""
     if set(vocabulary.languages[:1]) & set(COMPOUNDING) and token.isalpha():
@@ -132,11 +118,15 @@ def _compounds(word: str, limit: int, vocabulary: Vocabulary) -> list[Alternativ
 
 
 def _affixed(word: str, vocabulary: Vocabulary) -> Iterator[Alternative]:
-    """The site's words that differ from this one only by a joined prefix, or by what an apostrophe joins."""
+    """The site's words that differ from this one only by affixes, or by what an apostrophe joins."""
     before, apostrophe, after = word.replace("’", "'").partition("'")
     for languages, bare in ((ELIDING, after), (AGGLUTINATING, before)) if apostrophe else ():
         if len(bare) > 1 and set(languages) & set(vocabulary.languages) and vocabulary.count(Text((bare,))):
             yield Alternative(Text((bare,)), WITHOUT_CLITIC, "affix")
+    root = Text((words(word)[0][:ROOT_LETTERS],), prefix=True)
+    has_root = root.tokens[0].isalpha() and len(root.tokens[0]) > SHORTEST_PART
+    if has_root and set(vocabulary.languages[:1]) & set(AGGLUTINATING) and vocabulary.count(root):
+        yield Alternative(root, SAME_ROOT, "root")
     folded = fold(word)
     for (first, last), listed in PREFIXES.items():
         if first <= folded[0] <= last:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from querier.query import intent
 from querier.query.alternatives import Synonyms, add_spacings
-from querier.query.morphology import add_joined_forms, add_roots
+from querier.query.morphology import add_joined_forms
 from querier.query.options import Options
 from querier.query.parser import (
     And,
@@ -93,7 +93,6 @@ def rewrite(line: str, options: Options, vocabulary: Vocabulary, synonyms: Synon
         if options.correct:
             asked = correct_spelling(asked, unfinished, ends_in_word, vocabulary, synonyms)
             unfinished |= any(word.typed and word.text.prefix for word in asked)
-        asked = add_roots(asked, vocabulary)
         asked = synonyms.expand(asked)
 
     required = combine(clause for clause in clauses if not clause.optional)

@@ -29,7 +29,9 @@ TYPO_WEIGHTS = {
     "next key": 1.5,  # The one mistake is a neighbouring key.
     "log documents": 0.5,
     "listed": 2.25,  # The candidate is a real word.
+    "no list": -2.0,  # The site's language has no full word list, so what was typed may be real.
 }
+PARTIAL_LISTS = ("ar", "fa", "ru")  # These lack most inflected forms.
 MOST_LETTERS = 12
 SHORTEST_SLIP = 6  # Letters. In a shorter word, neither "next key" nor BY_EAR applies.
 KEY_ROWS = "qwertyuiop asdfghjkl zxcvbnm"
@@ -115,6 +117,10 @@ def _is_real(word: str, vocabulary: Vocabulary) -> bool:
     return any(is_listed(word, language) for language in [*vocabulary.languages, "en"])
 
 
+def _has_full_list(vocabulary: Vocabulary) -> bool:
+    return all(has_list(main) and main not in PARTIAL_LISTS for main in vocabulary.languages[:1])
+
+
 def _is_doubted(text: Text, context: Sequence[Text], vocabulary: Vocabulary) -> bool:
     token = text.tokens[0]
     if not _is_correctable(text):
@@ -180,7 +186,7 @@ def _candidates(text: Text, vocabulary: Vocabulary, synonyms: Synonyms) -> list[
     on_site = vocabulary.count(text) > 0
     is_site_word = on_site and vocabulary.has(typed)
     edits = 1
-    if not on_site and any(map(has_list, vocabulary.languages[:1])):
+    if not on_site and _has_full_list(vocabulary):
         edits += sum(len(typed) >= length for length in LENGTHS_FOR_MORE_EDITS)
     similar = vocabulary.similar(typed, edits, text.prefix)
     if text.prefix and not similar:  # Only a whole word is found with a wrong first letter.
@@ -198,7 +204,12 @@ def _odds(typed: str, word: SiteWord, unfinished: bool, vocabulary: Vocabulary) 
     """The log odds that the site's word, or the start of it if `typed` is unfinished, was meant."""
     meant = fold(word.spelling)
     starts = {meant, *(meant[: len(typed) + more] for more in (-1, 0, 1) if unfinished)}
-    prior = {"base": 1, "log documents": log(word.documents), "listed": _is_real(word.spelling, vocabulary)}
+    prior = {
+        "base": 1,
+        "log documents": log(word.documents),
+        "listed": _is_real(word.spelling, vocabulary),
+        "no list": not _has_full_list(vocabulary),
+    }
     return max(
         sum(TYPO_WEIGHTS[name] * value for name, value in (prior | _differences(typed, start)).items())
         for start in starts

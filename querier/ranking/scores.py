@@ -26,16 +26,20 @@ WEIGHTS = {
     "further sections": 0.25,
     "passage": 0.25,
     "nearness": 0.75,
-    "lead": 2.0,
+    "lead": 0.75,
     "title": 0.5,
     "heading": 1.5,
-    "trail": 4.0,
+    "trail": 3.5,
     "name": 3.5,
-    "link label": 4.0,
+    "link label": 6.0,
     "links": 0.25,
     "inlinks": 0.5,
     "pagerank": 0.5,
 }
+# No label fits a question. Its answer is most often on a page that the site points to, and that opens with
+# its words. So from this many words, the lead is multiplied by the page's popularity and by this factor.
+QUESTION_WORDS = 3
+LEAD_IN_QUESTION = 2.7
 
 # Positions are read for the best hits only: at least this many, and more while they are cheap.
 LEAST_CANDIDATES = 50
@@ -89,9 +93,9 @@ def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Rankin
         first_pass = np.where(is_title, np.inf, (sum(shares.values()) + _foreseen(pages)) * factor)
         candidates = _rerank_candidates(best(first_pass, MOST_CANDIDATES), pages.occurrences)
         signals = SpanSignals(matcher, asked, pages, hits[candidates]).signals()
-        # A page that the site points to, and that opens with the words, is where they are explained.
-        popularity = (pages.signals["inlinks"] + pages.signals["pagerank"]) / pages.query_value
-        signals["lead"] *= popularity[candidates]
+        if len(rewrite.words) >= QUESTION_WORDS:
+            popularity = (pages.signals["inlinks"] + pages.signals["pagerank"]) / pages.query_value
+            signals["lead"] *= LEAD_IN_QUESTION * popularity[candidates]
         for name, values in signals.items():
             shares[name] = np.zeros(len(hits))
             shares[name][candidates] = WEIGHTS[name] * values

@@ -120,9 +120,8 @@ RULES = {
 def test_a_signal_alone_puts_the_right_page_first(tmp_path, monkeypatch, signal):
     line, pages = SIGNALS[signal]
     engine = engine_for(tmp_path, pages)
-    # Popularity scales the lead too, and a trail ends in a heading.
-    for name in {"inlinks": ["lead"], "pagerank": ["lead"], "trail": ["heading"]}.get(signal, []):
-        monkeypatch.setitem(WEIGHTS, name, 0)
+    if signal == "trail":  # It ends in a heading, which would tell the pages apart too.
+        monkeypatch.setitem(WEIGHTS, "heading", 0)
     assert finds(engine, line)[0] == "right"
     monkeypatch.setitem(WEIGHTS, signal, 0)
     scores = dict(zip(names(hits := engine.search(line).hits), (hit.score for hit in hits), strict=True))
