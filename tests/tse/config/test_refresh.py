@@ -42,7 +42,7 @@ def test_what_is_taken_out_of_the_file_leaves_the_index(build, tmp_path):
 
 
 def test_advice_gives_the_files_keys_and_no_command_that_the_next_build_would_undo(build, tmp_path):
-    advice = f"depth = 1 to this site in {tmp_path / 'tse.toml'}"
+    advice = f"{tmp_path / 'tse.toml'}, under this site's [[site]]:\n  depth = 1"
     with Website({"/": page("wiki", "/deep"), "/deep": page("cellar")}) as site:
         built = build(f'[[site]]\nurl = "{site.url}"\nout = "wiki"\ndepth = 0')
         why = run("tse", "queue", tmp_path / "wiki", "why", f"{site.url}/deep").stdout
