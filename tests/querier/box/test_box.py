@@ -228,7 +228,7 @@ def test_behind_the_proxy_links_redirects_and_the_cookie_keep_the_public_url(tab
     owners_link = re.search(r"\S+token=\S+", server.greeting)[0]
     assert owners_link.startswith(f"{public_url}?")
     assert tab.goto(owners_link).ok
-    assert [cookie["path"] for cookie in tab.context.cookies()] == ["/find/"]
+    assert [cookie["path"] for cookie in tab.context.cookies()] == ["/find"]
     assert tab.goto(f"{public_url}stats/?a=b").ok
     expect(tab).to_have_url(f"{public_url}stats?a=b")
     assert f'"{public_url}?q=' in server.get("/opensearch.xml").text

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.commands import tse
 from tests.querier.box.harbour import settled, type_query
 from tests.querier.web.serving import served
 from tests.servers import Website, page
@@ -108,3 +109,18 @@ def test_a_stranger_is_told_to_sign_in_and_only_a_named_origin_sends_credentials
             tab.goto(server.greeting)
             assert "Pay" in results_on(named.url)
             assert results_on(other.url) == "Sign in to search."
+
+
+def test_a_file_shows_its_path_within_its_source_and_opens_at_its_section(browser, tmp_path):
+    (tmp_path / "drive/Legal").mkdir(parents=True)
+    (tmp_path / "drive/Legal/terms 1.md").write_text("# Terms\n\nRead on.\n\n## Notice\n\nGive thirty days.")
+    tse("import", tmp_path / "drive", "--out", tmp_path / "pages", "--also=text", "--readers=everyone")
+    tse("index", tmp_path / "pages", tmp_path / "index")
+    with served(tmp_path / "index") as server:
+        for has_scripts in (True, False):
+            with tab_in(browser, java_script_enabled=has_scripts) as tab:
+                tab.goto(f"{server.url}/?q=thirty")
+                expect(tab.locator(".address")).to_have_text("Legal/terms 1.md")
+                assert str(tmp_path) not in tab.content()
+                tab.locator(".title a").click()
+                expect(tab.locator(":target")).to_have_text("Notice")
