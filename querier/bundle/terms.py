@@ -34,7 +34,9 @@ LENGTH_BITS = 5  # Of a pair's key, which hold the length of its first word.
 PAIR_DIRECTORIES = 16  # Each lists a share of the buckets, so that a query reads few names.
 
 _PIECE_BYTES = 10_000
+_POSTING_BYTES = 4  # About.
 _MOST_PIECES = 2_500
+_PIECES_AT_ONCE = 64
 _WIDE_PIECES = 5  # A prefix whose terms would fill more pieces gets a piece of its own.
 _COMPLETIONS = 12
 _THIRD_BITS = 12  # Of the hash of the word after a pair, unless the site's spans need the room.
@@ -84,32 +86,42 @@ def write_terms(
     pieces: Pieces, site: Site, postings: Postings, documents: Array, notes: Sequence[list[Any]]
 ) -> dict[str, Any]:
     """Each term's row has the term, how many numbers its postings take, and then its `notes`."""
-    numbers, starts = _encoded(site.spans, postings)
     edges = postings.terms.searchsorted(np.arange(len(site.vocabulary) + 1))
-    used = np.flatnonzero(np.diff(edges)).tolist()
-    terms = [site.vocabulary[term] for term in used]
-    starts = starts[edges[[*used, -1]]]
-    rows = [
-        [term, count, *notes[number]]
-        for number, term, count in zip(used, terms, np.diff(starts).tolist(), strict=True)
-    ]
-    sizes = np.diff(starts) + 2 * np.fromiter(map(len, terms), np.int64, len(terms))
-    cuts = cut_sorted(terms, sizes, _PIECE_BYTES, _MOST_PIECES)
-    names = [pieces.add(rows[a:b], numbers.run(starts[a], starts[b])) for a, b in pairwise(cuts)]
+    lengths = np.fromiter(map(len, site.vocabulary), np.int64)
+    sizes = np.where(np.diff(edges), _POSTING_BYTES * np.diff(edges) + 2 * lengths, 0)
+    used = np.flatnonzero(sizes).tolist()
+    terms, firsts = [site.vocabulary[term] for term in used], edges[[*used, -1]]
+    cuts = cut_sorted(terms, sizes[used], _PIECE_BYTES, _MOST_PIECES)
+    names = []
+    for batch in range(0, len(cuts) - 1, _PIECES_AT_ONCE):
+        own = cuts[batch : batch + _PIECES_AT_ONCE + 1]
+        chosen = slice(firsts[own[0]], firsts[own[-1]])
+        numbers, starts = _encoded(site.spans, Postings(*(column[chosen] for column in postings)))
+        for start, stop in pairwise(own):
+            at = starts[firsts[start : stop + 1] - chosen.start].tolist()
+            rows = zip(used[start:stop], pairwise(at), strict=True)
+            head = [[site.vocabulary[term], end - first, *notes[term]] for term, (first, end) in rows]
+            names.append(pieces.add(head, numbers.run(at[0], at[-1])))
+    return sorted_directory(terms, cuts, names) | {
+        "prefixes": _write_prefixes(pieces, site, postings, documents, sizes)
+    }
 
-    all_sizes = np.zeros(len(site.vocabulary), np.int64)
-    all_sizes[used] = sizes
+
+def _write_prefixes(
+    pieces: Pieces, site: Site, postings: Postings, documents: Array, sizes: Array
+) -> dict[str, str]:
+    """For each wide prefix, a piece with its commonest terms and a summary of all their postings."""
     limit = _WIDE_PIECES * max(_PIECE_BYTES, 2 * int(sizes.sum()) // _MOST_PIECES)
     prefixes = {}
-    for prefix, own in _wide_prefixes(site.vocabulary, all_sizes, limit, "", range(len(all_sizes))):
-        chosen = slice(edges[own.start], edges[own.stop])
+    for prefix, own in _wide_prefixes(site.vocabulary, sizes, limit, "", range(len(sizes))):
+        chosen = slice(*postings.terms.searchsorted(np.array([own.start, own.stop], np.int32)))
         # As in the index, `java.util` adds nothing to `java`.
         counts = postings.counts[chosen] * (site.is_word[postings.terms[chosen]] | (not prefix.isalnum()))
         summary = _encoded(site.spans, _summary(site.spans, postings.spans[chosen], counts))[0]
         commonest = own.start + np.argsort(-documents[own.start : own.stop], kind="stable")[:_COMPLETIONS]
         completions = sorted(site.vocabulary[term] for term in commonest.tolist() if documents[term])
         prefixes[prefix] = pieces.add(completions, summary.run())
-    return sorted_directory(terms, cuts, names) | {"prefixes": prefixes}
+    return prefixes
 
 
 def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> dict[str, Any]:
@@ -126,6 +138,7 @@ def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> dict[str, Any]:
     is_label = np.isin(spans.fields, (Field.NAMES, Field.LINKS))
     places = np.flatnonzero(goes_on[: len(word_at)] & (word_at >= 0))
     places = places[~is_label[spans.of_place[places]]]
+    places = places.astype(np.int32)
     first, second = word_at[places], word_at[places + 1]
     thirds = (mixed(word_hashes) >> 32 - third_bits)[word_at.take(places + 2, mode="clip")]
     keys = mixed(word_hashes[first] * powers(lengths)[second] + word_hashes[second])

@@ -1,5 +1,6 @@
 // Other ways in which a site may write a query's words, as in querier/query/alternatives.py and morphology.py.
 
+import { patterns } from "./matching.js";
 import { group, textOf } from "./parser.js";
 import { together } from "./pieces.js";
 import { rules } from "./rules.js";
@@ -42,9 +43,11 @@ function canJoin(left, right, { site }) {
 /** @param {Word} left @param {Word} right @param {Matcher} matcher */
 function asOneWord(left, right, matcher) {
   const text = textOf(left.label + right.label, right.text);
+  if (text.prefix) return matcher.count(text) ? [text] : [];
   // Most neighbours make no word. The terms beside the left one show that, and spare a search for forms.
-  const mayExist = text.prefix || matcher.site.lexicon.hasStart(left.label + right.label.slice(0, 2));
-  return mayExist && matcher.count(text) ? [text] : [];
+  const start = fold(left.label + right.label.slice(0, right.label.length > 3 ? 3 : 2));
+  if (!matcher.site.lexicon.hasStart(start) || !matcher.count(text)) return [];
+  return matcher.sources(patterns(text)[0]).some(({ term }) => term?.includes(start)) ? [text] : [];
 }
 
 /** @param {Text} text @param {Matcher} matcher */

@@ -8,8 +8,9 @@ export const [BODY, TITLE, HEADINGS, NAMES, LINKS, ARTIST, ALBUM] = [0, 1, 2, 3,
 
 /**
  * A posting is a term in a span. A list of them is one array with POSTING numbers for each: the document, the
- * field, the span's number within that, the count, the length of a name or link, and the page's lead.
- * @typedef {Float32Array} Postings
+ * field, the span's number within that, the count, the length of a name or link, and the page's lead in
+ * thousandths.
+ * @typedef {Int32Array} Postings
  */
 export const POSTING = 6;
 
@@ -64,7 +65,7 @@ export class Lexicon {
   prefixPostings(start) {
     const wide = this.#wide(fold(start));
     if (wide) {
-      const whole = this.entry(start)?.postings() ?? new Float32Array();
+      const whole = this.entry(start)?.postings() ?? new Int32Array();
       return [whole, remembered(wide.made, "postings", () => without(this.#decode(wide.numbers), whole))];
     }
     const entries = this.startingWith(start).filter(({ term }) => !isAlnum(start) || !/[-_.:']/.test(term));
@@ -104,9 +105,9 @@ export class Lexicon {
       // For its lead, it is taken to stand in the middle of its section.
       const [first, section] = [firstSections[posting[0]], firstSections[posting[0]] + posting[2]];
       const middle = (places[section] + places[section + 1]) / 2 - places[first];
-      posting[5] = 1 / (1 + (middle / rules.span_signals.LEAD_WORDS) ** 2);
+      posting[5] = 1000 / (1 + (middle / rules.span_signals.LEAD_WORDS) ** 2);
     }
-    const postings = Float32Array.from(found.flatMap(([, posting]) => posting));
+    const postings = Int32Array.from(found.flatMap(([, posting]) => posting));
     // Two pairs may have one hash. A span that also has the longest word is all but sure to be right.
     const longest = row.reduce((best, word) => (word.length > best.length ? word : best));
     return mustBeSure && found.length
@@ -158,12 +159,12 @@ export class Lexicon {
 
   /** @param {Uint32Array} numbers */
   #decode(numbers) {
-    const postings = new Float32Array(2 * numbers.length);
+    const postings = new Int32Array(2 * numbers.length);
     let [size, id, field, span] = [0, 0, 0, 0];
     for (let at = 0; at < numbers.length; size += POSTING) {
       const step = numbers[at++];
       id += step;
-      if (step) postings[size + 5] = (numbers[at++] / rules.terms.LEAD_STEPS) ** 2;
+      if (step) postings[size + 5] = 1000 * (numbers[at++] / rules.terms.LEAD_STEPS) ** 2;
       span = numbers[at] + (step || field !== (numbers[at + 1] & 7) ? 0 : span);
       field = numbers[at + 1] & 7;
       postings[size] = this.site.documentOf[id];

@@ -135,14 +135,15 @@ export class Matcher {
 
   /**
    * Calls back with each posting of a pattern, and what it counts for.
-   * @param {Pattern} wanted @param {(postings: Float32Array, at: number, weight: number) => void} take
+   * @param {Pattern} wanted @param {(postings: Int32Array, at: number, weight: number) => void} take
+   * @param {unknown[]} [only] By document: whether it is wanted.
    */
-  visit(wanted, take) {
+  visit(wanted, take, only) {
     const { stemmers } = this.site.columns;
     for (const { postings, weights } of this.sources(wanted)) {
       for (let at = 0; at < postings.length; at += POSTING) {
-        const weight = weights[stemmers[postings[at]]];
-        if (weight) take(postings, at, weight);
+        const weight = (!only || only[postings[at]]) && weights[stemmers[postings[at]]];
+        if (weight) take(postings, at, +weight);
       }
     }
   }

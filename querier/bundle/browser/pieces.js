@@ -196,7 +196,7 @@ export class Pieces {
       const content = new Response(reply.body.pipeThrough(new DecompressionStream("deflate")));
       return decodePiece(await content.arrayBuffer());
     } catch (cause) {
-      throw new Error(`Cannot load ${url} (${cause}).`, { cause });
+      throw Object.assign(new Error(`Cannot load ${url} (${cause}).`), { name: "LoadError" });
     }
   }
 

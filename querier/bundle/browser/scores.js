@@ -80,7 +80,8 @@ export class Scorer {
     const holds = new Uint8Array(size);
     for (const [form, counted] of keyword.forms) {
       this.matcher.visit(form, (postings, at, weight) => {
-        const [document, field] = [postings[at] | 0, postings[at + 1] | 0];
+        const document = postings[at];
+        const field = postings[at + 1];
         if (field >= FIELDS) return;
         holds[document] |= field <= TITLE ? 3 : 1;
         counts[document * FIELDS + field] += counted * weight * postings[at + 3];

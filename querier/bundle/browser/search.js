@@ -58,9 +58,10 @@ async function connect(manifest) {
   try {
     connection = inWorker(engine);
     await connection.ask("open", opening);
-  } catch {
-    // A policy may forbid workers, and a bundle on another origin can start none.
+  } catch (error) {
     connection?.close();
+    if (/** @type {Error} */ (error).name === "LoadError") throw error;
+    // A policy may forbid workers, and a bundle on another origin can start none.
     connection = { ask: (await import(engine.href)).serve(), close() {} };
     await connection.ask("open", opening);
   }

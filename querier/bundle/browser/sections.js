@@ -36,10 +36,14 @@ function countsOf(wanted, documents, matcher) {
   };
   const [first = blank(), ...others] = together(wanted, (each) => {
     const counts = blank();
-    matcher.visit(each, (postings, at) => {
-      const own = counts[postings[at]]?.[postings[at + 1]];
-      if (own) own[postings[at + 2]] += postings[at + 3];
-    });
+    matcher.visit(
+      each,
+      (postings, at) => {
+        const own = counts[postings[at]]?.[postings[at + 1]];
+        if (own) own[postings[at + 2]] += postings[at + 3];
+      },
+      counts,
+    );
     return counts;
   });
   return documents.map((at) =>

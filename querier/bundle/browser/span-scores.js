@@ -50,17 +50,21 @@ export function spanScores(scorer, documents) {
   for (const [number, { forms, value }] of keywords.entries()) {
     const isNegligible = value < rules.span_signals.NEGLIGIBLE * keywords[0].value;
     for (const [form, counted] of forms) {
-      matcher.visit(form, (postings, at, weight) => {
-        const candidate = byDocument[postings[at]];
-        const spans = candidate?.spans[postings[at + 1]];
-        if (!spans || (isNegligible && postings[at + 1] === BODY)) return;
-        const span = remembered(spans, postings[at + 2], () => ({
-          counts: zeros(),
-          length: postings[at + 4],
-        }));
-        span.counts[number] += counted * weight * postings[at + 3];
-        candidate.leads[number] += counted * weight * postings[at + 5];
-      });
+      matcher.visit(
+        form,
+        (postings, at, weight) => {
+          const candidate = byDocument[postings[at]];
+          const spans = candidate?.spans[postings[at + 1]];
+          if (!spans || (isNegligible && postings[at + 1] === BODY)) return;
+          const span = remembered(spans, postings[at + 2], () => ({
+            counts: zeros(),
+            length: postings[at + 4],
+          }));
+          span.counts[number] += counted * weight * postings[at + 3];
+          candidate.leads[number] += (counted * weight * postings[at + 5]) / 1000;
+        },
+        byDocument,
+      );
     }
   }
   for (const [number, { row }] of pairs.entries()) {
