@@ -57,8 +57,7 @@ def bundle(
       tse bundle data/example.org.index site/tse
     """
     require_posix()
-    from tse_common.index.format import MARKER as INDEX_MARKER
-    from tse_common.pages import MARKER as PAGES_MARKER
+    from tse_common.pages import INDEX_MARKER, MARKER
 
     if "://" in str(source).replace(":/", "://"):
         raise TseError(
@@ -68,7 +67,7 @@ def bundle(
         if inject or exclude:
             raise TseError("--inject and --exclude are for a built site. Give its folder alone, with no OUT.")
         bundle_index(source, out, messages)
-    elif (source / INDEX_MARKER).exists() or (source / PAGES_MARKER).exists():
+    elif (source / INDEX_MARKER).exists() or (source / MARKER).exists():
         raise TseError(f"{source} is no built site. To bundle an index, name the folder to write too.")
     elif not source.is_dir():
         raise TseError(f"There is no folder {source}. Build the site first, and give the folder of its HTML.")

@@ -122,7 +122,12 @@ function find(matcher, searched, wishes, { limit, offset, sort }, pins) {
   const chosen = order.slice(offset, offset + limit);
 
   const documents = chosen.map((hit) => addresses.documents[shown[hit]]);
-  const sections = bestSections(documents, searched.words, matcher);
+  const sections = bestSections(
+    documents,
+    searched.words,
+    scorer.pairs.map(({ row }) => row),
+    matcher,
+  );
   const snippets = new Snippets(searched.words, matcher);
   const optional = searched.words.filter((word) => word.optional);
   const hits = together(chosen, (hit, rank) => ({

@@ -59,9 +59,10 @@ function countsOf(wanted, documents, matcher) {
 /**
  * For each document, some of its sections, the best first. That is TOP if the title has every word.
  * @param {number[]} documents @param {import("./query-words.js").Word[]} asked
+ * @param {import("./matching.js").Pattern[]} pairs Of its neighbouring words.
  * @param {import("./matching.js").Matcher} matcher
  */
-export function bestSections(documents, asked, matcher) {
+export function bestSections(documents, asked, pairs, matcher) {
   const { site } = matcher;
   // A filler that scores nothing is not worth fetching.
   const distinct = [
@@ -82,8 +83,10 @@ export function bestSections(documents, asked, matcher) {
       return { isContent: !word.filler, times, body, headings, inTitle, value };
     }),
   );
-  const mayBeQuoted = byDocument.some((own) =>
-    own[0].body.some((_, at) => own.every(({ body }) => body[at])),
+  // The pairs of a sentence's fillers are large, so they are fetched only where all else is there.
+  const parts = [...counts, ...pairs.map((row) => countsOf([row], documents, matcher))];
+  const mayBeQuoted = documents.some((_, rank) =>
+    counts[0][rank][BODY].some((__, section) => parts.every((own) => own[rank][BODY][section])),
   );
   const quoted = countsOf(mayBeQuoted ? verbatimOf(asked) : [], documents, matcher);
 
