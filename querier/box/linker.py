@@ -4,11 +4,13 @@ Modules import names from relative paths, without renaming, and no two declare t
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
+_DECLARED = re.compile(r"^(?:export )?(?:async )?(?:function\*?|class|const|let) (\w+)", re.MULTILINE)
 _COMMENT = re.compile(r"/\*\*.*?\*/|(?:^| )// [^\n]*", re.MULTILINE | re.DOTALL)
 
 
@@ -28,6 +30,9 @@ def link(entry: Path, generated: Mapping[Path, str] | None = None, module: bool 
             linked[path] = source if module and path == entry.resolve() else _EXPORT.sub("", source)
 
     add(entry.resolve())
+    declared = Counter(_DECLARED.findall("\n".join(linked.values())))
+    if repeated := [name for name, times in declared.items() if times > 1]:
+        raise ValueError(f"Two modules of {entry.name} declare {', '.join(repeated)}.")
     code = "".join(
         f"{line.strip()}\n" for source in linked.values() for line in source.split("\n") if line.strip()
     )

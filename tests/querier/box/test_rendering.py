@@ -9,6 +9,7 @@ import pytest
 
 from querier.box import server_files
 from querier.box.compiler import compile_template
+from querier.box.linker import link
 from querier.box.rendering import render_results
 from querier.messages import Catalogue
 from querier.web.search import Search
@@ -119,3 +120,10 @@ def test_what_cannot_be_compiled_is_refused():
     environment = jinja2.Environment(loader=jinja2.DictLoader({"a": "\n{{ 2 ** x }}"}))
     with pytest.raises(NotImplementedError, match="Line 2"):
         compile_template(environment, "a")
+
+
+def test_modules_that_declare_one_name_are_refused(tmp_path):
+    (tmp_path / "a.js").write_text('import { b } from "./b.js";\nfunction helper() {}\n')
+    (tmp_path / "b.js").write_text("function helper() {}\nexport const b = helper;\n")
+    with pytest.raises(ValueError, match="declare helper"):
+        link(tmp_path / "a.js")
