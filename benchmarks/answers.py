@@ -1,9 +1,10 @@
-"""How long `--match best` and `--typing` take, against `--match all` in the same run.
+"""How long `--match best` and `--typing` take, against `--match all` in the same run, and for a reader.
 
 python -m benchmarks.answers [MANUAL | INDEX]
 
 A query is one to three words that stand together on a page. For `--typing` its last word is cut to two to
-four letters.
+four letters. The reader lacks a tenth of the pages. Each round asks the same queries, so the engine's caches
+are warm.
 """
 
 import random
@@ -17,6 +18,7 @@ from benchmarks.mistyped import opened
 from benchmarks.support.measure import alternate, print_table, ratio, spread
 from querier.local_engine import LocalEngine
 from querier.query.options import Options
+from tse_common.readers import ANONYMOUS
 
 QUERIES = 300
 RUNS = 5
@@ -54,10 +56,14 @@ def main(site: str = "jdk") -> None:
     with opened(site) as engine:
         queries = sample_queries(engine, chance)
         unfinished = [half_typed(query, chance) for query in queries]
+        urls = [document["url"] for document in engine.documents()]
+        readers = engine.for_reader(ANONYMOUS, chance.sample(urls, len(urls) // 10))
         modes = {
             "`all`": partial(centiles, engine, queries, Options(match="all")),
             "`best`": partial(centiles, engine, queries, Options(match="best")),
             "`best --typing`": partial(centiles, engine, unfinished, Options(match="best", typing=True)),
+            "`all`, a reader": partial(centiles, readers, queries, Options(match="all")),
+            "`best`, a reader": partial(centiles, readers, queries, Options(match="best")),
         }
         alternate(modes, 1)  # Warms the page cache.
         runs = alternate(modes, RUNS)

@@ -265,7 +265,7 @@ def _with_query_language(options: Options, rewritten: Rewrite, vocabulary: Vocab
 
 def _unknown_words(rewritten: Rewrite, vocabulary: Vocabulary) -> list[str]:
     """The content words that no page has. The n-grams of a script without spaces are not words."""
-    spaced = (word for word in rewritten.content_words if not is_unspaced(word.label))
+    spaced = (word for word in rewritten.content_words if not (word.text.field or is_unspaced(word.label)))
     return list(dict.fromkeys(word.label for word in spaced if not vocabulary.count(word.query)))
 
 

@@ -11,7 +11,7 @@ from querier.storage.addresses import Address
 from tse_common.cluster.connection import ClusterError, Connection, Json
 from tse_common.cluster.schema import Feed, live_records
 from tse_common.index.addresses import iso_day
-from tse_common.index.fields import SINGLE_FIELDS
+from tse_common.index.fields import BUILT_IN_FIELDS, SINGLE_FIELDS
 from tse_common.index.recipe import Curation
 
 ADDRESS_FIELDS = ["url", "page", "labels", "fields", "date", "family", "version_rank"]
@@ -23,7 +23,7 @@ class LiveRecords:
         self.feeds = feeds
         self._hidden = hidden
         self.field_names = list(
-            dict.fromkeys([*SINGLE_FIELDS, *(name for feed in feeds for name in feed.fields)])
+            dict.fromkeys(name for feed in feeds for name in feed.fields) or BUILT_IN_FIELDS
         )
         largest_first = sorted(feeds, key=lambda feed: -feed.documents)
         self.languages = list(dict.fromkeys(each for feed in largest_first for each in feed.languages))

@@ -95,19 +95,20 @@ def _best_of_each(groups: Array, found: Array, preferences: Callable[[Array], li
 
 def _preferences(addresses: Addresses, found: Array, languages: Sequence[str]) -> list[Array]:
     columns = addresses.columns
+    codes = columns.fields["lang"].first[found]
     return [
         columns.roles[found] == Role.UNTRANSLATED,
-        language_ranks(addresses, languages)[columns.fields["lang"].first[found]],
+        codes,  # The site's own order of languages is the last resort.
+        language_ranks(addresses, languages)[codes],
         columns.version_ranks[found],
     ]
 
 
 def language_ranks(addresses: Addresses, wanted: Sequence[str]) -> Array:
-    """For each code of `lang`, how late it comes. The wanted ones are below 0."""
-    ranks = np.arange(len(addresses.columns.fields["lang"].values))
+    """[code of `lang`] -> 0 if it is not wanted, and lower the more it is."""
+    ranks = np.zeros(len(addresses.columns.fields["lang"].values), int)
     # A reader of de-AT would rather have de or de-DE than the next language of their list.
     tags = [each for tag in wanted for each in (tag, tag.replace("_", "-").partition("-")[0])]
     for rank, tag in enumerate(reversed(tags), 1):
-        codes = addresses.codes("lang", tag)
-        ranks[codes] = np.array(codes) - rank * len(ranks)
+        ranks[addresses.codes("lang", tag)] = -rank
     return ranks

@@ -42,7 +42,6 @@ def starting_points(addresses: Addresses, languages: Sequence[str], count: int) 
     columns = addresses.columns
     offered = addresses.all[columns.roles[addresses.all] != Role.REPEAT]
     ranks = language_ranks(addresses, languages)[columns.fields["lang"].first[offered]]
-    if ranks.min(initial=0) < 0:
-        offered = offered[ranks == ranks.min()]
+    offered = offered[ranks == ranks.min(initial=0)]
     offered = one_per_family(addresses, offered, languages)
     return np.asarray(addresses.documents[offered[best(columns.pagerank[offered], count)]])

@@ -15,12 +15,12 @@ from querier.storage.whoosh_reader import SegmentReader
 from tse_common.arrays import Lines
 from tse_common.errors import TseError
 from tse_common.index.addresses import AddressTable
-from tse_common.index.format import MARKER, DamagedIndexError, Generation
+from tse_common.index.format import DamagedIndexError, Generation
 from tse_common.index.refusal import REFUSAL_FILE, refused_build
 from tse_common.index.stored import StoredReader
 from tse_common.index.tables import read_tables
+from tse_common.pages import INDEX_MARKER, LocalFolder
 from tse_common.pages import MARKER as PAGES_MARKER
-from tse_common.pages import LocalFolder
 from tse_common.terminal import command_line
 
 _KEPT_POSTINGS = 2_000_000  # Decoded, at 50 bytes each. A few common words take most of the reading.
@@ -65,7 +65,7 @@ class Index:
     @classmethod
     def open(cls, folder: Path) -> "Index":
         while generation := Generation.live(folder):
-            if not (folder / MARKER).exists() and not generation.manifest.exists():
+            if not (folder / INDEX_MARKER).exists() and not generation.manifest.exists():
                 break
             try:
                 return cls(generation)

@@ -6,10 +6,12 @@ from dataclasses import asdict
 
 import pytest
 
+from querier.opening import LiveIndex
 from querier.query.options import Options
 from querier.query.parser import QueryError
-from tests.corpus import SITE, engine_for, names
+from tests.corpus import SITE, engine_for, indexed, names
 from tse_common.index.recipe import Curation
+from tse_common.index.refusal import REFUSAL_FILE, RefusedBuild
 from tse_common.readers import ANONYMOUS, OWNER, reader_as
 
 RULES = {"/hr/": ["hr"], "/staff/": ["signed-in"], "/board/": ["user:ada", "board"]}
@@ -162,3 +164,26 @@ def test_a_copy_stands_in_for_a_hidden_original(tmp_path):
     engine = engine_for(tmp_path, {"a": "otter", "deep/b": "otter"}).for_reader(OWNER, [SITE + "a"])
     assert names(engine.search("otter").hits) == ["deep/b"]
     assert [each["url"] for each in engine.documents()] == [SITE + "deep/b"]
+
+
+def test_a_reader_with_no_pages_gets_empty_answers(tmp_path):
+    engine = engine_for(tmp_path, {"a": "<title>Pay</title>doubloons"}, readers={".": ["hr"]}).for_reader(
+        ANONYMOUS
+    )
+    for line in ("doubloons", "how is the doublon", "-pay", "pay and tide", "doub*", ""):
+        for match in ("all", "best"):
+            found = engine.search(
+                line, options=Options(match=match, filters=["tag=a"], facets=True, typing=True)
+            )
+            assert not (found.total or found.near or found.suggestion or any(found.facets.values()))
+    assert not (len(engine) or engine.best_titles(3, ["en"]) or engine.origins() or engine.completions("d"))
+    assert engine.has_private_pages()
+
+
+def test_a_page_that_is_withdrawn_while_a_build_is_held_leaves_at_once(tmp_path):
+    folder = indexed(tmp_path, {"a": "otter one", "b": "otter two"})
+    live = LiveIndex(folder)
+    assert live.engine().search("otter").total == 2
+    refusal = RefusedBuild("Held.", refused_at=0, lost=1, live=2, withdrawn=[SITE + "b"])
+    (folder / REFUSAL_FILE).write_text(json.dumps(refusal._asdict()))
+    assert names(live.engine().search("otter").hits) == ["a"]
