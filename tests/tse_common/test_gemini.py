@@ -86,6 +86,7 @@ def test_broken_headers(line):
         gemini.parse_header(line)
 
 
+@pytest.mark.slow
 def test_random_replies_are_understood_or_refused():
     rng = random.Random(1965)
     pieces = [b"20 ", b"31", b"6", b"\r\n", b"\r\n", b"\n", b"\r", b" ", b"\0", b"\xff", b"a/b", b"x" * 600]

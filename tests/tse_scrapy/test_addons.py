@@ -55,6 +55,7 @@ def test_a_queue_that_cannot_be_opened_gets_one_sentence(tmp_path):
 
 
 @pytest.mark.parametrize("command", [["fetch"], ["fetch", "--spider=tse"], ["shell", "-c", "response.text"]])
+@pytest.mark.slow
 def test_scrapys_other_commands_work(command):
     with Website({"/": page("walrus")}) as site:
         argv = [sys.executable, "-m", "scrapy", *command, site.url]

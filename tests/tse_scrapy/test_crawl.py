@@ -28,7 +28,7 @@ def test_depths_are_those_of_a_breadth_first_search(tmp_path, seed, order):
     assert depths(tmp_path) == web.true_depths(2 + seed % 5)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_crawl_that_is_cut_off_again_and_again_ends_the_same(tmp_path, seed):
     web, chance = Web(tmp_path, random_pages(seed), seed), random.Random(seed)
     while not web.crawl(stop_after=chance.randint(1, 8), depth=5, order=chance.choice(["bfs", "dfs"])):

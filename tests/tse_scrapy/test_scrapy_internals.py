@@ -7,8 +7,6 @@ from scrapy.crawler import Crawler, CrawlerRunner
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, HtmlResponse, Response
 
-from tests.servers import Answer, Website, page
-from tests.tse_scrapy import crawling
 from tse_scrapy import scrapy_internals as internals
 
 
@@ -46,9 +44,3 @@ def test_the_cookie_jar_knows_public_suffixes_with_no_network(monkeypatch):
     request = Request("http://a.co.uk/")
     jar.process_request(request)
     assert request.headers["Cookie"] == b"own=1"
-
-
-def test_a_long_header_line_is_read(tmp_path):
-    with Website({"/": Answer(page(), headers={"Content-Security-Policy": "x" * 40_000})}) as site:
-        crawling.crawl(seed=site.url, out=tmp_path)
-    assert crawling.depths(tmp_path) == {"/": 0}

@@ -5,13 +5,13 @@ import json
 from tests import media
 from tests.commands import tse
 from tests.servers import Answer, Website, linking, page
-from tests.web import run_tse
+from tests.tse_scrapy.crawling import crawl
 
 LARGE = 40_000_000  # Over the limit on a body.
 
 
 def hits(pages, query):
-    return json.loads(run_tse("query", f"{pages}.index", "--json", "-q", query).stdout)["hits"]
+    return json.loads(tse("query", f"{pages}.index", "--json", "-q", query).stdout)["hits"]
 
 
 def with_ranges(file):
@@ -33,7 +33,7 @@ def test_documents_are_found_and_an_unreadable_one_costs_only_itself(tmp_path):
     }
     more = {"/more.md": Answer("# More\n*dues*", type="text/markdown")}
     with Website({"/": linking(*routes)} | routes | more) as site:
-        run_tse("crawl", "--seed", site.url, "--out", tmp_path / "p", "--also", "pdf,text")
+        crawl(seed=site.url, out=tmp_path / "p", also="pdf,text")
     assert "1 found by name" in tse("index", tmp_path / "p").stderr
     assert "password" in tse("queue", tmp_path / "p", "why", f"{site.url}/locked.pdf").stdout
     assert {hit["title"]: hit["link"].removeprefix(site.url) for hit in hits(tmp_path / "p", "dues")} == {
@@ -54,7 +54,7 @@ def test_tags_are_read_wherever_they_lie_and_little_is_stored(tmp_path):
     }
     radio = {"/radio": lambda asked: Answer(iter(media.untagged_mp3, None), type="audio/mpeg")}
     with Website({"/": page('<a href="/radio">Night shift</a>', *routes)} | routes | radio) as site:
-        run_tse("crawl", "--seed", site.url, "--out", tmp_path / "p", "--also", "audio")
+        crawl(seed=site.url, out=tmp_path / "p", also="audio")
     assert max(file.stat().st_size for file in (tmp_path / "p").glob("[0-9]*")) < 200_000
     tse("index", tmp_path / "p")
     found = {
@@ -74,7 +74,7 @@ def test_feeds_and_players_are_followed_and_a_new_wrapper_needs_no_crawl(tmp_pat
         "/tide.ogg": Answer(media.ogg(("Tide", "Ben", "")), type="audio/ogg"),
     }
     with Website(routes) as site:
-        run_tse("crawl", "--seed", site.url, "--out", tmp_path / "p", "--also", "audio")
+        crawl(seed=site.url, out=tmp_path / "p", also="audio")
     (tmp_path / "own.toml").write_text("url='/'\ntrack='p'\nmedia='@data-file'\ntitle='b'\nartist='i'")
     tse("index", tmp_path / "p", "--wrapper", tmp_path / "own.toml")
     found = [(hit["title"], hit["artist"]) for hit in hits(tmp_path / "p", "artist:b*")]

@@ -7,13 +7,13 @@ import pytest
 
 from tests import media
 from tests.capsules import Capsule, Unclosed, gemtext, jetforce
+from tests.commands import tse
 from tests.servers import Website, page
 from tests.tse_scrapy.crawling import crawl, refusal, stored
-from tests.web import run_tse
 
 
 def failed(folder):
-    return run_tse("queue", folder, "failed").stdout
+    return tse("queue", folder, "failed").stdout
 
 
 def links(*paths):
@@ -34,10 +34,8 @@ def test_a_capsule_on_jetforce_is_crawled_and_searched(tmp_path):
         "/log/premi%C3%A8re%20entr%C3%A9e.gmi",
         "/song.m4a",
     }
-    run_tse("index", tmp_path / "pages")
-    answer = json.loads(
-        run_tse("query", tmp_path / "pages.index", "--json", "-q", "puffin or artist:ada").stdout
-    )
+    tse("index", tmp_path / "pages")
+    answer = json.loads(tse("query", tmp_path / "pages.index", "--json", "-q", "puffin or artist:ada").stdout)
     assert {hit["title"] for hit in answer["hits"]} == {"Landfall", media.TAGS[0]}
 
 

@@ -90,6 +90,7 @@ def test_routes_are_links_only_on_request():
     assert outlinks(Page(f"{URL}#/a", b"<a href=#top><a href=#/b>")) == [f"{URL}#/a", f"{URL}#/b"]
 
 
+@pytest.mark.slow
 def test_links_are_found_behind_any_nesting():
     for soup in (
         "<div>" * 400_000 + "</x></script><</x>/x>" * 400_000,

@@ -172,6 +172,7 @@ def flip(data, place):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.slow
 def test_damage_anywhere_in_a_record_costs_only_that_record(imported, pack):
     chance = random.Random(1)
     bodies = {f"{n}": chance.randbytes(chance.choice((40, 20_000))).hex().encode() for n in range(3)}

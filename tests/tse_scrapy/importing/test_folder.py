@@ -9,7 +9,8 @@ import pytest
 from whoosh.index import open_dir
 
 import tse
-from tests.corpus import PROJECT, run
+from tests.commands import tse as command
+from tests.corpus import PROJECT
 from tests.servers import page
 from tests.tse_scrapy.importing.importing import run_import, stored, write_files
 from tse_common.kinds.audio import tags_of
@@ -168,9 +169,9 @@ def test_a_site_does_not_import_the_pages_and_index_inside_it(site, monkeypatch)
 def test_why_speaks_of_the_folder(site, pages):
     write_files(site, {"paper.pdf": "%PDF-"})
     run_import(site, "--url", URL, "--out", pages)
-    assert "saved as page" in run("tse", "queue", pages, "why", URL + "index.html").stdout
-    assert "pdf" in run("tse", "queue", pages, "why", URL + "paper.pdf").stdout
-    assert str(site) in run("tse", "queue", pages, "why", URL + "absent.html").stdout
+    assert "saved as page" in command("queue", pages, "why", URL + "index.html").stdout
+    assert "pdf" in command("queue", pages, "why", URL + "paper.pdf").stdout
+    assert str(site) in command("queue", pages, "why", URL + "absent.html").stdout
 
 
 def test_scrapy_is_not_even_imported(site, pages):

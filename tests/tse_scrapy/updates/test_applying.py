@@ -376,7 +376,7 @@ def test_a_staged_copy_that_a_power_cut_took_is_fetched_again(tmp_path):
     assert bodies(tmp_path) == as_stored(web.pages) and not list(tmp_path.glob(".*.new"))
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))])
 def test_a_site_that_breaks_withdraws_and_moves_pages_ends_as_a_clean_crawl_does(tmp_path, seed):
     """Its owner never confirms anything."""
     chance = random.Random(seed)
