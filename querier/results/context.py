@@ -20,14 +20,14 @@ from tse_common.text.stems import stem
 from tse_common.text.words import fold, is_unspaced, tokens, words
 
 BYTES_PER_TOKEN = 3.5  # An estimate: prose in English takes about four, and code and URLs three.
-PASSAGE_TOKENS = 220  # A passage ends at the first block past this size that is not its code or its list.
+PASSAGE_TOKENS = 220  # A passage ends past this size, but keeps the code that follows.
 MOST_SECTIONS = 40  # Of all the pages, to cut into passages.
 LEAST_SHARE = 0.15  # Of the best passage's score, for another to be given.
 
-# A passage scores BM25 of its text, plus these shares of the query's value, times its page's relative score.
+# Score = (coverage × (BM25 + heading + trail) × (1 + bonuses) + chosen) × the page's relative score.
 IN_HEADING = 1.0
 IN_TRAIL = 0.3
-CHOSEN = 0.5  # For the section that the hit opens at, and half as much for its children and further sections.
+CHOSEN = 0.25  # For the section that the hit opens at, and half for its further sections and the children.
 OPENING = 0.25  # For the first passage of a section.
 WITH_CODE = 0.2  # For a passage with a block of code.
 # What is left of a passage's score for each better one from its section, and from its page.
@@ -36,7 +36,7 @@ SAME_PAGE = 0.93
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FENCE = re.compile(r"[ >]*(?:(?:[-*:]|\d+[.)]) +)*(`{3,})")
-_LINK = re.compile(r"(?<![\\!])\[((?:[^\[\]\\]|\\.)*)\]\(<?\w+:(?:[^\s()\\]|\\.|\(\S*?\))*\)")
+_LINK = re.compile(r"(?<![\\!])\[((?:[^\[\]\\]|\\.)*)\]\(<?\w+:(?:[^\s()\\]|\\.|\([^\s()]*\))*\)")
 _TABLE_RULE = re.compile(r"[ >]*\|[-:| ]+\|")
 _SENTENCE = re.compile(r".{1,600}(?:[.!?]\s+|[。！？]|$)|.{1,600}\s+|.{1,600}")
 
@@ -58,7 +58,7 @@ class _Source:
     url: str
     trail: tuple[str, ...]  # From the page's title down to the section's own heading.
     page_weight: float
-    bonus: float
+    chosen: float
 
     @property
     def header(self) -> str:
@@ -147,7 +147,7 @@ class _Scorer:
         in_text = saturated(self._counts(texts), np.maximum(lengths, 0.5))
         coverage = self._values @ (in_heading | in_trail | (in_text > 0))
         by_words = coverage * (self._values @ (in_text + IN_HEADING * in_heading + IN_TRAIL * in_trail))
-        own = by_words * (1 + bonuses) + np.array([source.bonus for source in sources]) * (0.5 + 2 * bonuses)
+        own = by_words * (1 + bonuses) + np.array([source.chosen for source in sources]) * (1 + 4 * bonuses)
         return np.asarray(own * np.array([source.page_weight for source in sources]))
 
     def _counts(self, texts: Sequence[str]) -> Array:
@@ -174,20 +174,19 @@ def _root(word: str, language: str) -> str:
 def _sources(rank: int, hit: Hit, page: StoredPage, best_score: float) -> Iterator[_Source]:
     title = hit.display_title or hit.title
     chosen = {hit.link, *(section.link for section in hit.sections)}
+    with_text = (number for number, section in enumerate(page.sections) if section.text)
+    top = next(with_text, None) if hit.link == hit.url else None
     above: list[tuple[Section, str]] = []  # The open sections, each with its link.
     for number, section in enumerate(page.sections):
         link = link_to(hit.url, section.anchor)
         if section.level:
             above = [*(each for each in above if each[0].level < section.level), (section, link)]
         headings = [each.heading for each, _ in above] if section.level else [section.heading]
-        trail = (title, *(heading for heading in headings if heading and heading not in title))
-        is_top = (
-            hit.link == hit.url and not any(each.text for each in page.sections[:number][-3:]) and number < 3
-        )
+        trail = (title, *filter(None, headings[headings[0] in title :]))
         is_near = link in chosen or any(own in chosen for _, own in above[1:])
-        bonus = CHOSEN if link == hit.link or is_top else CHOSEN / 2 * is_near
+        gain = CHOSEN if link == hit.link or number == top else CHOSEN / 2 * is_near
         if section.quotable and section.text:
-            yield _Source(rank, number, section, hit.url, trail, _page_weight(rank, hit, best_score), bonus)
+            yield _Source(rank, number, section, hit.url, trail, _page_weight(rank, hit, best_score), gain)
 
 
 def _page_weight(rank: int, hit: Hit, best_score: float) -> float:
@@ -249,10 +248,9 @@ def _fitting(ranked: Sequence[_Passage], budget: int) -> list[_Passage]:
     """The best passages that fit, without any block that an earlier one has."""
     taken: list[_Passage] = []
     seen: set[str] = set()
-    headers: set[str] = set()
     for passage in ranked:
-        header = passage.source.header
-        left = budget - estimate_tokens("\n\n[…]" + ("" if header in headers else header))
+        has_header = any(each.source is passage.source for each in taken)
+        left = budget - estimate_tokens("\n\n[…]" + ("" if has_header else f"\n\n{passage.source.header}"))
         kept = []
         for block in passage.blocks:
             key = " ".join(block.text.split())
@@ -264,7 +262,6 @@ def _fitting(ranked: Sequence[_Passage], budget: int) -> list[_Passage]:
             kept.append((key, block))
         if kept and left >= 0:
             budget = left
-            headers.add(header)
             seen.update(key for key, _ in kept)
             taken.append(passage._replace(blocks=[block for _, block in kept]))
     return taken
