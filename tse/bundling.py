@@ -4,7 +4,10 @@ import os
 import re
 import shutil
 import time
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -59,7 +62,7 @@ def bundle(
     require_posix()
     from tse_common.pages import INDEX_MARKER, MARKER
 
-    if "://" in str(source).replace(":/", "://"):
+    if ":/" in str(source):
         raise TseError(
             "A bundle is made from a folder or from a local index. Crawl a site first, with tse run."
         )
@@ -104,25 +107,53 @@ def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: P
     from indexer.build import build_index
     from querier.bundle.writer import check_folder
     from tse_common.index.recipe import Recipe
-    from tse_scrapy.importing.source import Source
-    from tse_scrapy.importing.storing import store_source
+    from tse_common.pages import read_page
 
     out = folder / BUNDLE_FOLDER
     check_folder(out)
-    source = Source.of([folder], _address(folder), {}, None)
-    base = str(source.url)
-    if exclude:
-        source = Source.of([folder], base, {"exclude": _over_urls(exclude, base)}, None)
+    base = _address(folder)
+    options = {"exclude": _over_urls(exclude, base)} if exclude else {}
     # Before the pages are read, so that the next run finds them unchanged.
     injected = _inject(folder) if inject else 0
     work = _working_folder(folder)
-    store_source(source, work / "pages", prune=True)
-    build_index(work / "pages", work / "index", Recipe(), prune=True)
+    base, left_out = _import(folder, base, options, work / "pages")
+    report = build_index(work / "pages", work / "index", Recipe(), prune=True)
+    # A page that has gone since an earlier run keeps an empty file.
+    left_out.update(
+        skip.reason for page, skip in report.skipped.items() if read_page(work / "pages", page).body
+    )
+    reasons = [f"{counted(count, 'file')} left out: {reason}" for reason, count in left_out.most_common()]
+    if not report.pages + report.tracks:
+        raise TseError(
+            ". ".join([f"{folder} has no pages to search", *reasons, "Give the folder of the built HTML."])
+        )
+    for line in (*report.warnings, *reasons):
+        say(line)
     bundle_index(work / "index", out, messages, base, started)
     if injected:
         say(f"Added the search box to {counted(injected, 'page')}.")
     elif not inject and not is_stage():
         say(f'Next: use --inject, or give its pages <script src="/{BUNDLE_FOLDER}/embed.js" defer></script>')
+
+
+def _import(folder: Path, base: str, options: dict[str, str], pages: Path) -> tuple[str, Counter[str]]:
+    """Gives the address that the pages are stored under, and how many were left out for each reason."""
+    from tse_scrapy.importing.folder import read_folder
+    from tse_scrapy.importing.source import Source
+    from tse_scrapy.importing.writer import open_writer
+    from tse_scrapy.items import NoPage
+    from tse_scrapy.states import State
+
+    source = Source.of([folder], base, options, None)
+    left_out: Counter[str] = Counter()
+    with open_writer(pages, source=source.as_json()) as writer:
+        for url, outcome in read_folder(source, writer.etags):
+            writer.add(url, outcome)
+            is_own = url == f"{source.url}{BUNDLE_FOLDER}/"
+            if isinstance(outcome, NoPage) and outcome.state is not State.TYPE and not is_own:
+                left_out[outcome.detail or outcome.state.label] += 1
+        writer.finish(replace(source.arguments, prune=True), True)
+    return str(source.url), left_out
 
 
 def _address(folder: Path) -> str:
@@ -150,8 +181,9 @@ def _working_folder(folder: Path) -> Path:
 
     bundles = user_cache_path("tse") / "bundles"
     for note in bundles.glob(f"*/{_SOURCE}"):
-        if not Path(note.read_text("utf-8", "surrogateescape")).exists():
-            shutil.rmtree(note.parent, ignore_errors=True)
+        with suppress(OSError):  # Another run may be removing it too.
+            if not Path(os.fsdecode(note.read_bytes())).exists():
+                shutil.rmtree(note.parent)
     site = folder.resolve()
     work = bundles / sha256(os.fsencode(site)).hexdigest()[:16]
     work.mkdir(parents=True, exist_ok=True)

@@ -156,8 +156,8 @@ def write_pairs(pieces: Pieces, site: Site, word_at: Array) -> dict[str, Any]:
     edges = buckets(keys, 16 * len(rows), PAIR_DIRECTORIES)
     directories = []
     size = (len(edges) - 1) // PAIR_DIRECTORIES
-    for first in range(0, len(edges) - 1, size):
-        own = np.array(edges[first : first + size + 1])
+    for bucket in range(0, len(edges) - 1, size):
+        own = np.array(edges[bucket : bucket + size + 1])
         numbers, starts = _encoded_pairs(spans, rows[own[0] : own[-1]], own - own[0], third_bits)
         runs = pairwise(starts[own - own[0]].tolist())
         directories.append(pieces.add("".join(pieces.add(0, numbers.run(*run)) for run in runs)))

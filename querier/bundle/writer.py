@@ -22,6 +22,7 @@ from querier.bundle.site import Site
 from querier.bundle.terms import document_counts, read_postings, write_pairs, write_terms
 from querier.bundle.words import Words
 from querier.query.fillers import fillers_of
+from querier.query.spelling import PARTIAL_LISTS
 from querier.storage.index import Index
 from tse_common.errors import TseError
 from tse_common.pages import BUNDLE_MARKER
@@ -90,7 +91,7 @@ def _write_tables(jobs: Jobs, site: Site) -> str:
         "pairs": pairs(),
         "unknown": unknown(),
         "languages": languages,
-        "hasList": any(map(has_list, languages[:1])),
+        "hasList": all(has_list(main) and main not in PARTIAL_LISTS for main in languages[:1]),
         "english": _fillers("en"),
         "fillers": {language: pieces.add(_fillers(language)) for language in with_fillers},
         "synonyms": [[_phrase(each, languages) for each in group] for group in site.view.curation.synonyms],

@@ -23,7 +23,6 @@ SITE = {
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("HOME", str(tmp_path))
-    return tmp_path / "cache"
 
 
 def write(folder, files):
@@ -52,10 +51,20 @@ def test_a_second_run_changes_nothing_and_does_not_read_its_own_output(tmp_path)
     site = write(tmp_path / "site", SITE)
     assert "Added the search box to 3 pages" in tse("bundle", site, "--inject").stderr
     first = files_in(site)
-    said = tse("bundle", site, "--inject").stderr
-    assert "3 unchanged" in said
-    assert "Bundled 3 pages" in said
+    indexed_before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.pst")}
+    assert tse("bundle", site, "--inject").stderr.startswith("Bundled 3 pages")
     assert files_in(site) == first
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.pst")} == indexed_before != {}
+
+
+def test_it_says_which_pages_are_left_out_and_keeps_the_last_bundle_if_all_are(tmp_path):
+    hidden = page("Draft", "<p>Not yet.", head="<meta name=robots content=noindex>")
+    site = write(tmp_path / "site", SITE | {"draft.html": hidden, "style.css": ""})
+    assert tse("bundle", site).stderr.startswith("1 file left out: marked noindex\nBundled 3 pages")
+    for name in SITE:
+        (site / name).unlink()
+    assert "has no pages to search. 1 file left out" in tse("bundle", site, status=1).stderr
+    assert links(site, "permit") == ["/mooring/#fees"]
 
 
 def test_the_bytes_do_not_depend_on_the_history_or_the_place_of_a_folder(tmp_path):
@@ -109,7 +118,7 @@ def test_a_plugin_runs_it_as_a_child_and_may_exclude_pages(tmp_path):
         bundle_folder(site, exclude=["("])
 
 
-def test_working_files_go_when_their_site_has_gone(tmp_path, cache):
+def test_working_files_go_when_their_site_has_gone(tmp_path):
     for name in ("first", "second"):
         site = write(tmp_path / name, SITE)
         tse("bundle", site)

@@ -96,6 +96,13 @@ export function addJoinedForms(asked, matcher) {
       if (bare && bare.length > 1 && matcher.count(textOf(bare)))
         word.allow(textOf(bare), rules.morphology.WITHOUT_CLITIC);
     }
+    // In an agglutinating language, a word's start stands for its root.
+    const letters = words(label)[0].slice(0, rules.morphology.ROOT_LETTERS);
+    const root = textOf(letters, { prefix: true });
+    const hasRoot = isAlpha(letters) && letters.length > rules.morphology.SHORTEST_PART;
+    if (hasRoot && rules.morphology.AGGLUTINATING.includes(languages[0]) && matcher.count(root)) {
+      word.allow(root, rules.morphology.SAME_ROOT);
+    }
     together(withOtherPrefixes(fold(label)), (other) => {
       if (matcher.has(other)) word.allow(textOf(other, { quoted: true }), rules.morphology.WITH_PREFIX);
     });
@@ -115,17 +122,6 @@ function withOtherPrefixes(folded) {
     )
     .flatMap((own) => prefixes.map((prefix) => prefix + folded.slice(own.length)))
     .filter((other) => other !== folded);
-}
-
-/** In an agglutinating language, lets each word match those that begin as it does. @param {Word[]} asked @param {Matcher} matcher */
-export function addRoots(asked, matcher) {
-  if (!rules.morphology.AGGLUTINATING.includes(matcher.site.languages[0])) return;
-  together(asked.filter(isPlainContent), (word) => {
-    const letters = words(word.label)[0].slice(0, rules.morphology.ROOT_LETTERS);
-    const root = textOf(letters, { prefix: true });
-    const isRoot = isAlpha(letters) && letters.length > rules.morphology.SHORTEST_PART && matcher.count(root);
-    if (isRoot) word.allow(root, rules.morphology.SAME_ROOT);
-  });
 }
 
 /** Two words of the site that make up the token, or none. @param {string} token @param {Matcher} matcher */

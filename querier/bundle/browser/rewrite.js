@@ -1,6 +1,6 @@
 // From a line of text to what is searched, by the steps of querier/query/rewrite.py.
 
-import { addJoinedForms, addRoots, addSpacings } from "./alternatives.js";
+import { addJoinedForms, addSpacings } from "./alternatives.js";
 import { endsInWord, lastAsPrefix, makeOptional, operandsOf, readFlags, readProse } from "./intent.js";
 import { changed, combine, group, isPlain, parseClauses } from "./parser.js";
 import { alongside } from "./pieces.js";
@@ -43,7 +43,6 @@ export function rewrite(line, { typing = false, correct = true }, matcher) {
     addSpacings(found, matcher);
     addJoinedForms(found, matcher);
     if (correct) correctSpelling(found, unfinished, endsOpen, matcher);
-    addRoots(found, matcher);
     site.synonyms.expand(found);
     return found;
   });

@@ -56,9 +56,10 @@ export class Scorer {
     }
   }
 
-  /** How much the site points to a page, from 0 to 2. @param {number} document */
-  popularity(document) {
-    return this.#inlinks(document) + this.#pagerank(document);
+  /** A question's answer is most often on a page that the site points to. @param {number} document */
+  leadFactor(document) {
+    if (this.searched.words.length < rules.scores.QUESTION_WORDS) return 1;
+    return rules.scores.LEAD_IN_QUESTION * (this.#inlinks(document) + this.#pagerank(document));
   }
 
   /** @param {number} document */

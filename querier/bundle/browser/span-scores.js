@@ -144,7 +144,7 @@ function spanScore(scorer, keywords, document, { spans, leads, pairs }) {
       section && section * Math.log1p(sections.reduce((total, each) => total + (each / section) ** 3, 0)),
     passage,
     lead:
-      scorer.popularity(document) *
+      scorer.leadFactor(document) *
       sum(({ value }, number) => value * saturated(leads[number] + inTitle(number), 1)),
     heading,
     name: bestFit(NAMES),

@@ -222,7 +222,12 @@ export function distance(a, b, most = Infinity) {
 
 /** The log odds that the site's word, or its start, was meant. @param {string} typed @param {SiteWord} word @param {boolean} unfinished @param {Site} site */
 function oddsOf(typed, { spelling, documents, isListed }, unfinished, site) {
-  const prior = { base: 1, "log documents": Math.log(documents), listed: isListed ?? isReal(spelling, site) };
+  const prior = {
+    base: 1,
+    "log documents": Math.log(documents),
+    listed: isListed ?? isReal(spelling, site),
+    "no list": !site.root.hasList,
+  };
   const whole = fold(spelling);
   const odds = [whole, ...(unfinished ? startsOf(whole, typed) : [])].map((meant) =>
     weighted({ ...prior, ...differences(typed, meant) }, rules.spelling.TYPO_WEIGHTS),
