@@ -397,6 +397,7 @@ def test_a_site_that_breaks_withdraws_and_moves_pages_ends_as_a_clean_crawl_does
 
     web = Web(tmp_path / "updated", healthy(), seed)
     web.crawl(hold=AT_ONCE)
+    served = set(as_stored(healthy()).values())
     for night in range(2, 9):
         for path in chance.sample(list(texts), chance.choice([0, 3, len(texts)])):
             texts[path] = prose(chance.random())
@@ -411,6 +412,7 @@ def test_a_site_that_breaks_withdraws_and_moves_pages_ends_as_a_clean_crawl_does
         texts |= {f"/new{night}-{n}": prose(chance.random()) for n in range(len(withdrawn))}
         dates = dict.fromkeys(texts, night) | dates | {"/": night}
         web.pages = healthy()
+        served |= set(as_stored(healthy()).values())
         before = bodies(web.folder)
         if chance.random() < 0.6:
             outage = chance.choice(list(OUTAGES))
@@ -419,7 +421,7 @@ def test_a_site_that_breaks_withdraws_and_moves_pages_ends_as_a_clean_crawl_does
             held = update()
             assert all(bodies(web.folder)[path] == before[path] for path in held)
             if outage in STAND_INS[:-1]:
-                real = {path: before[path] for path in paths if len(before.get(path, "")) > 330}
+                real = {path: before[path] for path in paths if before.get(path) in served}
                 assert real.items() <= bodies(web.folder).items()
         else:
             update()
@@ -428,6 +430,6 @@ def test_a_site_that_breaks_withdraws_and_moves_pages_ends_as_a_clean_crawl_does
     web.pages = healthy()
     update()
     assert not update()
-    if bodies(web.folder) != as_stored(healthy()):
-        web.crawl(full=1)  # As within a week: a stand-in that no old copy gave away may have a later date.
-    assert bodies(web.folder) == as_stored(healthy())
+    web.crawl(full=1)  # As happens within a week. A stand-in for a new URL may have had a later date.
+    Web(tmp_path / "clean", healthy()).crawl()
+    assert bodies(web.folder) == bodies(tmp_path / "clean")
