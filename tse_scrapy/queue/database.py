@@ -21,7 +21,7 @@ def connect(folder: Path, create: bool) -> sqlite3.Connection:
     if not (create or path.is_file()):
         raise TseError(f"{folder} has no crawl queue. Name the page directory that a crawl wrote.")
     uri = path.absolute().as_uri() if create or os.access(folder, os.W_OK) else read_only_uri(folder)
-    db = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, uri=True)
+    db = sqlite3.connect(uri, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
     try:
         version = db.execute("PRAGMA user_version").fetchone()[0]
         check_version(folder, version)
