@@ -19,7 +19,7 @@ RULES = {"/hr/": ["hr"], "/staff/": ["signed-in"], "/board/": ["user:ada", "boar
 FOLDERS = {
     "open": {"everyone", "signed-in", "hr", "hr,signed-in", "user:ada"},
     "hr": {"hr", "hr,signed-in"},
-    "staff": {"signed-in", "hr", "hr,signed-in", "user:ada"},
+    "staff": {"signed-in", "hr,signed-in", "user:ada"},
     "hr/board": set(),
     "board": {"user:ada"},
 }
@@ -117,7 +117,7 @@ def test_a_reader_gets_what_an_index_of_only_their_pages_gives(tmp_path, seed):
     )
     recipe = {"readers": RULES | {"/v3/": ["hr"]}, "curation": curation}
     whole = engine_for(tmp_path / "whole", {path: page for path, (_, page) in site.items()}, **recipe)
-    for number, groups in enumerate(["everyone", *chance.sample(sorted(FOLDERS["staff"]), 2)]):
+    for number, groups in enumerate(["everyone", *chance.sample(sorted(FOLDERS["open"] - {"everyone"}), 2)]):
         # A page that has gone keeps its number, and loses its body.
         own = {path: page if groups in FOLDERS[folder] else "" for path, (folder, page) in site.items()}
         expected = engine_for(tmp_path / str(number), own, **recipe)
