@@ -13,7 +13,7 @@ from querier.filters.links import served_as, targets
 from querier.query.alternatives import Synonyms
 from querier.query.fillers import language_of_sentence
 from querier.query.options import Options
-from querier.query.parser import And, Not, QueryError
+from querier.query.parser import Not, QueryError
 from querier.query.query_words import Word, are_all_fillers
 from querier.query.rewrite import Rewrite, loosened, rewrite, suggest
 from querier.query.vocabulary import Vocabulary
@@ -45,6 +45,17 @@ class Indexed(NamedTuple):
     file: SourceFile | None = None
 
 
+class Request(NamedTuple):
+    """What an engine is asked to find."""
+
+    typed: str  # The line to look up among the pins. If it is empty, neither pins nor meaning add hits.
+    rewrite: Rewrite
+    options: Options
+    conditions: Sequence[Condition]
+    ranks: range  # Of the hits to give.
+    wanted: Sequence[Word]  # Each hit says which of these it lacks.
+
+
 class Search(Protocol):
     """What an engine does for one query."""
 
@@ -57,19 +68,7 @@ class Search(Protocol):
     @property
     def field_names(self) -> Collection[str]: ...
 
-    def find(
-        self,
-        typed: str,
-        rewrite: Rewrite,
-        options: Options,
-        conditions: Sequence[Condition],
-        ranks: range,
-        wanted: Sequence[Word],
-    ) -> Findings:
-        """Gives the hits at these ranks, each of which says which of the `wanted` words it lacks.
-
-        `typed` is the line to look up among the pins. If it is empty, neither pins nor meaning add hits.
-        """
+    def find(self, request: Request) -> Findings: ...
 
     def complete_word(self, earlier: Rewrite, start: str, limit: int) -> list[str]:
         """The words that begin with `start`, the commonest first, on the pages that match `earlier`."""
@@ -232,10 +231,11 @@ def _answer(search: Search, line: str, ranks: range, options: Options) -> Answer
     if is_best:
         options = _with_query_language(options, rewritten, vocabulary)
     optional = [word for word in rewritten.words if word.optional]
-    found = search.find(line, rewritten, options, conditions, ranks, optional)
+    request = Request(line, rewritten, options, conditions, ranks, optional)
+    found = search.find(request)
     near = []
     if found.total < {"all": FEW_HITS, "best": 1, "any": 0}[options.match] and not ranks.start:
-        near = _closest_pages(search, rewritten, options, conditions, min(len(ranks), NEAR_PAGES))
+        near = _closest_pages(search, request)
     unknown = _unknown_words(rewritten, vocabulary) if is_best else []
     is_doubtful = unknown or not (found.total or rewritten.corrections)
     return Answer(
@@ -269,16 +269,15 @@ def _unknown_words(rewritten: Rewrite, vocabulary: Vocabulary) -> list[str]:
     return list(dict.fromkeys(word.label for word in spaced if not vocabulary.count(word.query)))
 
 
-def _closest_pages(
-    search: Search, literal: Rewrite, options: Options, conditions: Sequence[Condition], limit: int
-) -> list[Hit]:
+def _closest_pages(search: Search, request: Request) -> list[Hit]:
     """The best pages that have only some of the required words. Each lists every word that it lacks."""
-    loose = loosened(literal, search.vocabulary) if limit else None
+    _, literal, options, conditions, ranks, _ = request
+    loose = loosened(literal, search.vocabulary) if ranks else None
     if loose is None or literal.required is None:
         return []
-    required = And(tuple(filter(None, (loose.required, Not(literal.required)))))
-    options = replace(options, rank="relevance", sort="relevance", facets=False)
     wanted = (
         loose.words if options.match == "best" else [replace(word, filler=False) for word in literal.words]
     )
-    return search.find("", replace(loose, required=required), options, conditions, range(limit), wanted).hits
+    loose = replace(loose, required=Not(literal.required))
+    options = replace(options, rank="relevance", sort="relevance", facets=False)
+    return search.find(Request("", loose, options, conditions, ranks[:NEAR_PAGES], wanted)).hits

@@ -9,13 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from querier.engine import Engine, Indexed, Origin, Search
-from querier.filters.conditions import Condition
+from querier.engine import Engine, Indexed, Origin, Request, Search
 from querier.filters.families import one_per_document, one_per_family, others
 from querier.meaning.similarity import Meaning, load_model
-from querier.query.options import Options
-from querier.query.query_words import Word, lacking
-from querier.query.rewrite import Rewrite
+from querier.query.query_words import lacking
 from querier.ranking.adjusting import Curated
 from querier.ranking.hit_list import HitFinder, HitList
 from querier.ranking.ordering import first_hits, lists_an_album, starting_points
@@ -180,15 +177,8 @@ class _LocalSearch:
         self.field_names = view.addresses.field_names
         self.complete_word = self.vocabulary.completions
 
-    def find(
-        self,
-        typed: str,
-        rewrite: Rewrite,
-        options: Options,
-        conditions: Sequence[Condition],
-        ranks: range,
-        wanted: Sequence[Word],
-    ) -> Findings:
+    def find(self, request: Request) -> Findings:
+        typed, rewrite, options, conditions, ranks, _ = request
         addresses = self._view.addresses
         curated, meaning = (self._curated, self._meaning) if options.match == "best" else (None, None)
         finder = HitFinder(self._matcher, rewrite, options, curated, meaning if typed else None, typed)
@@ -198,16 +188,15 @@ class _LocalSearch:
             ranks.start :
         ]
         return Findings(
-            self._hits(rewrite, options, hit_list, chosen, wanted) if len(chosen) else [],
+            self._hits(request, hit_list, chosen) if len(chosen) else [],
             len(hit_list),
             finder.facets(conditions) if options.facets else None,
             addresses.has_dates and bool(addresses.columns.dates[shown].any()),
         )
 
-    def _hits(
-        self, rewrite: Rewrite, options: Options, hit_list: HitList, chosen: Array, wanted: Sequence[Word]
-    ) -> list[Hit]:
+    def _hits(self, request: Request, hit_list: HitList, chosen: Array) -> list[Hit]:
         """`chosen` are indexes into the hit list."""
+        _, rewrite, options, _, _, wanted = request
         view, matcher, ranking = self._view, self._matcher, hit_list.ranking
         is_best = options.match == "best"
         documents = ranking.documents[chosen]

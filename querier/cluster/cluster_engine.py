@@ -90,7 +90,7 @@ class ClusterEngine(Engine):
 
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         records = self._records()
-        offered = [
+        offered: list[Json] = [
             {"bool": {"must_not": {"term": {"role": int(Role.REPEAT)}}}},
             {"term": {"version_rank": 0}},
         ]

@@ -9,10 +9,10 @@ from querier.cluster.facets import count_facets
 from querier.cluster.live_records import ADDRESS_FIELDS, LiveRecords, address_of, count_of
 from querier.cluster.record_text import DOCUMENT, RecordText, stored_page
 from querier.cluster.scoring import scoring
-from querier.filters.conditions import Condition
+from querier.engine import Request
 from querier.query.options import Options
 from querier.query.parser import QueryError
-from querier.query.query_words import Word, lacking
+from querier.query.query_words import lacking
 from querier.query.rewrite import Rewrite
 from querier.ranking.adjusting import pinned_links
 from querier.ranking.bm25 import idf
@@ -41,15 +41,8 @@ class ClusterSearch:
         self.field_names = records.field_names
         self._records = records
 
-    def find(
-        self,
-        typed: str,
-        rewrite: Rewrite,
-        options: Options,
-        conditions: Sequence[Condition],
-        ranks: range,
-        wanted: Sequence[Word],
-    ) -> Findings:
+    def find(self, request: Request) -> Findings:
+        typed, rewrite, options, conditions, ranks, _ = request
         _check(options, ranks)
         records, is_best = self._records, options.match == "best"
         group = "family" if is_best else "document"
@@ -85,10 +78,7 @@ class ClusterSearch:
         found = reply["hits"]["hits"]
         variants = self._variants([hit["_source"] for hit in found]) if is_best else [[] for _ in found]
         return Findings(
-            [
-                self._hit(each, rewrite, is_best, wanted, pins, own)
-                for each, own in zip(found, variants, strict=True)
-            ],
+            [self._hit(each, request, pins, own) for each, own in zip(found, variants, strict=True)],
             count_of(reply["aggregations"]["hits"]),
             count_facets(records, unfiltered, conditions, group) if options.facets else None,
             reply["aggregations"]["dated"]["doc_count"] > 0,
@@ -101,15 +91,8 @@ class ClusterSearch:
             word.spelling for word in self.vocabulary.commonest(filters, term_pattern(start) + ".*", limit)
         ]
 
-    def _hit(
-        self,
-        found: Json,
-        rewrite: Rewrite,
-        is_best: bool,
-        wanted: Sequence[Word],
-        pins: dict[str, str],
-        others: list[Variant],
-    ) -> Hit:
+    def _hit(self, found: Json, request: Request, pins: dict[str, str], others: list[Variant]) -> Hit:
+        _, rewrite, options, _, _, wanted = request
         page = stored_page(found["_source"])
         text = RecordText(page)
         find = cache(text.find)
@@ -119,7 +102,7 @@ class ClusterSearch:
         return make_hit(
             Snippets(text, rewrite.words, find),
             Match(DOCUMENT, page.stored, page.address, best, pin=pins.get(page.address.url)),
-            is_best,
+            options.match == "best",
             score=round(found["_score"], DECIMALS),
             lacks=lacking(wanted, set(filter(text.has, wanted))),
             others=others,

@@ -69,5 +69,5 @@ def _declared(name: str, kind: Any, about: About) -> Option:
 OPTIONS = tuple(
     _declared(name, *get_args(hint))
     for name, hint in Options.__annotations__.items()
-    if get_origin(hint) is Annotated
+    if hasattr(hint, "__metadata__")
 )

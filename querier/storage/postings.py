@@ -102,8 +102,8 @@ class PostingsReader:
     def of_term(self, term: Term, spend: Callable[[int], None]) -> Postings:
         """Tells `spend` the work before it is done. It is the same whether or not the term is cached."""
         recent, key = self._index.postings_cache, (self._key, term)
-        postings: Postings
-        if cached := recent.get(key):
+        cached: tuple[Postings, int] | None = recent.get(key)
+        if cached:
             postings, work = cached
             spend(work)
             return postings
@@ -147,7 +147,7 @@ class PostingsReader:
             cells = (owners * weights.shape[1]).repeat(sizes) + self._index.languages.take(documents)
             own_weights = weights.take(cells)
         by_block = (blocks["field"], numbers.take(owners).astype(np.int32), blocks["segment"])
-        columns = [documents, counts.astype(np.int32), offsets.astype(np.uint32), own_weights]
+        columns: list[Array] = [documents, counts.astype(np.int32), offsets.astype(np.uint32), own_weights]
         columns += [each.repeat(sizes) for each in by_block]
         kept = (documents != DELETED) & (own_weights > 0)
         return Postings(*(columns if kept.all() else [each[kept] for each in columns]))

@@ -71,10 +71,8 @@ def _hit(label: str, hit: Hit) -> list[str]:
         credits = (hit.artist and f"by {hit.artist}", hit.album and f"on {hit.album}")
         lines.append(f"{_INDENT}♪ {printable(' '.join(filter(None, credits)))}")
     for section in hit.sections:
-        fragment = click.style(printable(section.link.removeprefix(hit.url)), fg="cyan")
-        lines.append(
-            f"{_INDENT}↳ {printable(' › '.join(_path_of(section)) or hit.display_title)}  {fragment}"
-        )
+        trail = " › ".join(_path_of(section)) or hit.display_title
+        lines += _wrapped(printable(f"↳ {trail}  {section.link.removeprefix(hit.url)}"))
     # Most pages of an index have the same source, so that is left to the facets.
     if fields := [f"{name}: {_some(values)}" for name, values in hit.fields.items() if name != "source"]:
         lines += _dim("; ".join(fields))

@@ -27,12 +27,22 @@ COMMON = ["harbour", "pilot", "tide", "anchor", "rope", "winch", "quay", "ferry"
 COMMON += ["the", "and", "is", "der", "und", "die"]
 RARE = ["zanzibar", "zanzibars", "doubloon", "doubloons", "café", "cafe", "résumé", "marzipan", "marzipam"]
 RARE += ["payslip", "pay", "slip"]
+# Words that the pages of one folder alone have. Each is a typo or two from others.
+OWN = {
+    "open": ["kestrel", "plumbago", "señor"],
+    "hr": ["kestrels", "plumbagu", "senor", "vellumar"],
+    "staff": ["kestrol", "vellumor", "ropewinch"],
+    "hr/board": ["quillop", "plumbagi"],
+    "board": ["quillup", "kestril"],
+}
 TAGS = ["Pay", "pay", "Boats", "Secret plan", "Rota"]
 
 
-def random_page(chance, urls, language):
+def random_page(chance, urls, language, folder):
     def text(count):
-        return " ".join(chance.choice(RARE if chance.random() < 0.15 else COMMON) for _ in range(count))
+        return " ".join(
+            chance.choice(chance.choices([COMMON, RARE, OWN[folder]], [8, 1, 1])[0]) for _ in range(count)
+        )
 
     head = f"<html lang={language}><meta charset=utf-8><title>{text(2)}</title>"
     for tag in chance.sample(TAGS, chance.randrange(3)):
@@ -62,21 +72,35 @@ def random_site(chance):
     pages = {}
     for path, folder in paths.items():
         language = path.split("/")[2] if path.startswith("docs") else chance.choice(["en", "en", "de"])
-        page = random_page(chance, list(paths), language)
+        page = random_page(chance, list(paths), language, folder)
         if path.startswith("docs"):
             page = page.replace("<title>", f"<title>Manual {path[-1]}</title><title>")
         elif pages and chance.random() < 0.2:
-            page = chance.choice(list(pages.values()))[1]
+            page = chance.choice(
+                [other for its, other in pages.values() if its in ("open", folder)] or [page]
+            )
         pages[path] = folder, page
     return pages
 
 
 def random_query(chance):
-    words = [chance.choice(chance.choice([COMMON, RARE])) for _ in range(chance.randint(1, 4))]
+    words = [
+        chance.choice(chance.choice([COMMON, COMMON, RARE, *OWN.values()]))
+        for _ in range(chance.choice([1, 1, 2, 3, 4]))
+    ]
     word, cut = words[-1], chance.randrange(len(words[-1]))
     words[-1] = chance.choice(
         [
-            *(word, word, word[:cut] + word[cut + 1 :], word[: cut + 1], f"{word[: cut + 1]}*", f"-{word}"),
+            *(
+                word,
+                word,
+                word,
+                word + "x",
+                word[:cut] + word[cut + 1 :],
+                word[: cut + 1],
+                f"{word[: cut + 1]}*",
+                f"-{word}",
+            ),
             *(f"and {word}", f"or {word}", f'"{word} tide"', "tag:pay", "lang:fr", "version:v3", "url:hr"),
             *("after:2022", f"grade:{word}"),
         ]
