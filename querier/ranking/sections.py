@@ -5,8 +5,8 @@ in some words, and a part of it in the others.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -74,16 +74,16 @@ class SectionRanker:
         if not documents or not self._values.any():
             return [[TOP] for _ in documents]
         places = self._places
-        found = [self._starts(word) for word in self._words]
-        verbatim = self._verbatim()
-        titles = np.array(
-            [(title.start, title.stop) for title in map(places.of_slot, repeat(Field.TITLE), documents)]
-        )
-        bodies = np.array([(body.start, body.stop) for body in map(places.of_spans, sections)])
-        in_title = _counts(found, *titles.T) >= self._times[:, None]  # [word, document]
+        found = [  # For each word, its sorted places.
+            union(self._find(each) for text in word.texts for each in patterns(text)) for word in self._words
+        ]
+        verbatim = verbatim_starts(self._asked, self._find)
+        titles = _bounds(places.of_slot(Field.TITLE, document) for document in documents)
+        in_title = _counts(found, *titles) >= self._times[:, None]  # [word, document]
         is_named = in_title[self._is_content].all(axis=0)
         if len(verbatim):  # A sentence copied from the text asks for that place.
-            is_named &= (_counts([verbatim], *bodies.T) == 0)[0] | (_counts([verbatim], *titles.T) > 0)[0]
+            bodies = _bounds(map(places.of_spans, sections))
+            is_named &= (_counts([verbatim], *bodies) == 0)[0] | (_counts([verbatim], *titles) > 0)[0]
 
         # The sections that hold a word, and the index of each one's document.
         spans = distinct(places.spans_at(np.concatenate(found)))
@@ -148,16 +148,18 @@ class SectionRanker:
             total += np.minimum(values[left], values[right]) * (_counts([together], starts, ends)[0] > 0)
         return total
 
-    def _starts(self, word: Word) -> Array:
-        """Sorted."""
-        return union(self._find(each) for text in word.texts for each in patterns(text))
 
-    def _verbatim(self) -> Array:
-        """Where the whole query stands word for word, fillers and all."""
-        tokens = tuple(token for word in self._asked for token in word.text.tokens)
-        if len(tokens) not in VERBATIM_WORDS or any(map(is_unspaced, tokens)):
-            return EMPTY
-        return self._find(patterns(Text(tokens, quoted=True))[0])
+def verbatim_starts(asked: Sequence[Word], find: Callable[[Pattern], Array]) -> Array:
+    """Where the whole query stands word for word, fillers and all."""
+    tokens = tuple(token for word in asked for token in word.text.tokens)
+    if len(tokens) not in VERBATIM_WORDS or any(map(is_unspaced, tokens)):
+        return EMPTY
+    return find(patterns(Text(tokens, quoted=True))[0])
+
+
+def _bounds(runs: Iterable[range]) -> Array:
+    """Their starts, and their stops."""
+    return np.array([(run.start, run.stop) for run in runs]).T
 
 
 def _counts(found: Sequence[Array], starts: Array, ends: Array) -> Array:
