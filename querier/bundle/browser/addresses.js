@@ -10,10 +10,14 @@ const DATE_FILTERS = ["after", "before"];
 
 /**
  * @typedef {import("./parser.js").Filter} Filter
- * @typedef {{values: string[], starts: Uint32Array, codes: Uint32Array, accepted?: Map<string, number[]>}} FieldValues
+ * @typedef {{values: string[], starts: Uint32Array, codes: Uint32Array, accepted?: Map<string, number[]>}}
+ *   FieldValues
  */
 
-/** A field's value without the differences that a person would not mean. @param {string} name @param {string} value */
+/**
+ * A field's value without the differences that a person would not mean.
+ * @param {string} name @param {string} value
+ */
 export function filterKey(name, value) {
   const lower = value.toLowerCase();
   if (name === "lang") return lower.replaceAll("_", "-");
@@ -22,7 +26,10 @@ export function filterKey(name, value) {
   return name === "site" ? lower : value.trim().split(/\s+/).map(fold).join(" ");
 }
 
-/** The keys of all the filters that accept a value: `pt` accepts pt-BR, and a domain its hosts. @param {string} name @param {string} value */
+/**
+ * The keys of all the filters that accept a value: `pt` accepts pt-BR, and a domain its hosts.
+ * @param {string} name @param {string} value
+ */
 function filterKeys(name, value) {
   const key = filterKey(name, value);
   if (name === "lang") return key.split("-").map((_, end, tags) => tags.slice(0, end + 1).join("-"));
@@ -31,7 +38,10 @@ function filterKeys(name, value) {
   return [...new Set(hosts.flatMap((labels) => labels.map((_, start) => labels.slice(start).join("."))))];
 }
 
-/** A day, or the first day of a month or a year, as in 20240602. @param {string} name @param {string} value */
+/**
+ * A day, or the first day of a month or a year, as in 20240602.
+ * @param {string} name @param {string} value
+ */
 function dayNumber(name, value) {
   const [, year, month = 1, day = 1] = /^(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$/.exec(value) ?? [];
   if (+year && new Date(Date.UTC(+year, +month - 1, +day)).getUTCMonth() === +month - 1) {
@@ -49,7 +59,10 @@ function decoded(url) {
   return url.replace(/(?:%[\da-f]{2})+/gi, decode);
 }
 
-/** The difference in the first of the keys that differs. @param {((item: number) => number | boolean)[]} keys */
+/**
+ * The difference in the first of the keys that differs.
+ * @param {((item: number) => number | boolean)[]} keys
+ */
 export const byKeys = (keys) => (/** @type {number} */ a, /** @type {number} */ b) => {
   for (const key of keys) if (key(a) !== key(b)) return +key(a) - +key(b);
   return a - b;
@@ -125,7 +138,10 @@ export class Addresses {
     return this.fields.get(name)?.values[this.code(name, address)] || null;
   }
 
-  /** The codes of a field's values that a filter for `value` accepts. @param {string} name @param {string} value */
+  /**
+   * The codes of a field's values that a filter for `value` accepts.
+   * @param {string} name @param {string} value
+   */
   codes(name, value) {
     const field = this.fields.get(name);
     if (field && !field.accepted) {
@@ -153,7 +169,10 @@ export class Addresses {
     return filterOf(name, value);
   }
 
-  /** Whether `name:value` in a query is a filter, and not plain text. @param {string} name @param {string} value */
+  /**
+   * Whether `name:value` in a query is a filter, and not plain text.
+   * @param {string} name @param {string} value
+   */
   isFilter(name, value) {
     if (!DATE_FILTERS.includes(name)) return this.codes(name, value).length > 0;
     try {
@@ -184,7 +203,10 @@ export class Addresses {
     );
   }
 
-  /** Those that pass the filters. Values of one name are alternatives. @param {Filter[]} filters @param {number[]} tested */
+  /**
+   * Those that pass the filters. Values of one name are alternatives.
+   * @param {Filter[]} filters @param {number[]} tested
+   */
   passingAll(filters, tested) {
     /** @type {Map<string, Uint8Array[]>} */
     const groups = new Map();
@@ -203,7 +225,10 @@ export class Addresses {
     return remembered(made, 0, () => head.map((/** @type {string} */ url) => this.base + url));
   }
 
-  /** The URL of an address in one of a page's families. @param {import("./site.js").Page} page @param {number} shown */
+  /**
+   * The URL of an address in one of a page's families.
+   * @param {import("./site.js").Page} page @param {number} shown
+   */
   urlOf(page, shown, address = shown) {
     const document = this.documents[shown];
     const own = [document, ...(this.#copies.get(document) ?? [])];

@@ -18,7 +18,10 @@ const mayBeRespaced = (word) => !word.text.quoted && !isUnspaced(word.label);
 /** @param {Word} word */
 const isPlainContent = (word) => !word.filler && !word.text.quoted;
 
-/** Lets a word match as two, and two neighbours as one, where the site writes them so. @param {Word[]} asked @param {Matcher} matcher */
+/**
+ * Lets a word match as two, and two neighbours as one, where the site writes them so.
+ * @param {Word[]} asked @param {Matcher} matcher
+ */
 export function addSpacings(asked, matcher) {
   if (asked.length > rules.alternatives.MOST_WORDS_TO_RESPACE) return;
   const singles = asked.filter((word) => mayBeRespaced(word) && !word.filler).map((word) => [word]);
@@ -72,7 +75,10 @@ function respaced(text, matcher) {
   return together(phrases.flat(), (phrase) => (matcher.count(phrase) ? phrase : [])).flat();
 }
 
-/** Lets each word match in compounds, and with or without what its language joins to it. @param {Word[]} asked @param {Matcher} matcher */
+/**
+ * Lets each word match in compounds, and with or without what its language joins to it.
+ * @param {Word[]} asked @param {Matcher} matcher
+ */
 export function addJoinedForms(asked, matcher) {
   const { languages } = matcher.site;
   const hasAny = (/** @type {string[]} */ listed) => languages.some((each) => listed.includes(each));
@@ -143,7 +149,10 @@ export function splitCompound(token, matcher) {
 
 /** The owner's groups of words and phrases. A query's word may be any form of a listed one. */
 export class Synonyms {
-  /** Each phrase, the keys of each of its words, and its group. @type {{text: Text, keys: unknown[][], all: Text[]}[]} */
+  /**
+   * Each phrase, the keys of each of its words, and its group.
+   * @type {{text: Text, keys: unknown[][], all: Text[]}[]}
+   */
   #phrases = [];
   /** By each word of the phrases, in lower case. @type {Map<string, import("./parser.js").Query>} */
   #groups = new Map();
@@ -166,14 +175,20 @@ export class Synonyms {
     return this.#phrases.some(({ keys }) => keys.flat().some((key) => own.includes(key)));
   }
 
-  /** The words of the groups that pass a test, and that some page has in some way. @param {(folded: string) => boolean} test @param {Matcher} matcher */
+  /**
+   * The words of the groups that pass a test, and that some page has in some way.
+   * @param {(folded: string) => boolean} test @param {Matcher} matcher
+   */
   where(test, matcher) {
     const listed = [...this.#groups].filter(([word]) => test(fold(word)));
     const counted = together(listed, ([spelling, query]) => ({ spelling, documents: matcher.count(query) }));
     return counted.filter((word) => word.documents);
   }
 
-  /** Gives the words that make a phrase of a group the other phrases as alternatives. @param {Word[]} asked */
+  /**
+   * Gives the words that make a phrase of a group the other phrases as alternatives.
+   * @param {Word[]} asked
+   */
   expand(asked) {
     /** By position in the query. @type {unknown[][]} */
     const at = [];
@@ -198,7 +213,10 @@ export class Synonyms {
     }
   }
 
-  /** Two words that share a key are the same word, or forms of one. @param {string} word @returns {unknown[]} */
+  /**
+   * Two words that share a key are the same word, or forms of one.
+   * @param {string} word @returns {unknown[]}
+   */
   #keys(word) {
     return this.#phrases.length ? [fold(word), ...stemKeys(word, this.site).map(({ key }) => key)] : [];
   }

@@ -52,7 +52,9 @@ export function search(matcher, line, options = {}) {
   );
   const mayBeNear = !shown.length && !offset && searched.onlyWordsRequired;
   const closest = { limit: Math.min(limit, rules.engine.NEAR_PAGES), offset: 0, sort: "relevance" };
-  const unknown = searched.content.filter((word) => !isUnspaced(word.label) && !matcher.count(word.query));
+  const unknown = searched.content.filter(
+    (word) => !word.text.field && !isUnspaced(word.label) && !matcher.count(word.query),
+  );
   const isDoubtful = unknown.length || !(shown.length || searched.isCorrected);
   const suggested = isDoubtful ? suggestions(searched.content, matcher) : new Map();
   return {
@@ -74,7 +76,10 @@ export function search(matcher, line, options = {}) {
   };
 }
 
-/** A pin applies to the query as typed, as corrected, or without its fillers and filters. @param {string} typed @param {Rewrite} searched @param {Site} site @returns {import("./hits.js").Pin[]} */
+/**
+ * A pin applies to the query as typed, as corrected, or without its fillers and filters.
+ * @param {string} typed @param {Rewrite} searched @param {Site} site @returns {import("./hits.js").Pin[]}
+ */
 function pinsFor(typed, { line, words, content }, { root }) {
   const bare = [words, content].map((own) => own.map((word) => word.label).join(" "));
   const key = [typed, line, ...bare].map(textKey).find((each) => Object.hasOwn(root.pins, each));
@@ -138,7 +143,10 @@ function find(matcher, searched, wishes, { limit, offset, sort }, pins) {
   return { hits, shown, chooser };
 }
 
-/** The line with its last word finished, in each way that the pages with its other words have. @param {Matcher} matcher @param {string} line */
+/**
+ * The line with its last word finished, in each way that the pages with its other words have.
+ * @param {Matcher} matcher @param {string} line
+ */
 export function complete(matcher, line, limit = 10) {
   const { site } = matcher;
   const letter = "[\\p{L}\\p{N}_]";
@@ -197,7 +205,10 @@ export function overview({ site }, language = "") {
   };
 }
 
-/** The language and version of a page, as far as they are known. It need not be indexed. @param {Matcher} matcher @param {string} link */
+/**
+ * The language and version of a page, as far as they are known. It need not be indexed.
+ * @param {Matcher} matcher @param {string} link
+ */
 export function facetsOf({ site: { addresses } }, link) {
   const bare = (/** @type {string} */ url) =>
     url.replace(/^\w+:\/\/[^/]*|[?#].*/g, "").replace(/(\/index)?\.html$|\/$/, "");

@@ -8,12 +8,16 @@ import { casefold } from "./words.js";
 
 /** @typedef {[address: number, anchor: string, section: number]} Pin */
 
-/** A route takes up the fragment, so a place in it is named as docsify does. @param {string} url @param {string} anchor */
+/**
+ * A route takes up the fragment, so a place in it is named as docsify does.
+ * @param {string} url @param {string} anchor
+ */
 const linkTo = (url, anchor) =>
   !anchor || /#.*\?/.test(url) ? url : url + (url.includes("#") ? "?id=" : "#") + anchor;
 
 /**
- * @param {import("./site.js").Site} site @param {import("./snippets.js").Snippets} snippets @param {number} address
+ * @param {import("./site.js").Site} site @param {import("./snippets.js").Snippets} snippets
+ * @param {number} address
  * @param {number[]} chosen The sections that match well. The first may be TOP. @param {Pin} [pin]
  */
 export function makeHit(site, snippets, address, chosen, pin) {
@@ -57,7 +61,10 @@ export function makeHit(site, snippets, address, chosen, pin) {
     return { snippet: text, snippet_marks: marks };
   }
 
-  /** A section's link, its heading unless that only repeats the title, and its trail. @param {number} section */
+  /**
+   * A section's link, its heading unless that only repeats the title, and its trail.
+   * @param {number} section
+   */
   function locate(section) {
     const { first, above, made } = site.part(document, section);
     const headingOf = (/** @type {number} */ at) =>

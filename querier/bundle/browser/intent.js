@@ -16,7 +16,10 @@ import { fold, isUnspaced, tokens, words } from "./words.js";
 /** @param {Clause} clause */
 const isWords = (clause) => clause.plain && !clause.operator;
 
-/** Whether a clause is plain words that stand beside no operator. @param {Clause} clause @param {number} number @param {Clause[]} clauses */
+/**
+ * Whether a clause is plain words that stand beside no operator.
+ * @param {Clause} clause @param {number} number @param {Clause[]} clauses
+ */
 const isFree = (clause, number, clauses) =>
   isWords(clause) && !clauses[number - 1]?.operator && !clauses[number + 1]?.operator;
 
@@ -35,7 +38,10 @@ export function endsInWord(line, clauses) {
   return !!token && tokens(token).length > 0 && line.endsWith(token);
 }
 
-/** In prose, "and" and "or" are words, and brackets hold an aside. @param {Clause[]} clauses @param {Matcher} matcher */
+/**
+ * In prose, "and" and "or" are words, and brackets hold an aside.
+ * @param {Clause[]} clauses @param {Matcher} matcher
+ */
 export function readProse(clauses, { site }) {
   if (clauses.every(isWords)) return;
   const plain = clauses.filter(isWords).map((clause) => fold(clause.typed));
@@ -79,7 +85,10 @@ export function lastAsPrefix(query) {
   return group(query.op, [...query.parts.slice(0, -1), ...query.parts.slice(-1).map(lastAsPrefix)]);
 }
 
-/** Makes plain words optional, but for those beside `and`, and all of a line that has `or`. @param {Clause[]} clauses @param {Matcher} matcher */
+/**
+ * Makes plain words optional, but for those beside `and`, and all of a line that has `or`.
+ * @param {Clause[]} clauses @param {Matcher} matcher
+ */
 export function makeOptional(clauses, matcher) {
   if (clauses.some((clause) => clause.operator === "or")) return;
   together(clauses.filter(isFree), (clause) => {
@@ -88,7 +97,10 @@ export function makeOptional(clauses, matcher) {
   });
 }
 
-/** Takes apart a word that no page has, if the site has its parts. @param {import("./parser.js").Text} text @param {Matcher} matcher */
+/**
+ * Takes apart a word that no page has, if the site has its parts.
+ * @param {import("./parser.js").Text} text @param {Matcher} matcher
+ */
 function knownParts(text, matcher) {
   const [token] = text.tokens;
   let parts = words(token);

@@ -38,7 +38,10 @@ export function keywordsOf({ words: asked, content, extras }, site) {
   const row = [];
   const isFiller = (/** @type {string} */ word) => site.fillersOf("en").get(fold(word)) === 0;
 
-  /** @param {Pattern} own @param {number} weight @param {import("./query-words.js").Alternative[]} alternatives */
+  /**
+   * @param {Pattern} own @param {number} weight
+   * @param {import("./query-words.js").Alternative[]} alternatives
+   */
   function add(own, weight, alternatives = [], isExtra = false) {
     /** @type {Keyword["forms"]} */
     const forms = [[own, 1]];

@@ -14,7 +14,10 @@ export const [BODY, TITLE, HEADINGS, NAMES, LINKS, ARTIST, ALBUM] = [0, 1, 2, 3,
  */
 export const POSTING = 6;
 
-/** The words that share a stem: its language, its forms, and the compounds that have it. @typedef {[number, string, string?]} Group */
+/**
+ * The words that share a stem: its language, its forms, and the compounds that have it.
+ * @typedef {[number, string, string?]} Group
+ */
 /** @typedef {{term: string, spelling: string, groups: Group[], postings: () => Postings}} Entry */
 
 /** @param {string} text */
@@ -41,7 +44,10 @@ export class Lexicon {
     return piece && this.#entries(piece).get(term);
   }
 
-  /** The terms that begin so. Of a wide prefix, only the commonest. @param {string} start @returns {Entry[]} */
+  /**
+   * The terms that begin so. Of a wide prefix, only the commonest.
+   * @param {string} start @returns {Entry[]}
+   */
   startingWith(start) {
     const prefix = fold(start);
     const wide = this.#wide(prefix);
@@ -72,7 +78,10 @@ export class Lexicon {
     return entries.map((entry) => entry.postings());
   }
 
-  /** The lengths of the first words of the pairs that may be spelt with these letters. @param {string} letters */
+  /**
+   * The lengths of the first words of the pairs that may be spelt with these letters.
+   * @param {string} letters
+   */
   pairCuts(letters) {
     const first = this.#pairKey(fold(letters), "");
     const bucket = this.#bucket(first);

@@ -19,13 +19,19 @@ const MOST_PATTERNS = 2000; // In one query.
  *   A term's postings, and what they count for in each language.
  */
 
-/** The expansion is that of the last term. @param {string[]} said @param {Expansion} expansion @returns {Pattern} */
+/**
+ * The expansion is that of the last term.
+ * @param {string[]} said @param {Expansion} expansion @returns {Pattern}
+ */
 export function patternOf(said, expansion, width = said.length) {
   const row = said.map(fold);
   return { key: `${expansion} ${row.join(" ")}`, row, expansion, width };
 }
 
-/** The ways in which a text can occur. An identifier is found whole, or as its words in a row. @param {Text} text */
+/**
+ * The ways in which a text can occur. An identifier is found whole, or as its words in a row.
+ * @param {Text} text
+ */
 export function patterns({ tokens: said, quoted, prefix }) {
   const row = said.flatMap(words);
   const [token] = said;
@@ -98,7 +104,10 @@ export class Matcher {
     together(needed, (each) => this.sources(each));
   }
 
-  /** The documents that satisfy the query under any of their addresses. @param {Query} query @returns {Uint8Array} */
+  /**
+   * The documents that satisfy the query under any of their addresses.
+   * @param {Query} query @returns {Uint8Array}
+   */
   holding(query) {
     return remembered(this.#holding, query.key, () => {
       if (query.op !== "text") return this.site.addresses.toDocuments(this.matches(query));
@@ -179,7 +188,10 @@ export class Matcher {
     });
   }
 
-  /** The row with its last word finished, by the words that most often share a page with the rest. @param {string[]} row */
+  /**
+   * The row with its last word finished, by the words that most often share a page with the rest.
+   * @param {string[]} row
+   */
   #completed(row) {
     const [before, start] = [row.slice(0, -1), row[row.length - 1]];
     const isNear = new Uint8Array(this.site.size);

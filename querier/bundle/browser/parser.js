@@ -6,7 +6,8 @@ import { bareTokens, isSymbol, lengthOf, tokens, words } from "./words.js";
 
 /**
  * Two queries are equal if their keys are.
- * @typedef {{op: "text", key: string, tokens: string[], field: string, quoted: boolean, prefix: boolean}} Text
+ * @typedef {{op: "text", key: string, tokens: string[], field: string, quoted: boolean, prefix: boolean}}
+ *   Text
  * @typedef {{op: "filter", key: string, name: string, value: string}} Filter
  * @typedef {{op: "and" | "or" | "not", key: string, parts: Query[]}} Group
  * @typedef {Text | Filter | Group} Query
@@ -47,7 +48,10 @@ export const group = (op, parts) => ({ op, key: `${op}(${parts.map((part) => par
 /** @param {Group["op"]} op @param {Query[]} parts @returns {Query | undefined} */
 const joined = (op, parts) => (parts.length > 1 ? group(op, parts) : parts[0]);
 
-/** The words and phrases that a query asks for. With `negated`, those it excludes too. @param {Query} query @returns {Text[]} */
+/**
+ * The words and phrases that a query asks for. With `negated`, those it excludes too.
+ * @param {Query} query @returns {Text[]}
+ */
 export function texts(query, negated = false) {
   if (query.op === "text") return [query];
   if (query.op === "filter" || (query.op === "not" && !negated)) return [];
@@ -60,7 +64,10 @@ export function isPlain(query) {
   return query.op === "text" && !(query.field || query.quoted || query.prefix);
 }
 
-/** Applies the operators: `or` separates alternatives, and all else must hold together. @param {Clause[]} clauses */
+/**
+ * Applies the operators: `or` separates alternatives, and all else must hold together.
+ * @param {Clause[]} clauses
+ */
 export function combine(clauses) {
   /** @type {Query[][]} */
   const alternatives = [[]];

@@ -77,7 +77,10 @@ export const nameAt = (names, number) => names.slice(number * NAME_DIGITS, (numb
 export const bucketOf = (names, key) =>
   nameAt(names, Math.floor((key / 2 ** 32) * (names.length / NAME_DIGITS)));
 
-/** The last of `count` places at which `holds` is true, or -1. @param {number} count @param {(at: number) => boolean} holds */
+/**
+ * The last of `count` places at which `holds` is true, or -1.
+ * @param {number} count @param {(at: number) => boolean} holds
+ */
 export function lastWhere(count, holds) {
   let [low, high] = [0, count];
   while (low < high) {
@@ -88,7 +91,10 @@ export function lastWhere(count, holds) {
   return low - 1;
 }
 
-/** Compares by code points, as Python does, and not by UTF-16 units. @param {string} left @param {string} right */
+/**
+ * Compares by code points, as Python does, and not by UTF-16 units.
+ * @param {string} left @param {string} right
+ */
 function isAtMost(left, right) {
   let at = 0;
   while (at < left.length && left[at] === right[at]) at++;
@@ -131,7 +137,10 @@ export class Pieces {
     return piece;
   }
 
-  /** The pieces of a sorted table that hold the keys from one to another. @param {Directory} table @param {string} from */
+  /**
+   * The pieces of a sorted table that hold the keys from one to another.
+   * @param {Directory} table @param {string} from
+   */
   between({ firsts, names }, from, to = from) {
     const [first, last] = [from, to].map((key) =>
       lastWhere(firsts.length, (at) => isAtMost(firsts[at], key)),
@@ -177,7 +186,10 @@ export class Pieces {
     return Promise.all(Array.from({ length: AT_ONCE }, loadEach));
   }
 
-  /** A name stands for one content, so any cached copy will do. If that is bad, the host is asked. @param {string} name */
+  /**
+   * A name stands for one content, so any cached copy will do. If that is bad, the host is asked.
+   * @param {string} name
+   */
   async #load(name) {
     try {
       this.#kept.set(name, await this.#fetch(name, "force-cache").catch(() => this.#fetch(name, "reload")));

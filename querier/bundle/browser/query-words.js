@@ -42,14 +42,20 @@ export class Word {
     return this.alternatives.length ? group("or", this.texts) : this.text;
   }
 
-  /** Adds an alternative, which is searched in the word's own field. @param {Text} other @param {number} weight */
+  /**
+   * Adds an alternative, which is searched in the word's own field.
+   * @param {Text} other @param {number} weight
+   */
   allow(other, weight, shared = false) {
     const text = changed(other, { field: this.text.field });
     if (!this.texts.some(({ key }) => key === text.key)) this.alternatives.push({ text, weight, shared });
   }
 }
 
-/** The site's languages and English, each with how many of the words are its fillers. @param {string[]} said @param {Site} site */
+/**
+ * The site's languages and English, each with how many of the words are its fillers.
+ * @param {string[]} said @param {Site} site
+ */
 function fillerCounts(said, site) {
   const folded = said.map(fold);
   return site.fillerLists().map(([language, fillers]) => {
@@ -57,7 +63,10 @@ function fillerCounts(said, site) {
   });
 }
 
-/** The fillers of the language that has the most among these words, or else of the main one. @param {string[]} said @param {Site} site */
+/**
+ * The fillers of the language that has the most among these words, or else of the main one.
+ * @param {string[]} said @param {Site} site
+ */
 export function fillerWeights(said, site) {
   const counts = fillerCounts(said, site);
   const likeliest = counts.reduce((best, each) => (each.count > best.count ? each : best));

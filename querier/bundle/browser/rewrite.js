@@ -24,7 +24,10 @@ import { correctSpelling, respell } from "./spelling.js";
  * @property {boolean} [onlyWordsRequired]
  */
 
-/** @param {string} line @param {{typing?: boolean, correct?: boolean}} options @param {Matcher} matcher @returns {Rewrite} */
+/**
+ * @param {string} line @param {{typing?: boolean, correct?: boolean}} options @param {Matcher} matcher
+ * @returns {Rewrite}
+ */
 export function rewrite(line, { typing = false, correct = true }, matcher) {
   const { site } = matcher;
   const clauses = parseClauses(line, (name, value) => site.addresses.isFilter(name, value));
@@ -66,7 +69,10 @@ export function rewrite(line, { typing = false, correct = true }, matcher) {
   };
 }
 
-/** For the closest pages: each word is optional, and the query's own hits are left out. @param {Rewrite} searched @param {Matcher} matcher @returns {Rewrite} */
+/**
+ * For the closest pages: each word is optional, and the query's own hits are left out.
+ * @param {Rewrite} searched @param {Matcher} matcher @returns {Rewrite}
+ */
 export function loosened({ line, required, words: typed, unfinished }, { site }) {
   const asked = makeWords(
     typed.map((word) => [word.text, true]),
@@ -86,7 +92,10 @@ export function loosened({ line, required, words: typed, unfinished }, { site })
   };
 }
 
-/** The unfinished word as a whole word, and each alternative for several words. @param {Word[]} asked @param {boolean} unfinished @param {Matcher} matcher */
+/**
+ * The unfinished word as a whole word, and each alternative for several words.
+ * @param {Word[]} asked @param {boolean} unfinished @param {Matcher} matcher
+ */
 function extrasOf(asked, unfinished, matcher) {
   const whole = asked
     .slice(-1)
@@ -100,7 +109,10 @@ function extrasOf(asked, unfinished, matcher) {
   return [...whole, ...distinct.values()];
 }
 
-/** Puts each word's correction and alternatives in its place. @param {Query} query @param {Map<string, Query>} replacements @returns {Query} */
+/**
+ * Puts each word's correction and alternatives in its place.
+ * @param {Query} query @param {Map<string, Query>} replacements @returns {Query}
+ */
 function substitute(query, replacements) {
   if (query.op !== "and" && query.op !== "or") return replacements.get(query.key) ?? query;
   return group(

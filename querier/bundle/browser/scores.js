@@ -73,7 +73,10 @@ export class Scorer {
     return this.site.columns.pageranks[document] / rules.pages.PAGERANK_STEPS;
   }
 
-  /** @param {import("./keywords.js").Keyword} keyword @param {Float32Array} counts Zeros, for each field of each document. */
+  /**
+   * @param {import("./keywords.js").Keyword} keyword
+   * @param {Float32Array} counts Zeros, for each field of each document.
+   */
   #count(keyword, counts) {
     const { size, bodyLengths, columns, means } = this.site;
     const weights = rules.scores.WEIGHTS;
@@ -111,7 +114,10 @@ export class Scorer {
     counts.fill(0);
   }
 
-  /** The score of each of these addresses. @param {number[]} shown @param {Uint16Array} lacking By document. */
+  /**
+   * The score of each of these addresses.
+   * @param {number[]} shown @param {Uint16Array} lacking By document.
+   */
   scores(shown, lacking) {
     const { site, titles, factors } = this;
     const documents = shown.map((address) => site.addresses.documents[address]);
@@ -144,7 +150,10 @@ export class Scorer {
   }
 }
 
-/** How well the query names each document. @param {import("./rewrite.js").Rewrite} searched @param {import("./site.js").Site} site */
+/**
+ * How well the query names each document.
+ * @param {import("./rewrite.js").Rewrite} searched @param {import("./site.js").Site} site
+ */
 function titleGains({ line, unfinished }, site) {
   const typed = textKey(line);
   /** @type {Map<number, number>} */
@@ -165,7 +174,10 @@ function titleGains({ line, unfinished }, site) {
   return gains;
 }
 
-/** The indexes of the highest scores, highest first. Of equal ones, the earlier goes first. @param {Float64Array} scores @param {number} count */
+/**
+ * The indexes of the highest scores, highest first. Of equal ones, the earlier goes first.
+ * @param {Float64Array} scores @param {number} count
+ */
 export function best(scores, count) {
   const least = scores.length > count ? scores.toSorted()[scores.length - count] : -Infinity;
   const indexes = [];

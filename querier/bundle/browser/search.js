@@ -18,7 +18,10 @@ async function readManifest() {
   return reply.json();
 }
 
-/** Runs the engine in a worker, so that it never stalls the page. @param {URL} engine @returns {Connection} */
+/**
+ * Runs the engine in a worker, so that it never stalls the page.
+ * @param {URL} engine @returns {Connection}
+ */
 function inWorker(engine) {
   const worker = new Worker(engine, { type: "module" });
   /** @type {Map<number, {resolve: (value: unknown) => void, reject: (error: Error) => void}>} */

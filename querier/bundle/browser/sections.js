@@ -11,7 +11,10 @@ import { isUnspaced } from "./words.js";
 
 export const TOP = -1; // In place of a section: the top of the page.
 
-/** The whole query as a phrase, if it is long enough to have been copied from a page. @param {import("./query-words.js").Word[]} asked */
+/**
+ * The whole query as a phrase, if it is long enough to have been copied from a page.
+ * @param {import("./query-words.js").Word[]} asked
+ */
 export function verbatimOf(asked) {
   const said = asked.flatMap((word) => word.text.tokens);
   const applies = rules.sections.VERBATIM_WORDS.includes(said.length) && !said.some(isUnspaced);

@@ -11,7 +11,8 @@ import { rules } from "./rules.js";
  *   `urls` are those of all the addresses in its families.
  * @typedef {{page: Page, first: number, above: Record<number, string>, sections: [string, string][],
  *   made: Map<unknown, any>}} Part
- *   Some sections of a page, each as its anchor and text, and the headings of the earlier ones that hold them.
+ *   Some sections of a page, each as its anchor and text, and the headings of the earlier ones that hold
+ * them.
  * @typedef {Record<"lengths" | "headingLengths" | "levels" | "code", Uint32Array> &
  *   {parents: number[], quotable: number}} Outline
  */
@@ -117,7 +118,10 @@ export class Site {
     });
   }
 
-  /** The part of a page that has a section. @param {number} document @param {number} section @returns {Part} */
+  /**
+   * The part of a page that has a section.
+   * @param {number} document @param {number} section @returns {Part}
+   */
   part(document, section) {
     const [id, ids, firsts] = [this.columns.ids[document], this.#partIds, this.columns.partSections];
     const number = lastWhere(ids.length, (at) => ids[at] < id || (ids[at] === id && firsts[at] <= section));

@@ -164,7 +164,10 @@ export class Snippets {
   }
 }
 
-/** How many of the words before the match to show: back to its sentence's start, if that is near. @param {string[]} all @param {boolean} fromStart */
+/**
+ * How many of the words before the match to show: back to its sentence's start, if that is near.
+ * @param {string[]} all @param {boolean} fromStart
+ */
 function wordsBefore(all, fromStart) {
   const before = all.toReversed();
   while (before.join("").length > rules.excerpts.SNIPPET_CHARACTERS / 2) before.pop();
@@ -180,7 +183,8 @@ function wordsBefore(all, fromStart) {
 
 /**
  * Joins the `shown` words, of which the first has the number `first`, and marks the matches.
- * @param {Analysis} analysis @param {string[]} shown @param {number} first @param {Found[]} matches @param {string} opening
+ * @param {Analysis} analysis @param {string[]} shown @param {number} first @param {Found[]} matches
+ * @param {string} opening
  * @returns {[string, Marks]}
  */
 function marked({ extents }, shown, first, matches, opening) {

@@ -25,7 +25,10 @@ export const proseWeight = (code) => 1 - (1 - rules.sections.IN_CODE) * (code / 
  */
 export const closeness = (count, distance, length) => Math.min(Math.sqrt((2 * count * distance) / length), 1);
 
-/** Whether a heading above a section passes a test. @param {number[]} parents @param {number} section @param {(at: number) => unknown} test */
+/**
+ * Whether a heading above a section passes a test.
+ * @param {number[]} parents @param {number} section @param {(at: number) => unknown} test
+ */
 export function isAbove(parents, section, test) {
   for (let at = parents[section]; at >= 0; at = parents[at]) if (test(at)) return true;
   return false;
@@ -78,7 +81,10 @@ export function spanScores(scorer, documents) {
   return documents.map((document, number) => spanScore(scorer, keywords, document, candidates[number]));
 }
 
-/** @param {import("./scores.js").Scorer} scorer @param {Keyword[]} keywords @param {number} document @param {Candidate} candidate */
+/**
+ * @param {import("./scores.js").Scorer} scorer @param {Keyword[]} keywords @param {number} document
+ * @param {Candidate} candidate
+ */
 function spanScore(scorer, keywords, document, { spans, leads, pairs }) {
   const { site, queryValue } = scorer;
   const { lengths, headingLengths, code, parents } = site.outline(document);

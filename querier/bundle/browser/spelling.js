@@ -30,7 +30,10 @@ const sound = (word) =>
       .replaceAll("ph", "f")
       .replace(/[ckqzyeiou]/g, (letter) => "kkksaaaaa"["ckqzyeiou".indexOf(letter)]),
   );
-/** What a word may have been while it was typed as far as another. @param {string} word @param {string} typed */
+/**
+ * What a word may have been while it was typed as far as another.
+ * @param {string} word @param {string} typed
+ */
 const startsOf = (word, typed) => [-1, 0, 1].map((more) => word.slice(0, typed.length + more));
 
 /** @param {string} line @param {Map<string, string>} corrected */
@@ -66,7 +69,10 @@ export function correctSpelling(asked, typing, endsInWord, matcher) {
   }
 }
 
-/** A close word of the site for each token that no page has. @param {Word[]} asked @param {Matcher} matcher */
+/**
+ * A close word of the site for each token that no page has.
+ * @param {Word[]} asked @param {Matcher} matcher
+ */
 export function suggestions(asked, matcher) {
   const finished = asked.filter((word) => !word.text.prefix && !word.alternatives.length);
   const context = finished.flatMap((word) => word.text.tokens.map((token) => textOf(token)));
@@ -168,7 +174,8 @@ function candidates(text, matcher) {
 
 /**
  * The site's words within so many edits, the commonest first. They share its first letter or its last two.
- * @param {string} typed @param {number} edits @param {boolean} unfinished @param {Site} site @returns {SiteWord[]}
+ * @param {string} typed @param {number} edits @param {boolean} unfinished @param {Site} site
+ * @returns {SiteWord[]}
  */
 function similar(typed, edits, unfinished, { pieces, root }) {
   const letters = [...typed];
@@ -201,7 +208,10 @@ const isWithin = (edits, typed, other, unfinished) =>
   typed !== other &&
   (unfinished ? startsOf(other, typed) : [other]).some((each) => distance(typed, each, edits) <= edits);
 
-/** Optimal string alignment: edits, where a swap is one. It stops early once that is over `most`. @param {string} a @param {string} b */
+/**
+ * Optimal string alignment: edits, where a swap is one. It stops early once that is over `most`.
+ * @param {string} a @param {string} b
+ */
 export function distance(a, b, most = Infinity) {
   let [older, old, row] = [0, 1, 2].map(() => new Uint8Array(b.length + 1));
   for (let j = 0; j <= b.length; j++) row[j] = j;
@@ -220,7 +230,10 @@ export function distance(a, b, most = Infinity) {
   return row[b.length];
 }
 
-/** The log odds that the site's word, or its start, was meant. @param {string} typed @param {SiteWord} word @param {boolean} unfinished @param {Site} site */
+/**
+ * The log odds that the site's word, or its start, was meant.
+ * @param {string} typed @param {SiteWord} word @param {boolean} unfinished @param {Site} site
+ */
 function oddsOf(typed, { spelling, documents, isListed }, unfinished, site) {
   const prior = {
     base: 1,
@@ -259,7 +272,10 @@ function differences(typed, meant) {
   };
 }
 
-/** How well a candidate goes with the query's other words. @param {string} word @param {Text[]} others @param {Matcher} matcher */
+/**
+ * How well a candidate goes with the query's other words.
+ * @param {string} word @param {Text[]} others @param {Matcher} matcher
+ */
 function support(word, others, matcher) {
   const all = [textOf(word, { quoted: true }), ...others];
   if (!matcher.count(group("and", all))) return 0;
@@ -267,7 +283,10 @@ function support(word, others, matcher) {
   return matcher.count(group("and", inTitle)) ? rules.spelling.TITLE_SUPPORT : rules.spelling.PAGE_SUPPORT;
 }
 
-/** Corrects an identifier word by word. @param {string} token @param {number} least @param {Matcher} matcher */
+/**
+ * Corrects an identifier word by word.
+ * @param {string} token @param {number} least @param {Matcher} matcher
+ */
 function mendedIdentifier(token, least, matcher) {
   let mended = token;
   for (const word of words(token).slice(0, rules.spelling.MOST_CORRECTED)) {

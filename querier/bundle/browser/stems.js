@@ -50,7 +50,10 @@ export function likelyStems(word, [prefixes, endings], isSound = true) {
   return [...found].slice(0, MOST_STEMS);
 }
 
-/** The keys of a word's likely stems, each with the number of its language. @param {string} word @param {Site} site */
+/**
+ * The keys of a word's likely stems, each with the number of its language.
+ * @param {string} word @param {Site} site
+ */
 export function stemKeys(word, site, isSound = true) {
   const { head, made } = site.pieces.get(site.root.unknown);
   if (made.size > 1000) made.clear();
@@ -65,7 +68,10 @@ export function stemKeys(word, site, isSound = true) {
   return /** @type {ReturnType<typeof make>} */ (remembered(made, `${+isSound}${word}`, make));
 }
 
-/** The site's words that share a stem with this one. @param {string} word @param {Site} site @returns {import("./lexicon.js").Group[]} */
+/**
+ * The site's words that share a stem with this one.
+ * @param {string} word @param {Site} site @returns {import("./lexicon.js").Group[]}
+ */
 export function groupsByStem(word, site) {
   if (isUnspaced(word) || isSymbol(word)) return [];
   const { stems } = site.pieces.get(site.root.unknown).head;
@@ -76,14 +82,20 @@ export function groupsByStem(word, site) {
   }).flat();
 }
 
-/** Whether a word list of the site's languages, or of English, has the word. @param {string} word @param {Site} site */
+/**
+ * Whether a word list of the site's languages, or of English, has the word.
+ * @param {string} word @param {Site} site
+ */
 export function isReal(word, { pieces, root }) {
   const hash = hashOf(word.toLowerCase());
   const { numbers } = pieces.get(bucketOf(pieces.get(root.unknown).head.listed, hash));
   return placeOf(hash >>> rules.words.UNLISTED_BITS, numbers) >= 0;
 }
 
-/** Where a key is among sorted ones that are kept as steps, or -1. @param {number} key @param {Uint32Array} steps */
+/**
+ * Where a key is among sorted ones that are kept as steps, or -1.
+ * @param {number} key @param {Uint32Array} steps
+ */
 function placeOf(key, steps) {
   let own = 0;
   return steps.findIndex((step) => {
