@@ -120,10 +120,10 @@ def _shown(text: Text) -> str:
     return f"{text.field}:{shown}" if text.field else shown
 
 
-def _uncovered_runs(pieces: Sequence[Word], covered: Collection[int]) -> list[str]:
-    characters = {piece.position + n: each for piece in pieces for n, each in enumerate(piece.label)}
-    places = range(min(characters, default=0), max(characters, default=0) + 1)
-    runs = "".join(" " if place in covered else characters.get(place, " ") for place in places).split()
+def _uncovered_runs(ngrams: Sequence[Word], covered: Collection[int]) -> list[str]:
+    characters = {ngram.position + n: each for ngram in ngrams for n, each in enumerate(ngram.label)}
+    positions = range(min(characters, default=0), max(characters, default=0) + 1)
+    runs = "".join(" " if at in covered else characters.get(at, " ") for at in positions).split()
     return [run for run in runs if not all(_filler_characters(run, _language_of(run)))]
 
 
@@ -134,9 +134,9 @@ def _ngrams(run: Word) -> Iterator[Word]:
     size = min(4 if language == "th" else 2, len(characters))
     is_filler = _filler_characters(characters, language)
     for start in range(len(characters) - size + 1):
-        piece = replace(run, text=Text((characters[start : start + size],)), position=run.position + start)
+        ngram = replace(run, text=Text((characters[start : start + size],)), position=run.position + start)
         filler = all(is_filler[start : start + size])
-        yield replace(piece, filler=True, weight=WEAK_FILLER) if filler else piece
+        yield replace(ngram, filler=True, weight=WEAK_FILLER) if filler else ngram
 
 
 def _language_of(characters: str) -> str:
