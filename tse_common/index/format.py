@@ -15,11 +15,9 @@ import numpy as np
 from tse_common.arrays import Array, Lines
 from tse_common.errors import TseError
 from tse_common.index.recipe import Recipe, Selection
-from tse_common.pages import INDEX_MARKER
 from tse_common.text.words import RULES_VERSION
 
 FORMAT_VERSION = 3
-MARKER = INDEX_MARKER
 WHOOSH_NAME = "MAIN"
 # The pages of all directories are numbered as one: directory * DIRECTORY_STRIDE + the page file's number.
 DIRECTORY_STRIDE = 10**15
