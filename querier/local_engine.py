@@ -184,9 +184,8 @@ class _LocalSearch:
         finder = HitFinder(self._matcher, rewrite, options, curated, meaning if typed else None, typed)
         hit_list = finder.find(conditions)
         shown, is_album = hit_list.addresses, lists_an_album(rewrite, conditions)
-        chosen = first_hits(addresses, shown, hit_list.ranking.scores, options, is_album, ranks.stop)[
-            ranks.start :
-        ]
+        first = first_hits(addresses, shown, hit_list.ranking.scores, options, is_album, ranks.stop)
+        chosen = first[ranks.start :]
         return Findings(
             self._hits(request, hit_list, chosen) if len(chosen) else [],
             len(hit_list),
@@ -210,9 +209,8 @@ class _LocalSearch:
         numbers = documents.tolist()
         stored = list(map(view.stored, numbers))
         quotable = list(map(quotable_sections, map(view.places.sections, numbers), stored))
-        sections = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find).best(
-            numbers, quotable
-        )
+        ranker = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find)
+        sections = ranker.best(numbers, quotable)
         hits = []
         for rank, (index, document) in enumerate(zip(chosen.tolist(), numbers, strict=True)):
             address = hit_list.addresses.item(index)

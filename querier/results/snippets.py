@@ -7,9 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from querier.query.parser import Text
 from querier.query.query_words import Word
-from querier.ranking.sections import VERBATIM_WORDS
+from querier.ranking.sections import verbatim_starts
 from querier.results.answer import Marks
 from querier.results.excerpts import (
     SNIPPET_WORDS,
@@ -27,7 +26,7 @@ from querier.storage.sets import EMPTY
 from tse_common.arrays import Array
 from tse_common.index.format import Field
 from tse_common.text.symbols import is_symbol
-from tse_common.text.words import WORD_START, analyse, is_unspaced
+from tse_common.text.words import WORD_START, analyse
 
 HEADING_WORDS = 24
 SECTIONS_WITH_TITLE = 3  # A heading that serves as the page's title is among the first few.
@@ -73,7 +72,7 @@ class Snippets:
         self._starts, self._kinds = starts.data, kinds.data
         words = np.array([number for _, _, number in found], int).take(kinds)
         self._richness = _richness(self.places, starts, words).data if len(distinct) > 1 else None
-        self._verbatim = _verbatim_starts(asked, find)
+        self._verbatim: list[int] = verbatim_starts(asked, find).tolist()
 
     def title_marks(self, document: int, title: str) -> Marks:
         return self._marks_in(title, self.places.of_slot(Field.TITLE, document))
@@ -169,12 +168,3 @@ def _richness(places: Places, starts: Array, words: Array) -> Array:
 def _words_of(title: str) -> list[str]:
     """What stands before the first word, and then each word."""
     return analyse(title)[0].split(WORD_START)
-
-
-def _verbatim_starts(asked: Sequence[Word], find: Callable[[Pattern], Array]) -> list[int]:
-    """The places where the whole query stands word for word, fillers and all."""
-    tokens = tuple(token for word in asked for token in word.text.tokens)
-    if len(tokens) not in VERBATIM_WORDS or any(map(is_unspaced, tokens)):
-        return []
-    phrase = patterns(Text(tokens, quoted=True))[0]
-    return list(find(phrase).tolist())
