@@ -13,7 +13,10 @@ from pathlib import Path
 
 import click
 
+from querier.bundle.folder import check_folder
+from querier.bundle.jobs import Jobs
 from tse_common.errors import TseError, require_posix
+from tse_common.pages import BUNDLE_MARKER, INDEX_MARKER, MARKER, read_page
 from tse_common.terminal import Command, counted, is_stage, say
 
 BUNDLE_FOLDER = "tse"
@@ -60,8 +63,6 @@ def bundle(
       tse bundle data/example.org.index site/tse
     """
     require_posix()
-    from tse_common.pages import INDEX_MARKER, MARKER
-
     if ":/" in str(source):
         raise TseError(
             "A bundle is made from a folder or from a local index. Crawl a site first, with tse run."
@@ -104,19 +105,18 @@ def bundle_index(
 
 def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: Path | None) -> None:
     started = time.monotonic()
-    from indexer.build import build_index
-    from querier.bundle.writer import check_folder
-    from tse_common.index.recipe import Recipe
-    from tse_common.pages import read_page
-
     out = folder / BUNDLE_FOLDER
     check_folder(out)
-    base = _address(folder)
-    options = {"exclude": _over_urls(exclude, base)} if exclude else {}
-    # Before the pages are read, so that the next run finds them unchanged.
-    injected = _inject(folder) if inject else 0
-    work = _working_folder(folder)
-    base, left_out = _import(folder, base, options, work / "pages")
+    with Jobs() as jobs:
+        work = _working_folder(folder)
+        # The script goes in before the pages are read, so that the next run finds them unchanged.
+        stored = jobs.start(lambda: (inject and _inject(folder), *_import(folder, exclude, work / "pages")))
+        # These take about as long to load as a thousand pages take to store.
+        import querier.bundle.writer  # noqa: F401
+        from indexer.build import build_index
+        from tse_common.index.recipe import Recipe
+
+        injected, base, left_out = stored()
     report = build_index(work / "pages", work / "index", Recipe(), prune=True)
     # A page that has gone since an earlier run keeps an empty file.
     left_out.update(
@@ -136,7 +136,7 @@ def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: P
         say(f'Next: use --inject, or give its pages <script src="/{BUNDLE_FOLDER}/embed.js" defer></script>')
 
 
-def _import(folder: Path, base: str, options: dict[str, str], pages: Path) -> tuple[str, Counter[str]]:
+def _import(folder: Path, exclude: Sequence[str], pages: Path) -> tuple[str, Counter[str]]:
     """Gives the address that the pages are stored under, and how many were left out for each reason."""
     from tse_scrapy.importing.folder import read_folder
     from tse_scrapy.importing.source import Source
@@ -144,7 +144,8 @@ def _import(folder: Path, base: str, options: dict[str, str], pages: Path) -> tu
     from tse_scrapy.items import NoPage
     from tse_scrapy.states import State
 
-    source = Source.of([folder], base, options, None)
+    base = _address(folder)
+    source = Source.of([folder], base, {"exclude": _over_urls(exclude, base)} if exclude else {}, None)
     left_out: Counter[str] = Counter()
     with open_writer(pages, source=source.as_json()) as writer:
         for url, outcome in read_folder(source, writer.etags):
@@ -193,8 +194,6 @@ def _working_folder(folder: Path) -> Path:
 
 def _inject(folder: Path) -> int:
     """Adds the box's script to each page that lacks it, and says to how many."""
-    from tse_common.pages import BUNDLE_MARKER
-
     count = 0
     for parent, folders, names in os.walk(folder):
         folders[:] = [] if BUNDLE_MARKER in names else [name for name in folders if name[0] != "."]

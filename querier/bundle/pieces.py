@@ -14,12 +14,14 @@ from contextlib import suppress
 from itertools import pairwise
 from math import ceil, log2
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tse_common.arrays import Array, bounds
+
+Result = TypeVar("Result")
 
 NAME_DIGITS = 12
 MOST_BUCKETS = 2048
@@ -53,6 +55,11 @@ class Pieces:
         )
         self.sizes[path.name] = path.write_bytes(packer.compress(content) + packer.flush())
         return name
+
+    def joined(self, result: Result, sizes: dict[str, int]) -> Result:
+        """Takes over the files that another process wrote, and passes on its result."""
+        self.sizes |= sizes
+        return result
 
 
 class Varints:

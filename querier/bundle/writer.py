@@ -1,12 +1,6 @@
-"""Writes a bundle into its folder.
+"""Writes a bundle: the tables of an index's public view, the engine that reads them, and the box."""
 
-New pieces are written beside the old ones, then the manifest is replaced, and only then do the old pieces go.
-So the folder answers at every moment, and a write that fails or is killed leaves the last bundle whole.
-"""
-
-import json
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +8,10 @@ import numpy as np
 
 from querier.box import bundle_files
 from querier.box.linker import link
+from querier.bundle.folder import PIECES, check_folder, claim, publish
 from querier.bundle.jobs import Jobs
 from querier.bundle.pages import Pages
-from querier.bundle.pieces import Varints, as_json, content_name
+from querier.bundle.pieces import Pieces, Varints, as_json, content_name
 from querier.bundle.rules import BROWSER, engine_script
 from querier.bundle.site import Site
 from querier.bundle.terms import document_counts, read_postings, write_pairs, write_terms
@@ -24,13 +19,11 @@ from querier.bundle.words import Words
 from querier.query.fillers import fillers_of
 from querier.query.spelling import PARTIAL_LISTS
 from querier.storage.index import Index
-from tse_common.errors import TseError
 from tse_common.pages import BUNDLE_MARKER
 from tse_common.text.dictionary import has_list
 from tse_common.text.stems import stem_keys
 from tse_common.text.words import fold, is_unspaced, tokens, words
 
-_PIECES = "pieces"
 _UNSPACED_LANGUAGES = ("ja", "ko", "th", "zh")
 
 
@@ -41,55 +34,43 @@ class Written(NamedTuple):
     size: int  # In bytes.
 
 
-def check_folder(folder: Path) -> None:
-    """Raises TseError unless a bundle may be written there."""
-    if (
-        folder.exists()
-        and not (folder / BUNDLE_MARKER).is_file()
-        and (folder.is_file() or any(folder.iterdir()))
-    ):
-        raise TseError(
-            f"{folder} exists, and tse bundle did not write it. Move it away, or use another folder."
-        )
-
-
 def write_bundle(index: Path, folder: Path, *, base: str = "", messages: Path | None = None) -> Written:
     """Writes the public pages of a local index. With `base`, hits are relative to the folder's parent."""
     check_folder(folder)
-    with closing(Index.open(index)) as opened, Jobs(folder / _PIECES) as jobs:
+    pieces = Pieces(folder / PIECES)
+    with closing(Index.open(index)) as opened, Jobs() as jobs:
         site = Site(opened, base)
         named = bundle_files(messages) | {"search.js": link(BROWSER / "search.js", module=True).encode()}
-        before = _claim(folder)
-        root = _write_tables(jobs, site)
+        before = claim(folder)
+        root = _write_tables(jobs, pieces, site)
     script = engine_script().encode()
-    engine = f"{_PIECES}/{content_name(script)}.js"
+    engine = f"{PIECES}/{content_name(script)}.js"
+    sizes = {f"{PIECES}/{name}": size for name, size in pieces.sizes.items()}
     manifest = as_json({"engine": engine, "root": root, "files": sorted(named)}).encode()
-    sizes = {f"{_PIECES}/{name}": size for name, size in jobs.pieces.sizes.items()}
-    for name, content in {engine: script, **named, BUNDLE_MARKER: manifest}.items():
-        sizes[name] = _replace(folder / name, content)
-    _remove_old(folder, before, sizes)
+    sizes = publish(folder, sizes, {engine: script, **named, BUNDLE_MARKER: manifest}, before)
     return Written(len(site.addresses), opened.manifest.private, len(sizes), sum(sizes.values()))
 
 
-def _write_tables(jobs: Jobs, site: Site) -> str:
+def _write_tables(jobs: Jobs, pieces: Pieces, site: Site) -> str:
     """Gives the name of the root: the piece that holds or names all the others."""
-    pieces, languages = jobs.pieces, site.view.languages
-    pages = jobs.start(lambda own: Pages(site).write(own))
+    languages = site.view.languages
+    # Each job has its own copy of `pieces`, so it hands back what that has written.
+    pages = jobs.start(lambda: (Pages(site).write(pieces), pieces.sizes))
     postings, word_at = read_postings(site)
-    pairs = jobs.start(lambda own: write_pairs(own, site, word_at))
+    pairs = jobs.start(lambda: (write_pairs(pieces, site, word_at), pieces.sizes))
     documents = document_counts(site, postings)
     used = np.bincount(postings.terms, minlength=len(documents)) > 0
     known = Words(site, used, documents)
-    unknown = jobs.start(known.write_unknown)
+    unknown = jobs.start(lambda: (known.write_unknown(pieces), pieces.sizes))
     terms = write_terms(pieces, site, postings, documents, known.notes())
 
     has_unspaced = any(is_unspaced(site.vocabulary[term]) for term in np.flatnonzero(used).tolist())
     with_fillers = sorted({*languages, *(_UNSPACED_LANGUAGES if has_unspaced else ())} - {"en"})
-    head, columns = pages()
+    head, columns = pieces.joined(*pages())
     head |= {
         "terms": terms,
-        "pairs": pairs(),
-        "unknown": unknown(),
+        "pairs": pieces.joined(*pairs()),
+        "unknown": pieces.joined(*unknown()),
         "languages": languages,
         "hasList": all(has_list(main) and main not in PARTIAL_LISTS for main in languages[:1]),
         "english": _fillers("en"),
@@ -114,34 +95,3 @@ def _phrase(phrase: str, languages: list[str]) -> list[Any]:
         for word in words(token)
     ]
     return [tokens(phrase), keys]
-
-
-def _claim(folder: Path) -> list[str]:
-    """Marks the folder as a bundle's before anything else is in it. Gives the last bundle's named files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / BUNDLE_MARKER).touch()
-    (folder / _PIECES).mkdir(exist_ok=True)
-    try:
-        return [str(name) for name in json.loads((folder / BUNDLE_MARKER).read_bytes())["files"]]
-    except (ValueError, LookupError, TypeError):
-        return []
-
-
-def _replace(path: Path, content: bytes) -> int:
-    """Leaves a file alone that has not changed, so that its date says so."""
-    if not path.is_file() or path.read_bytes() != content:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{path.name}.new")
-        draft.write_bytes(content)
-        draft.replace(path)
-    return len(content)
-
-
-def _remove_old(folder: Path, before: list[str], kept: Mapping[str, int]) -> None:
-    """Only what an earlier bundle wrote. A file that somebody else put in the folder stays."""
-    for name in {*before, *(f"{_PIECES}/{path.name}" for path in (folder / _PIECES).iterdir())} - set(kept):
-        path = folder / name
-        if path.resolve().is_relative_to(folder.resolve()) and path.is_file():
-            path.unlink()
-            with suppress(OSError):
-                path.parent.rmdir()

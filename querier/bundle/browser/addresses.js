@@ -1,4 +1,5 @@
-// Filters, and a page's versions and translations, as in querier/filters. The first addresses are the documents'.
+// Filters, and a page's versions and translations, as in querier/filters.
+// The first addresses are the documents' own, in the same order.
 
 import { filterOf } from "./parser.js";
 import { QueryError, remembered, totals } from "./pieces.js";

@@ -45,12 +45,10 @@ export function makeHit(site, snippets, address, chosen, pin) {
     const shown = [section];
     // So short a section is shown with what follows it.
     const isShort = lengths[section] - headingLengths[section] <= rules.excerpts.WORDS_BEFORE_MATCH / 2;
-    for (
-      let more = 0;
-      isShort && more < rules.excerpts.SNIPPET_WORDS && section + shown.length < quotable;
-    ) {
-      more += lengths[section + shown.length];
-      shown.push(section + shown.length);
+    let wanted = isShort ? rules.excerpts.SNIPPET_WORDS : 0;
+    for (let next = section + 1; wanted > 0 && next < quotable; next++) {
+      wanted -= lengths[next];
+      shown.push(next);
     }
     const analysis = remembered(site.part(document, section).made, section, () =>
       analyse(together(shown, (each) => stored(each)[1]).join(" ")),

@@ -136,11 +136,8 @@ export class Lexicon {
     const { pieces, root } = this.site;
     const directory = pieces.get(bucketOf(root.pairs.names, key)).head;
     const { numbers, made } = pieces.get(bucketOf(directory, (key * rules.terms.PAIR_DIRECTORIES) >>> 0));
-    for (
-      let at = made.size ? numbers.length : 0, own = 0;
-      at < numbers.length;
-      at += 2 + 3 * numbers[at + 1]
-    ) {
+    const end = made.size ? 0 : numbers.length;
+    for (let at = 0, own = 0; at < end; at += 2 + 3 * numbers[at + 1]) {
       own += numbers[at];
       made.set(own, numbers.subarray(at + 2, at + 2 + 3 * numbers[at + 1]));
     }

@@ -11,8 +11,7 @@ import { rules } from "./rules.js";
  *   `urls` are those of all the addresses in its families.
  * @typedef {{page: Page, first: number, above: Record<number, string>, sections: [string, string][],
  *   made: Map<unknown, any>}} Part
- *   Some sections of a page, each as its anchor and text, and the headings of the earlier ones that hold
- * them.
+ *   Some sections of a page, each as its anchor and text, and the earlier headings that stand above them.
  * @typedef {Record<"lengths" | "headingLengths" | "levels" | "code", Uint32Array> &
  *   {parents: number[], quotable: number}} Outline
  */

@@ -86,7 +86,9 @@ CLUB = {
     },
     "empty": page("Nothing but a title", ""),
     "song.mp3": mp3(),
-    "members": page("Minutes", "<p>The treasurer embezzled the regatta fund."),
+    "members": page(
+        "Minutes", "<p>The treasurer embezzled the regatta fund, <a href=/fox>laundering</a> it."
+    ),
 }
 CLUB_OPTIONS = {
     "curation": Curation(

@@ -34,7 +34,7 @@ def test_what_a_visitor_may_not_read_is_in_no_file(tmp_path):
     assert (written.pages, written.private) == (len(sites.CLUB) - 1, 1)
     content = content_of(tmp_path / "tse").lower()
     assert b"tie a bowline" in content
-    for secret in (b"embezzl", b"treasurer", b"/members", b"scandal", b"the gate code is"):
+    for secret in (b"embezzl", b"launder", b"/members", b"scandal", b"the gate code is"):
         assert secret not in content
 
 
