@@ -107,6 +107,11 @@ def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: P
     started = time.monotonic()
     out = folder / BUNDLE_FOLDER
     check_folder(out)
+    for pattern in exclude:
+        try:
+            re.compile(f"(?:{pattern})")
+        except re.error as error:
+            raise TseError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
     with Jobs() as jobs:
         work = _working_folder(folder)
         # The script goes in before the pages are read, so that the next run finds them unchanged.
@@ -167,11 +172,6 @@ def _address(folder: Path) -> str:
 
 def _over_urls(patterns: Sequence[str], base: str) -> str:
     """One pattern for whole URLs, from some for a page's path from its first slash."""
-    for pattern in patterns:
-        try:
-            re.compile(f"(?:{pattern})")
-        except re.error as error:
-            raise TseError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
     start = re.escape(base.removesuffix("/"))
     return "|".join(f"^{start}(?:{each[1:] if each[:1] == '^' else f'.*?(?:{each})'})" for each in patterns)
 

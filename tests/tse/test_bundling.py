@@ -115,7 +115,8 @@ def test_a_plugin_runs_it_as_a_child_and_may_exclude_pages(tmp_path):
     bundle_folder(site, exclude=["^/news/", "nothing"])
     assert links(site, "spring") == ["/mooring/#fees"]
     with pytest.raises(TseError, match="not a regular expression"):
-        bundle_folder(site, exclude=["("])
+        bundle_folder(site, inject=True, exclude=["("])
+    assert "embed.js" not in (site / "index.html").read_text()
 
 
 def test_working_files_go_when_their_site_has_gone(tmp_path):
