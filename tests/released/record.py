@@ -98,7 +98,7 @@ also = ["text"]
     },
 }
 PROJECT_QUERIES = ["pto", "payroll", "harbour", "wages version:1", "urlaub", "ebb", "advert", "canten"]
-MEANING_QUERIES = ["being courteous", "pagerank"]
+MEANING_QUERIES = ["respectful spider etiquette", "pagerank"]
 
 
 def options_in(help_text):
