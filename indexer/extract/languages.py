@@ -1,6 +1,7 @@
 """Tells a page's language, from what it declares and from its text."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -78,7 +79,7 @@ def _sample(texts: Iterable[str]) -> str:
         sample += f" {text[:_SAMPLE_LENGTH]}"
         if len(sample) >= _SAMPLE_LENGTH:
             break
-    return sample[:_SAMPLE_LENGTH]
+    return unicodedata.normalize("NFC", sample[:_SAMPLE_LENGTH])
 
 
 def _looks_foreign(sample: str, words: set[str], least: int) -> bool:

@@ -51,6 +51,7 @@ def test_front_matter_gives_keywords_and_the_owners_fields():
     [
         ("draft: true", "marked as a draft", False),
         ("title: Not: valid\nDraft: Yes # for now", "marked as a draft", False),
+        ("draft:\xa0true", "marked as a draft", False),
         ("published: false", "marked as a draft", False),
         ("private: 'true'", "marked private", False),
         ("publish: false", "marked private", False),
