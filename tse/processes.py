@@ -28,12 +28,13 @@ class Child(subprocess.Popen[str]):
 
     def __init__(self, stage: Stage, capture: bool = False) -> None:
         self.stage = stage
+        arguments = stage.arguments()
         self._error = tempfile.NamedTemporaryFile(prefix="tse-")  # noqa: SIM115
         program = [script] if (script := tse_script()) else ["-m", "tse"]
         paths = filter(None, (str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")))
         super().__init__(
             # -P keeps a folder of the user's named `tse` or `indexer` from being imported in place of ours.
-            [sys.executable, "-P", *program, stage.command, *stage.arguments()],
+            [sys.executable, "-P", *program, stage.command, *arguments],
             env=os.environ | {STAGE_VARIABLE: self._error.name, "PYTHONPATH": os.pathsep.join(paths)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE if capture else None,
