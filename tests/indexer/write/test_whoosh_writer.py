@@ -78,6 +78,5 @@ def test_stock_whoosh_searches_the_index_with_its_own_parser(tmp_path):
         for query in ("CAFÉ", "cafe", '"the cafe"', "max_size", "検索", "caf*", "title:first"):
             hits = searcher.search(QueryParser("body", stock.schema).parse(query))
             assert [(hit["url"], hit["title"]) for hit in hits] == [(SITE + "a", "First")], query
-    assert not any(
-        name in stock.storage.open_file("_MAIN_1.toc").read() for name in (b"tse_common", b"indexer")
-    )
+    contents = (tmp_path / "index/_MAIN_1.toc").read_bytes()
+    assert b"tse_common" not in contents and b"indexer" not in contents
