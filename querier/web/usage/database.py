@@ -120,10 +120,14 @@ def _make_private(path: Path) -> None:
 
 def _connect(path: Path | str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, check_same_thread=False)
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > FORMAT_VERSION:
-        raise TseError(f"{path} was written by a newer TSE. Upgrade TSE, or delete that file.")
-    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-    migrations = "".join(_MIGRATIONS[version:])
-    connection.executescript(f"BEGIN; {migrations} PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
+    try:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise TseError(f"{path} was written by a newer TSE. Upgrade TSE, or delete that file.")
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        migrations = "".join(_MIGRATIONS[version:])
+        connection.executescript(f"BEGIN; {migrations} PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
+    except BaseException:
+        connection.close()
+        raise
     return connection

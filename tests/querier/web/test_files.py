@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
@@ -71,10 +72,10 @@ def link_of(server, query, headers=()):
 
 def fetch(server, url, headers=(), **query):
     """The status, the headers and the bytes of a reply from /file."""
-    connection = HTTPConnection("127.0.0.1", server.port)
-    connection.request("GET", f"/file?{urlencode({'url': url, **query})}", headers=dict(headers))
-    reply = connection.getresponse()
-    return reply.status, reply.headers, reply.read()
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("GET", f"/file?{urlencode({'url': url, **query})}", headers=dict(headers))
+        reply = connection.getresponse()
+        return reply.status, reply.headers, reply.read()
 
 
 def test_markdown_is_shown_as_a_page_that_opens_at_the_hits_section(server):
