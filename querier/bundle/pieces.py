@@ -37,6 +37,7 @@ class Pieces:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._before = {path.name for path in folder.glob("*.bin")}
         self.sizes: dict[str, int] = {}  # By file name.
 
     def add(self, head: object, numbers: bytes = b"") -> str:
@@ -44,16 +45,16 @@ class Pieces:
         text = as_json(head).encode()
         content = b"%b\n%b" % (text, numbers)
         name = content_name(content)
-        path = self._folder / f"{name}.bin"
-        with suppress(FileNotFoundError, zlib.error):
-            if zlib.decompress(stored := path.read_bytes()) == content:
-                self.sizes[path.name] = len(stored)
+        path = self._folder / (file := f"{name}.bin")
+        with suppress(zlib.error):
+            if file in self._before and zlib.decompress(stored := path.read_bytes()) == content:
+                self.sizes[file] = len(stored)
                 return name
         # Hashes do not repeat, so it does not pay to look for repeats among them.
         packer = zlib.compressobj(
             _LEVEL, strategy=zlib.Z_HUFFMAN_ONLY if head == 0 else zlib.Z_DEFAULT_STRATEGY
         )
-        self.sizes[path.name] = path.write_bytes(packer.compress(content) + packer.flush())
+        self.sizes[file] = path.write_bytes(packer.compress(content) + packer.flush())
         return name
 
     def joined(self, result: Result, sizes: dict[str, int]) -> Result:

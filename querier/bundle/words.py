@@ -166,7 +166,7 @@ def _divisions(word: str, known: set[str]) -> Iterator[tuple[str, str, str]]:
 
 
 def _may_be_meant(term: str) -> bool:
-    if term.isascii() and term.isalnum():
+    if term.isascii() and term[0].isalnum():  # As most are.
         return len(term) > 1
     return len(term) > 1 and not (term.startswith(ACCENTED) or is_symbol(term) or is_unspaced(term))
 

@@ -1,6 +1,7 @@
 """Writes a bundle: the tables of an index's public view, the engine that reads them, and the box."""
 
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,7 +65,7 @@ def _write_tables(jobs: Jobs, pieces: Pieces, site: Site) -> str:
     unknown = jobs.start(lambda: (known.write_unknown(pieces), pieces.sizes))
     terms = write_terms(pieces, site, postings, documents, known.notes())
 
-    has_unspaced = any(is_unspaced(site.vocabulary[term]) for term in np.flatnonzero(used).tolist())
+    has_unspaced = any(map(is_unspaced, compress(site.vocabulary, used)))
     with_fillers = sorted({*languages, *(_UNSPACED_LANGUAGES if has_unspaced else ())} - {"en"})
     head, columns = pieces.joined(*pages())
     head |= {
