@@ -25,6 +25,7 @@ SETTLED_SECONDS = 2  # Some disks keep times no finer, so a younger file may cha
 _FOLDER_PAGES = ("index.html", "index.htm", "index.xhtml", "index.gmi")  # The first that exists is used.
 _TYPES = mimetypes.MimeTypes()  # Python's own table, so that every machine imports the same files.
 _TYPES.add_type("application/xhtml+xml", ".xhtml")
+_TYPES.add_type("audio/x-wav", ".wav")  # Python 3.14 calls it otherwise.
 _TYPES.types_map[True].pop(".php", None)  # Python 3.14 knows it, but in a mirrored site it holds HTML.
 _UNKNOWN_TYPE = "application/octet-stream"
 _SNIFFED_BYTES = 256
