@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
-from indexer.extract import gemtext, markdown, plain_text
+from indexer.extract import gemtext, plain_text
 from indexer.extract.dates import day_in, day_in_url
 from indexer.extract.display_titles import is_placeholder
 from indexer.extract.document import ContentRules, Document
-from indexer.extract.files import reader as files
 from indexer.extract.html import reader as html
 from indexer.extract.languages import language_of
 from indexer.extract.template import Evidence
@@ -20,10 +18,8 @@ _PACKED = [kind.name for kind in KINDS if kind.also in ("pdf", "office")]
 _READERS: dict[str, Callable[[Page, ContentRules], Document]] = {
     "html": html.read,
     "gemtext": gemtext.read,
-    "markdown": markdown.read,
     "text": plain_text.read,
     "csv": plain_text.read_csv,
-    **{kind: partial(files.read, kind) for kind in _PACKED},
 }
 _SAMPLERS: dict[str, Callable[[Page], Evidence | None]] = {"html": html.evidence, "gemtext": gemtext.evidence}
 
@@ -31,9 +27,8 @@ _SAMPLERS: dict[str, Callable[[Page], Evidence | None]] = {"html": html.evidence
 def read_document(page: Page, rules: ContentRules) -> Document | None:
     """What to index of a page, or None for audio and feeds, which give tracks. May raise DamagedPageError."""
     kind = kind_name(page)
-    if kind not in _READERS:
+    if (document := _read(kind, page, rules)) is None:
         return None
-    document = _READERS[kind](page, rules)
     facts = page.facts
     sections = document.sections
     if forbids("nosnippet", facts.robots.splitlines()):
@@ -83,6 +78,19 @@ def kind_name(page: Page) -> str:
     """The name of a stored page's kind, or "" if it is of none."""
     kind = kind_of(page.url, page.facts.content_type, page.body, page.facts.file_name)
     return kind.name if kind else ""
+
+
+def _read(kind: str, page: Page, rules: ContentRules) -> Document | None:
+    # These two readers are slow to import, and most sites need neither.
+    if kind == "markdown":
+        from indexer.extract import markdown
+
+        return markdown.read(page, rules)
+    if kind in _PACKED:
+        from indexer.extract.files import reader
+
+        return reader.read(kind, page, rules)
+    return _READERS[kind](page, rules) if kind in _READERS else None
 
 
 def _display_title(document: Document, page: Page) -> str:

@@ -12,6 +12,7 @@ import signal
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from selectolax.lexbor import SelectolaxError
@@ -28,7 +29,6 @@ PACKED_MEMORY = 2**30
 
 _READING = "reading"
 _FATAL = "fatal"
-_MEMORY_STATUS = Path("/proc/self/statm")
 _NOTE = struct.Struct("q")  # The number of the page that a process is reading, or 0.
 
 
@@ -72,9 +72,15 @@ class PageLimits:
 
 def _address_space() -> int:
     """The bytes that this process has mapped, or 0 if the system does not tell. Only Linux does."""
-    with suppress(OSError), _MEMORY_STATUS.open("rb", buffering=0) as file:
-        return int(file.read(100).split()[0]) * resource.getpagesize()
+    with suppress(OSError):
+        return int(os.pread(_memory_status(os.getpid()), 100, 0).split()[0]) * resource.getpagesize()
     return 0
+
+
+@cache
+def _memory_status(process: int) -> int:
+    """Stays open, since to open it takes many times as long as to read it."""
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 def blame_page(scratch: Path, process: int) -> bool:

@@ -11,7 +11,17 @@ from selectolax.lexbor import LexborNode
 from indexer.extract.document import Section
 from indexer.extract.html import layout, noise, structure
 from indexer.extract.html.classes import ClassRole
-from indexer.extract.html.tree import HEADINGS, Tags, Tree, by_tag, empty, insert_after, insert_before, tagged
+from indexer.extract.html.tree import (
+    HEADINGS,
+    Tags,
+    Tree,
+    by_tag,
+    empty,
+    insert_after,
+    insert_before,
+    is_inside,
+    tagged,
+)
 from indexer.extract.sections import HEADING, HEADING_END, ID, TERM_LEVEL, heading_start, sections_of
 from tse_common.markup import marks
 from tse_common.markup.marks import VALUE, WORD_BREAK
@@ -73,16 +83,17 @@ def _links(nodes: list[LexborNode], permalinks: set[str]) -> list[tuple[LexborNo
     """Each link, its href, and that without its anchor. Empties those that are only a glyph or a number."""
     links = []
     for link in nodes:
-        if href := link.attributes.get("href"):
+        if href := link.attrs.get("href"):
             address, _, anchor = href.partition("#")
             if anchor and anchor[0] in "/!":
                 address = without_anchor(href)
-            if not address and noise.is_mark(link):
-                permalinks.add(unquote(anchor))
-                empty(link)
-                continue
-            if not address and link.parent and link.parent.tag in HEADINGS:
-                permalinks.add(unquote(anchor))
+            if not address:
+                is_mark = noise.is_mark(link)
+                if is_mark or is_inside(link, HEADINGS, levels=1):
+                    permalinks.add(unquote(anchor))
+                if is_mark:
+                    empty(link)
+                    continue
             links.append((link, href, address))
     return links
 
