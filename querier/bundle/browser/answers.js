@@ -6,7 +6,7 @@ import { makeHit } from "./hits.js";
 import { operandsOf } from "./intent.js";
 import { BODY, HEADINGS, POSTING, TITLE } from "./lexicon.js";
 import { group, parseClauses } from "./parser.js";
-import { alongside, QueryError, together } from "./pieces.js";
+import { QueryError, together } from "./pieces.js";
 import { lacking, languageOfSentence, makeWords } from "./query-words.js";
 import { loosened, rewrite } from "./rewrite.js";
 import { rules } from "./rules.js";
@@ -93,10 +93,7 @@ function pinsFor(typed, { line, words, content }, { root }) {
 function find(matcher, searched, wishes, { limit, offset, sort }, pins) {
   const { site } = matcher;
   const { addresses, columns } = site;
-  const scorer = alongside(
-    () => matcher.prefetch(searched.words),
-    () => new Scorer(matcher, searched),
-  );
+  const scorer = new Scorer(matcher, searched);
   const pinned = pins.map(([address]) => address);
   const chooser = new Chooser(matcher, searched, wishes, scorer.strengths, pinned);
   const shown = chooser.choose(wishes.filters);

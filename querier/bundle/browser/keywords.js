@@ -29,7 +29,8 @@ export const saturated = (count, relativeLength) =>
 
 /**
  * Also gives each two neighbouring keywords, with the query's words from the one to the other.
- * @param {import("./rewrite.js").Rewrite} searched @param {import("./site.js").Site} site
+ * @param {Pick<import("./rewrite.js").Rewrite, "words" | "content" | "extras">} searched
+ * @param {import("./site.js").Site} site
  */
 export function keywordsOf({ words: asked, content, extras }, site) {
   /** @type {Map<string, Keyword>} */

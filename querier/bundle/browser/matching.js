@@ -4,7 +4,7 @@ import { ALBUM, ARTIST, BODY, POSTING, TITLE } from "./lexicon.js";
 import { QueryError, remembered, together } from "./pieces.js";
 import { rules } from "./rules.js";
 import { groupsByStem } from "./stems.js";
-import { fold, isUnspaced, terms, textKey, words } from "./words.js";
+import { fold, isUnspaced, textKey, words } from "./words.js";
 
 const MOST_COMPLETED = 12; // Words that may finish a phrase.
 const MOST_PATTERNS = 2000; // In one query.
@@ -88,20 +88,6 @@ export class Matcher {
   /** The site's words that share a stem with this one. @param {string} word */
   groups(word) {
     return this.site.lexicon.entry(word)?.groups ?? groupsByStem(word, this.site);
-  }
-
-  /** Asks for the postings that these words will need. @param {import("./query-words.js").Word[]} asked */
-  prefetch(asked) {
-    const needed = asked
-      .filter((word) => word.weight)
-      .flatMap(({ text }) => {
-        const parts = text.tokens
-          .filter((token) => !isUnspaced(token))
-          .flatMap(terms)
-          .map(([, term]) => patternOf([term], "exact"));
-        return [...patterns(text), ...parts.filter(({ row }) => this.site.fillersOf("en").get(row[0]) !== 0)];
-      });
-    together(needed, (each) => this.sources(each));
   }
 
   /**

@@ -6,6 +6,7 @@ import { changed, combine, group, isPlain, parseClauses } from "./parser.js";
 import { alongside } from "./pieces.js";
 import { makeWords } from "./query-words.js";
 import { rules } from "./rules.js";
+import { prefetch } from "./scores.js";
 import { correctSpelling, respell } from "./spelling.js";
 
 /**
@@ -39,8 +40,8 @@ export function rewrite(line, { typing = false, correct = true }, matcher) {
   for (const last of unfinished ? clauses.slice(-1) : []) last.query = lastAsPrefix(last.query);
 
   // What the words will need is fetched at once, and not step by step.
-  const prefetch = () => matcher.prefetch(makeWords(operandsOf(clauses), site));
-  const asked = alongside(prefetch, () => {
+  const typedWords = () => prefetch(line, makeWords(operandsOf(clauses), site), unfinished, matcher);
+  const asked = alongside(typedWords, () => {
     makeOptional(clauses, matcher);
     const found = makeWords(operandsOf(clauses), site);
     addSpacings(found, matcher);

@@ -3,12 +3,19 @@
 import { ORIGINAL, REPEAT } from "./addresses.js";
 import { idf, keywordsOf, saturated } from "./keywords.js";
 import { BODY, HEADINGS, LINKS, NAMES, TITLE } from "./lexicon.js";
-import { alongside, LAST_CHARACTER, together } from "./pieces.js";
+import { patterns } from "./matching.js";
+import { LAST_CHARACTER, together } from "./pieces.js";
 import { rules } from "./rules.js";
 import { spanScores } from "./span-scores.js";
 import { isUnspaced, textKey } from "./words.js";
 
 const FIELDS = LINKS + 1; // Those that score.
+
+/**
+ * A word that the site lacks is in no pair, so that pair need not be fetched.
+ * @param {import("./matching.js").Pattern} pair @param {import("./matching.js").Matcher} matcher
+ */
+const mayOccur = ({ row }, matcher) => matcher.has(row[0]) && matcher.has(row[row.length - 1]);
 
 export class Scorer {
   queryValue = 0;
@@ -21,15 +28,9 @@ export class Scorer {
     this.site = site;
     this.searched = searched;
     this.keywords = keywords;
-    this.pairs = pairs;
-    const needed = [
-      ...keywords.flatMap(({ forms }) => forms.map(([form]) => form)),
-      ...pairs.map(({ row }) => row),
-    ];
-    this.titles = alongside(
-      () => together(needed, (each) => matcher.sources(each)),
-      () => titleGains(searched, site),
-    );
+    prefetch(searched.line, searched.words, searched.unfinished, matcher);
+    this.pairs = pairs.filter(({ row }) => mayOccur(row, matcher));
+    this.titles = titleGains(searched.line, searched.unfinished, site);
     // By document: the signals that need only counts, but for PageRank; an estimate of what the others will
     // add; the value of the keywords that it has; and how often it has them.
     this.counted = new Float64Array(site.size);
@@ -151,10 +152,29 @@ export class Scorer {
 }
 
 /**
- * How well the query names each document.
- * @param {import("./rewrite.js").Rewrite} searched @param {import("./site.js").Site} site
+ * Asks at once for what matching and scoring these words will need.
+ * @param {string} line @param {import("./query-words.js").Word[]} words @param {boolean} unfinished
+ * @param {import("./matching.js").Matcher} matcher
  */
-function titleGains({ line, unfinished }, site) {
+export function prefetch(line, words, unfinished, matcher) {
+  const { keywords, pairs } = keywordsOf({ words, content: words, extras: [] }, matcher.site);
+  const scored = keywords.flatMap(({ forms }) => forms.map(([form]) => form));
+  const matched = words.flatMap((word) => (word.weight ? word.texts.flatMap(patterns) : []));
+  together(
+    [
+      () => titleGains(line, unfinished, matcher.site),
+      () => together([...scored, ...matched], (each) => matcher.sources(each)),
+      () => together(pairs, ({ row }) => mayOccur(row, matcher) && matcher.sources(row)),
+    ],
+    (work) => work(),
+  );
+}
+
+/**
+ * How well the query names each document.
+ * @param {string} line @param {boolean} unfinished @param {import("./site.js").Site} site
+ */
+function titleGains(line, unfinished, site) {
   const typed = textKey(line);
   /** @type {Map<number, number>} */
   const gains = new Map();

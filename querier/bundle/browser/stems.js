@@ -2,7 +2,7 @@
 
 import { keyOf } from "./blake2b.js";
 import { hashOf } from "./lexicon.js";
-import { bucketOf, remembered, together } from "./pieces.js";
+import { alongside, bucketOf, remembered, together } from "./pieces.js";
 import { rules } from "./rules.js";
 import { fold, isSymbol, isUnspaced } from "./words.js";
 
@@ -75,7 +75,10 @@ export function stemKeys(word, site, isSound = true) {
 export function groupsByStem(word, site) {
   if (isUnspaced(word) || isSymbol(word)) return [];
   const { stems } = site.pieces.get(site.root.unknown).head;
-  return together(stemKeys(word, site, !site.root.hasList || isReal(word, site)), ({ language, key }) => {
+  const likeliest = () =>
+    together(stemKeys(word, site, false), ({ key }) => site.pieces.get(bucketOf(stems, key)));
+  const isSound = alongside(likeliest, () => !site.root.hasList || isReal(word, site));
+  return together(stemKeys(word, site, isSound), ({ language, key }) => {
     const { head, numbers } = site.pieces.get(bucketOf(stems, key));
     const row = head[placeOf(key, numbers)];
     return row ? [/** @type {import("./lexicon.js").Group} */ ([language, ...row.split("\t")])] : [];
