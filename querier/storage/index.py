@@ -23,7 +23,7 @@ from tse_common.pages import INDEX_MARKER, LocalFolder
 from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.terminal import command_line
 
-_KEPT_POSTINGS = 2_000_000  # Decoded, at 50 bytes each. A few common words take most of the reading.
+_KEPT_POSTINGS = 1_000_000  # Decoded, at 50 bytes each. A few common words take most of the reading.
 _KEPT_DOCUMENTS = 1024  # Whose stored fields are kept decoded. The same pages come first for many queries.
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from tse_common.index.files import Mapped, map_file
 
-MOST_KEPT_MAPPED = 200 * 2**20
+MOST_KEPT_MAPPED = 200 * 2**20  # An index of up to this size stays in memory.
+_RELEASED_AFTER = 32 * 2**20  # A larger one is handed back each time that this much may have been mapped.
 _MAPPED_PER_FAULT = 2**16  # Linux maps the neighbouring pages too.
 
 
@@ -48,8 +49,9 @@ class MappedFiles:
         Mapping them again is slow, so it waits until the page faults may have reached the limit.
         """
         if self._mapped_bytes > MOST_KEPT_MAPPED:
-            faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-            if (faults - self._faults_at_release) * _MAPPED_PER_FAULT > MOST_KEPT_MAPPED:
+            usage = resource.getrusage(resource.RUSAGE_SELF)
+            faults = usage.ru_minflt + usage.ru_majflt
+            if (faults - self._faults_at_release) * _MAPPED_PER_FAULT > _RELEASED_AFTER:
                 self._faults_at_release = faults
                 for content in self._maps:
                     content.madvise(mmap.MADV_DONTNEED)
