@@ -108,7 +108,7 @@ def _rendered(page: PageText) -> Markup:
     """Headings get the ids that hits link to, and links to other files lead through the server."""
     tokens = _MARKDOWN.parse(page.markdown)
     headings = [token for token in tokens if token.type == "heading_open" and token.level == 0]
-    for token, entry in zip(headings, (each for each in page.outline if each.level <= 6), strict=False):
+    for token, entry in zip(headings, page.outline, strict=False):
         if anchor := entry.link.partition("#")[2]:
             token.attrs["id"] = anchor
     for token in (child for parent in tokens for child in parent.children or ()):

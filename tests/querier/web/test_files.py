@@ -33,6 +33,7 @@ FILES = {
     "notes/tides.md": NOTE,
     "rota.txt": f"Rota\n\n  Ann    Monday {SCRIPT}\n",
     "lamp.html": page(f'<p onclick="alert(1)">Trim the lantern.</p>{SCRIPT}', title="Lamp"),
+    "terms.html": page("<dl><dt id=wick>wick<dd>A cord.</dl><h2 id=oil>Oil</h2><p>Paraffin.", title="Terms"),
     'fees "größe".pdf': media.pdf("Mooring fees"),
     "shanty.mp3": TRACK,
     ".env": "KEY=unindexed",
@@ -86,6 +87,11 @@ def test_markdown_is_shown_as_a_page_that_opens_at_the_hits_section(server):
     assert "<code>&lt;b&gt;strong&lt;/b&gt;</code>" in shown
     assert '<a href="file?url=file%3A%2F%2Fdrive%2Frota.txt">the rota</a>' in shown
     assert not re.search('<script|="javascript|chart.png|frontmatter', shown)
+
+
+def test_defined_terms_and_the_headings_after_them_have_their_own_ids(server):
+    shown = server.get("/file", url="file://drive/terms.html").text
+    assert re.findall(r'<h\d id="(\w+)">(\w+)', shown)[-2:] == [("wick", "wick"), ("oil", "Oil")]
 
 
 def test_text_keeps_its_spaces(server):
