@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from querier.filters.conditions import Condition, FilterError, parse_filter
-from querier.filters.links import served_as, targets
+from querier.filters.links import served_as, targets, targets_on_host
 from querier.query.alternatives import Synonyms
 from querier.query.fillers import language_of_sentence
 from querier.query.options import Options
@@ -108,7 +108,7 @@ class Engine(ABC):
 
     def page(self, link: str) -> PageText | None:
         """The text of a page, or of the section that the fragment names. None if there is no such."""
-        for url, fragment in targets(link):
+        for url, fragment in targets_on_host(link):
             if page := self._stored_page(url):
                 return page_text(page, fragment)
         return None

@@ -13,6 +13,7 @@ PAGES = {
           <dl><dt id=prime>prime()<dt id=fill>fill()<dd>Floods the chamber.<dt id=stop>stop()<dd>Halts.</dl>
         </section>
         <h2 id=winter>Winter</h2><p>Take off the hose before a frost, and loosen its clamp.""",
+    "rig/": "<title>Rig</title><h2 id=mast>Mast</h2><p>Step it.",
     "flat": "<title>Notes</title><h1 id=a>Oars</h1><p>Varnish them."
     "<h1 id=b>Sails</h1><h2 id=c>Jib</h2><p>Furl it.",
 }
@@ -64,3 +65,20 @@ def test_each_entry_of_the_outline_can_be_asked_for(engine):
     assert [each.level for each in outline if each.level < 7] == [1, 2, 3, 3, 2]
     assert [engine.page(each.link).outline[0] for each in outline] == outline
     assert engine.page(SITE + "pumps#winter").markdown.startswith("## Winter\n\nTake off the hose")
+
+
+@pytest.mark.parametrize(
+    ("link", "read"),
+    [
+        ("rig/index.html#mast", "rig/#mast"),
+        ("rig", "rig/"),
+        ("pumps.html#winter", "pumps#winter"),
+        ("pumps#winter:~:text=frost", "pumps#winter"),
+        ("pumps#:~:text=frost", "pumps"),
+        ("pumps?page=2", None),
+        ("pumps#/route", None),
+    ],
+)
+def test_a_link_is_read_as_a_browser_and_its_host_would_take_it(engine, link, read):
+    page = engine.page(SITE + link)
+    assert (page and page.url.removeprefix(SITE)) == read
