@@ -13,6 +13,7 @@ from tse_common.readers import ANONYMOUS, OWNER, Reader
 from tse_common.web.address import ServerAddress, host_name
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+_FRAMES = ("iframe", "frame", "object", "embed")  # Values of Sec-Fetch-Dest.
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,12 @@ class AccessControl:
         return reader
 
     def _is_from_unnamed_site(self, request: Request) -> bool:
-        """A link that someone follows does not count. An image or a script does, as its failure is a clue."""
+        """A link that someone follows does not count. An image or a frame does, as its failure is a clue."""
         headers = request.headers
         if (origin := headers.get("origin")) is not None:
             return origin not in self.named_origins and not self.address.is_same_origin(request)
-        is_subresource = headers.get("sec-fetch-mode") == "no-cors"
-        return is_subresource and headers.get("sec-fetch-site") in ("same-site", "cross-site")
+        is_embedded = headers.get("sec-fetch-mode") == "no-cors" or headers.get("sec-fetch-dest") in _FRAMES
+        return is_embedded and headers.get("sec-fetch-site") in ("same-site", "cross-site")
 
     def _has_token(self, request: Request) -> bool:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")

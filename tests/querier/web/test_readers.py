@@ -146,9 +146,18 @@ def test_credentials_count_only_from_an_origin_that_is_allowed_by_name(server, c
         )
 
 
-@pytest.mark.parametrize(("mode", "hits"), [("navigate", 3), ("no-cors", 1)])
-def test_a_link_from_another_site_keeps_the_reader_and_an_image_there_does_not(server, mode, hits):
-    assert total(server, HR | {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": mode}) == hits
+@pytest.mark.parametrize(
+    ("mode", "element", "hits"),
+    [
+        ("navigate", "document", 3),
+        ("no-cors", "image", 1),
+        ("navigate", "object", 1),
+        ("navigate", "iframe", 1),
+    ],
+)
+def test_a_link_from_another_site_keeps_the_reader_and_what_it_embeds_does_not(server, mode, element, hits):
+    sent = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": mode, "Sec-Fetch-Dest": element}
+    assert total(server, HR | sent) == hits
 
 
 def test_cors_does_not_tell_which_private_sites_are_indexed(index):
