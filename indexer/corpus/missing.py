@@ -16,7 +16,7 @@ _PAGE = r"""
 """
 _FILLER = r"(?: \W | 40[134] | error | fehler | erreur | oops | sorry | the | this | that | die | la )*"
 # Spares most pages the slower patterns below. It is quick, as it is given lower case.
-_CLUE = re.compile(f"404 | no\\ such | find | found | {NOT_FOUND} | {DENIED}", re.VERBOSE)
+_CLUE = re.compile(f"404 | no\\ such | find | found | {NOT_FOUND}", re.VERBOSE)
 # A title or heading that says nothing else.
 _HEADLINE = re.compile(
     rf"""{_FILLER} (?: 404 | no\ such\ page | nothing\ found | (?:(?:{_PAGE}|file)\ ?)? (?:{NOT_FOUND}) )
@@ -56,8 +56,6 @@ def sign_of_missing(url: str, document: Document) -> Missing:
         return Missing.NO
     heading = next((section.heading for section in sections if section.heading), "")
     text = "\n".join(section.text for section in sections).strip()[:_LONGEST_NOTICE]
-    if not _CLUE.search(f"{document.title} {heading} {text}".lower()):
-        return Missing.NO
     labels = [label[:_LONGEST_NOTICE] for label in (*title_parts(document.title), heading)]
     if (
         length <= _LONGEST_NOTICE
@@ -65,6 +63,8 @@ def sign_of_missing(url: str, document: Document) -> Missing:
         and not _NAMES_THE_DENIAL.search(url)
     ):
         return Missing.DENIED
+    if not _CLUE.search(f"{document.title} {heading} {text}".lower()):
+        return Missing.NO
     if any(map(_HEADLINE.fullmatch, labels)) or _APOLOGY.match(text):
         # A list of status codes has a short page called "404 Not Found", and its URL says so.
         is_sure = length <= _LONGEST_NOTICE and not _NAMES_THE_ERROR.search(url)

@@ -14,7 +14,7 @@ from indexer.audio.tracks import Mention
 from indexer.audio.wrappers import parse_wrapper
 from indexer.corpus.link_graph import LinkBatch
 from indexer.corpus.summary import Summary
-from indexer.pool import Pool, batches, usual_batch
+from indexer.pool import CORES, Pool, batches, usual_batch
 from indexer.read.batch import read_batch
 from indexer.read.cached import CachedDocument, CachedPage, cached_batches, load_links, load_pages
 from indexer.read.page_files import PageFile, ReaderPatterns, list_page_files
@@ -25,6 +25,7 @@ from tse_common.pages import CrawlRecord, close_to_others, read_crawl_record
 from tse_common.readers import PUBLIC, Access
 
 BATCH_BYTES = 4 * 2**20
+BATCHES_A_CORE = 8  # A small site gets smaller batches, or one core would idle while the last is read.
 PAGE_OVERHEAD = 4096  # What an empty page counts for in a batch, in bytes.
 
 _TEMPLATES = "templates"
@@ -169,7 +170,10 @@ def _reusable(folder: Path, sources: Sequence[PageFile], reading: Reading) -> di
             written_sizes.append(sum(map(_weight, pages)))
 
     kept = cache.worth_keeping(
-        live_sizes, written_sizes, usual_batch(sum(map(_weight, sources)), BATCH_BYTES), erase=reading.erases
+        live_sizes,
+        written_sizes,
+        usual_batch(sum(map(_weight, sources)), _batch_bytes(sources)),
+        erase=reading.erases,
     )
     reusable: dict[int, CachedPage] = {}
     for (batch, live), is_kept in zip(found.items(), kept, strict=True):
@@ -186,12 +190,17 @@ def _read_all(
     wrappers = [[parse_wrapper(text, name) for name, text in each.wrappers.items()] for each in selections]
     rules = survey.rules({source.site for source in sources})
     jobs = {}
-    for share in batches(sources, list(map(_weight, sources)), BATCH_BYTES):
+    for share in batches(sources, list(map(_weight, sources)), _batch_bytes(sources)):
         batch = folder / secrets.token_hex(8)
         own_rules = {source.site: rules[source.site] for source in share}
         jobs[batch] = partial(read_batch, batch, share, own_rules, wrappers, pool.scratch)
     for batch, _ in zip(jobs, pool.run("Reading pages", list(jobs.values())), strict=True):
         yield batch
+
+
+def _batch_bytes(sources: Sequence[PageFile]) -> int:
+    share = sum(map(_weight, sources)) // (BATCHES_A_CORE * CORES)
+    return min(max(share, BATCH_BYTES // 4), BATCH_BYTES)
 
 
 def _weight(page: PageFile | CachedPage) -> int:

@@ -1,7 +1,7 @@
 """Turns text into postings, for all the documents of a segment at once.
 
 Text is cut at white space into *chunks*. Each distinct chunk is analysed once, in Python. All that is
-done for every occurrence is done in arrays, and one stable sort by term inverts a field.
+done for every occurrence is done in arrays, and one sort by term and place inverts a field.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -78,18 +78,12 @@ class Inverter:
         parts = [_analyse_all(chunks[start : start + _ANALYSED_AT_ONCE], spellings) for start in starts]
         del chunks, numbers
         marked, *arrays = zip(*parts, strict=True)
-        is_exact, widths, sizes, offsets, spelled = map(np.concatenate, arrays)
-        del parts, arrays
         self._marked = b" ".join(marked)  # Each chunk's text for snippets, with a space between two.
-        self._is_exact = is_exact  # [chunk] -> whether that text has all its characters as they were
-        self._widths = widths  # [chunk] -> how many words it has
-        self._sizes = sizes  # [chunk] -> how many terms it has
-        # [chunk] -> its first entry in the next three
-        self._firsts = bounds(self._sizes)[:-1].astype(np.int32)
-        # A chunk's entries are in order of position, so sorting by term leaves each term's places in order.
-        in_order = (bounds(self._widths)[:-1].repeat(self._sizes) + offsets).argsort(kind="stable")
-        self._offsets = offsets[in_order]
-        self._spelled = spelled[in_order]
+        # For each chunk: whether that text is exact, and how many words and terms it has. Then for each
+        # *entry*, which is a term of a chunk: its position there, and its spelling.
+        self._is_exact, self._widths, self._sizes, self._offsets, self._spelled = map(np.concatenate, arrays)
+        self._firsts = bounds(self._sizes)[:-1].astype(np.int32)  # [chunk] -> its first entry
+        del parts, arrays, marked
 
         self._spellings = list(spellings)
         del spellings
@@ -117,14 +111,7 @@ class Inverter:
             chunk_places[chunks.span_bounds],
             bounds(sizes)[chunks.span_bounds],
         )
-        by_term = np.lexsort(_halves(terms))
-        terms = terms[by_term]
-        places = places[by_term]
-        del by_term
-        distinct = run_starts(terms, places)  # Two parts of one word may be the same term.
-        terms = terms[distinct]
-        places = places[distinct]
-        del distinct
+        terms, places = _distinct_pairs(terms, places)  # Two parts of one word may be the same term.
 
         document_count = len(document_places) - 1
         documents = np.arange(document_count, dtype=np.int32).repeat(np.diff(document_places))[places]
@@ -210,16 +197,14 @@ def _analyse_all(chunks: Sequence[str], spellings: Numbering) -> tuple[bytes, *t
     )
 
 
-def _halves(numbers: Array) -> tuple[Array, Array]:
-    """Keys for `np.lexsort`. It sorts those of 16 bits by radix, several times faster than longer ones."""
-    return numbers.astype(np.uint16), (numbers >> 16).astype(np.uint16)
-
-
-def _distinct_pairs(numbers: Array, documents: Array) -> tuple[Array, Array]:
-    """Each pair once, in order."""
-    order = np.lexsort((documents, *_halves(numbers)))
-    distinct = order[run_starts(numbers[order], documents[order])]
-    return numbers[distinct], documents[distinct]
+def _distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
+    """Each pair once, in order. Sorting them as one number each is several times quicker than by two keys."""
+    pairs = np.empty((len(left), 2), "<i4")
+    pairs[:, 0], pairs[:, 1] = right, left
+    keys = pairs.view("<i8").ravel()
+    keys.sort()
+    pairs = keys[run_starts(keys)].view("<i4").reshape(-1, 2)
+    return pairs[:, 1].copy(), pairs[:, 0].copy()
 
 
 def _within_spans(
