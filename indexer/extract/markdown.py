@@ -19,35 +19,40 @@ from indexer.extract.sections import UniqueNames, slug
 from tse_common.directives import forbids
 from tse_common.pages import Page
 
-_YES = {"true", "yes", "on", "y", "1"}
-_NO = {"false", "no", "off", "n", "0"}
+_YES = frozenset({"true", "yes", "on", "y", "1"})
+_NO = frozenset({"false", "no", "off", "n", "0"})
 # Each reason to leave a note out, with the keys of its front matter and the values that give that reason.
 _WITHHELD = {
-    "marked as a draft": {"draft": _YES, "published": _NO, "status": {"draft"}},
+    "marked as a draft": {
+        **dict.fromkeys(("draft", "is_draft"), _YES),
+        **dict.fromkeys(("status", "state", "visibility"), frozenset({"draft", "unpublished"})),
+        "published": _NO,
+    },
     "marked private": {
-        "private": _YES,
-        "publish": _NO,
-        "public": _NO,
-        "visibility": {"private"},
-        "status": {"private"},
+        **dict.fromkeys(("private", "is_private", "confidential"), _YES),
+        **dict.fromkeys(("status", "visibility", "access"), frozenset({"private", "hidden", "confidential"})),
+        **dict.fromkeys(("publish", "public"), _NO),
     },
 }
 _NOINDEX = {
-    **dict.fromkeys(
-        ("noindex", "no_index", "unlisted", "search.exclude", "search_exclude", "searchhidden"), _YES
-    ),
-    **dict.fromkeys(("search", "searchable", "pagefind", "in_search_index"), _NO),
+    **dict.fromkeys(("noindex", "robots.noindex", "robots_noindex", "unlisted"), _YES),
+    **dict.fromkeys(("search.exclude", "search_exclude", "search_hidden"), _YES),
+    **dict.fromkeys(("exclude_search", "exclude_from_search"), _YES),
+    **dict.fromkeys(("robots.index", "search", "searchable", "pagefind", "in_search_index"), _NO),
 }
+_ROBOTS_TAG = {"name": frozenset({"robots"})}
 _DATES = ("date", "pubdate", "publishdate", "published", "created", "date.created", "lastmod", "updated")
 _TAGS = ("tags", "tag", "categories", "category", "taxonomies.tags", "taxonomies.categories")
 _AUTHORS = ("author", "authors", "taxonomies.authors")
 # A home page of VitePress or Starlight has its text in "hero" and "features".
 _KEYWORDS = ("keywords", "aliases", "alias", "description", "summary", "subtitle", "hero", "features")
-_TEXT_KEYS = ("name", "label", "title", "text", "tagline", "details")
+_NAME_KEYS = ("name", "label")
+_TEXT_KEYS = (*_NAME_KEYS, "title", "text", "tagline", "details")
 _MOST_VALUES = 1000
 
 _HEADING = re.compile(r"<h([1-6])>((?:(?!<h[1-6]>).)*?)</h\1>", re.DOTALL)
 _ATTRIBUTE_LIST = re.compile(r"\{(?::|/\*)?\s*+(?=[#.]|[\w-]++=)(?:[^{}#]*+#([^\s{}]++))?[^{}]*+\}\s*+$")
+_WIKI_LINK = re.compile(r"^\[\[(?:[^|\]]*+\|)?([^\]]*+)\]\]$")
 _BADGE = re.compile(r'<span class="badge">[^<]*</span>')
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -66,13 +71,14 @@ def read(page: Page, rules: ContentRules) -> Document:
         )
     own_fields = [(name, value) for name, values in document.fields.items() for value in values]
     robots = _texts(declared, "robots") + _robots_in_head(declared)
+    keywords = _texts(declared, *_KEYWORDS, inner=_TEXT_KEYS)
     return replace(
         document,
         title="".join(_texts(declared, "title")[:1]) or _title(document, page),
         language="".join(_texts(declared, "lang", "language")[:1]),
         date=next(filter(None, map(day_in, _texts(declared, *_DATES))), ""),
         fields=grouped([*_fields(declared, rules), *named("tag", hashtags), *own_fields]),
-        keywords=tuple(word for word in _texts(declared, *_KEYWORDS) if not word.startswith("/")),
+        keywords=tuple(word for word in keywords if not word.startswith("/")),
         noindex=document.noindex or _has_any(declared, _NOINDEX) or forbids("noindex", robots),
         withheld=next((reason for reason, marks in _WITHHELD.items() if _has_any(declared, marks)), ""),
     )
@@ -129,44 +135,42 @@ def _fields(declared: dict[str, Any], rules: ContentRules) -> Iterator[FieldValu
         yield from named("tag", (tag.lstrip("#") for tag in tags))
     yield from named("author", _texts(declared, *_AUTHORS))
     for name in rules.fields:
-        yield from named(name, _texts(declared, name.lower(), f"taxonomies.{name.lower()}"))
+        yield from named(name, _texts(declared, name, f"taxonomies.{name}"))
 
 
-def _has_any(declared: dict[str, Any], marks: Mapping[str, set[str]]) -> bool:
+def _has_any(declared: dict[str, Any], marks: Mapping[str, frozenset[str]]) -> bool:
     return any(text.lower() in values for key, values in marks.items() for text in _texts(declared, key))
 
 
 def _robots_in_head(declared: dict[str, Any]) -> list[str]:
-    """The content of a robots meta tag under "head", as VitePress and Starlight each list it."""
-    tags = [
-        tag[1] if isinstance(tag, list) and tag[1:] else _at(tag, "attrs")
-        for tag in _listed(declared.get("head"))
-    ]
-    return [text for tag in tags if _at(tag, "name") == "robots" for text in _texts(tag, "content")]
+    """The content of a robots meta tag, as VitePress, Starlight and VuePress each list it."""
+    listed = _listed(_at(declared, "head")) + _listed(_at(declared, "meta"))
+    tags = [tag[1] if isinstance(tag, list) and tag[1:] else _at(tag, "attrs") or tag for tag in listed]
+    return [text for tag in tags if _has_any(tag, _ROBOTS_TAG) for text in _texts(tag, "content")]
 
 
-def _texts(declared: dict[str, Any], *keys: str) -> list[str]:
-    """The values of these keys as text. Each may be a list, and an item may be a table with a name."""
+def _texts(declared: dict[str, Any], *keys: str, inner: tuple[str, ...] = _NAME_KEYS) -> list[str]:
+    """The values of these keys as text. Each may be a list, and of a table the `inner` keys are taken."""
     items = (item for key in keys for item in _listed(_lookup(declared, key)))
-    values = (
-        value for item in items for value in (map(item.get, _TEXT_KEYS) if isinstance(item, dict) else [item])
-    )
-    texts = (
-        str(value).strip() for value in values if value is not None and not isinstance(value, dict | list)
-    )
-    return [text for text in texts if text not in ("", "~", "null")]
+    values = (each for item in items for each in (map(item.get, inner) if isinstance(item, dict) else [item]))
+    texts = (str(value).strip() for value in values if not isinstance(value, dict | list | None))
+    return [_WIKI_LINK.sub(r"\1", text) for text in texts if text not in ("", "~", "null")]
 
 
 def _lookup(declared: dict[str, Any], key: str) -> Any:
-    """Zola keeps a site's own keys under "extra", and Hugo may under "params"."""
-    for table in (declared, declared.get("extra"), declared.get("params")):
-        if (value := reduce(_at, key.split("."), table)) is not None:
-            return value
-    return None
+    """Zola keeps a site's own keys under "extra", Hugo may under "params", and themes under "seo"."""
+    found = (reduce(_at, f"{table}{key}".split("."), declared) for table in ("", "extra.", "params.", "seo."))
+    return next((value for value in found if value is not None), None)
 
 
 def _at(table: Any, key: str) -> Any:
-    return table.get(key) if isinstance(table, dict) else None
+    """A key's value, however it is spelled: "noIndex", "no-index" or "no_index"."""
+    entries = table.items() if isinstance(table, dict) else ()
+    return next((value for name, value in entries if _folded(name) == _folded(key)), None)
+
+
+def _folded(key: str) -> str:
+    return key.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def _listed(value: Any) -> list[Any]:

@@ -26,13 +26,21 @@ def test_markdown_comes_back_as_it_was_with_absolute_links():
         '+++\ntitle = "Tides: 1.10"\ndate = 2024-06-02\n[taxonomies]\ntags = ["sea", "moon"]\n'
         '[extra]\nauthor = "Ada"\n+++',
         '{\n "title": "Tides: 1.10", "date": "2024-06-02", "tags": "sea, moon", "author": "Ada"\n}',
+        '<!-- A licence -->\n---toml\ntitle = "Tides: 1.10"\ndate = 2024-06-02\ntags = ["sea", "[[moon]]"]\n'
+        'author = {name = "Ada", title = "Pilot"}\n---',
     ],
-    ids=["yaml", "yaml-as-saved", "yaml-with-faults", "jekyll", "toml", "json"],
+    ids=["yaml", "yaml-as-saved", "yaml-with-faults", "jekyll", "toml", "json", "eleventy"],
 )
 def test_front_matter_in_any_form(front_matter):
     document = read(f"{front_matter}\nThey turn.")
     assert (document.title, document.date, text_of(document)) == ("Tides: 1.10", "2024-06-02", "They turn.")
     assert document.fields == {"tag": ("sea", "moon"), "author": ("Ada",)}
+
+
+def test_keys_without_a_fence_count_and_stay_in_the_text():
+    document = read("Title: Tides\nStatus: draft\n\nThey turn.")
+    assert (document.title, document.withheld) == ("Tides", "marked as a draft")
+    assert text_of(document).startswith("Title: Tides")
 
 
 def test_a_paragraph_between_two_rules_is_no_front_matter():
@@ -53,6 +61,13 @@ def test_front_matter_gives_keywords_and_the_owners_fields():
         ("title: Not: valid\nDraft: Yes # for now", "marked as a draft", False),
         ("draft:\xa0true", "marked as a draft", False),
         ("published: false", "marked as a draft", False),
+        ("isDraft: true", "marked as a draft", False),
+        ("draft:true", "marked as a draft", False),
+        ("title: Tides\n  draft: true", "marked as a draft", False),
+        ("params:\n  Private: true", "marked private", False),
+        ("seo: {no-index: true}", "", True),
+        ("robots: {index: false}", "", True),
+        ("meta:\n- {name: ROBOTS, content: noindex}", "", True),
         ("private: 'true'", "marked private", False),
         ("publish: false", "marked private", False),
         ("noindex: true", "", True),
@@ -84,6 +99,7 @@ def test_headings_get_the_anchors_of_common_hosts():
         "::: tip Mind out\nIt is deep.\n:::",
         ":::tip[Mind out]{icon=x}\nIt is deep.\n:::",
         '!!! tip "Mind out"\n\n    It is deep.',
+        ':::tip{title="Mind out"}\nIt is deep.\n:::',
         "/// tip | Mind out\nIt is deep.\n///",
         "> [!tip]- Mind out\n> It is deep.",
         '<Aside type="tip" title="Mind out">\nIt is deep.\n</Aside>',
@@ -103,12 +119,25 @@ def test_an_admonition_in_any_dialect(source):
         "[[toc]]\n\n[one](a){ target=_blank } ==two== ^block1 \n{: .lead }\n\n<<< @/a.js",
         "[[Some note|one]] ![[a.png|300]] [[two]]",
         '<Tab label="one">two</Tab>',
+        "<Tabs.Tab>one</Tabs.Tab><Tab>two</Tab> {{ site.url }}",
+        "> ::: tip\n> one two\n> :::",
         '=== "one"\n\n    ::: code-group\n    two\n    :::',
         "<script setup>\nimport a from 'a'\n\nlet b\n</script>\n\none <Badge text='two' />",
     ],
 )
 def test_comments_and_directives_are_not_text(source):
     assert text_of(read(source)) == "one two"
+
+
+def test_mdx_has_no_expressions():
+    source = (
+        "import a from 'a' // b\n\n<div>\n## One {props.x} [#own]\n</div>\n\n{ /* c */ }A{' '}b {d.map(e)}"
+    )
+    assert [section[:3] for section in read(source, "a.mdx").sections] == [("own", "One", "A b")]
+
+
+def test_the_underscores_of_an_id_are_kept():
+    assert read("## Start {#__init__}").sections[0].anchor == "__init__"
 
 
 def test_mdx_has_the_text_of_its_components():

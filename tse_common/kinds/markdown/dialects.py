@@ -28,7 +28,7 @@ _CODE_OR_COMMENT = re.compile(
     )
     | ^[ \t]*+(?:\{\{[<%]|\{%-?)[ ]*+(?P<tag>highlight|code-block)[ ]++(?P<language>[\w+-]*+)[^\n]*+\n
       (?P<highlighted>.*?)(?:^[ \t]*+\{[{%][-<% ]*+(?:/|end)(?P=tag)[^\n]*+|\Z)
-    | (?P<comment>(?<![\w%])%%.*?%%|\{/\*(?![ ]\#).*?(?:\*/\}|\Z)
+    | (?P<comment>(?<![\w%])%%.*?%%|\{\s*+/\*(?![ ]\#).*?(?:\*/\s*+\}|\Z)
       |\{%-?[ ]*+comment\b.*?(?:endcomment[ -]*+%\}|\Z))
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
@@ -36,7 +36,7 @@ _CODE_OR_COMMENT = re.compile(
 # Below a list or a box, indented lines are its content. Below a paragraph or a heading, they are code.
 _INDENTED_CODE = re.compile(r"^((?!\d+[.)])[\w#].*+\n\n++)((?:(?:    |\t).*+\n*+)++)", re.MULTILINE)
 
-_IMPORT = r"""import\s++(?:[\w\s{},*$]{1,500}\sfrom\s*+)?["'][^"'\n]++["'];?[ \t]*+$"""
+_IMPORT = r"""import\s++(?:[\w\s{},*$]{1,500}\sfrom\s*+)?["'][^"'\n]++["'](?: with .*+|;? *+(?://.*+)?)$"""
 _IMPORTS = re.compile(rf"\A(?:\s*+^(?:#.*+|[^`~<\s].{{0,200}}+)\n){{0,3}}?\s*+^{_IMPORT}", re.MULTILINE)
 _STATEMENTS = re.compile(
     rf"^(?:{_IMPORT}|export\s++(?:const|let|var|function|default|async|class|[{{*]).*+"
@@ -45,7 +45,14 @@ _STATEMENTS = re.compile(
 )
 _BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 _ATTRIBUTES = rf"""(?:\s++(?:[\w:@.#-]++(?:=(?:"[^"]*+"|'[^']*+'|{_BRACES}))?|{_BRACES}))*+\s*+"""
-_COMPONENT = re.compile(rf"(^[ \t]*+)?<(/?)([A-Z]+[a-z][\w.]*+)({_ATTRIBUTES})(/?)>([ \t]*+$)?", re.MULTILINE)
+_COMPONENT = re.compile(
+    rf"(^[ \t]*+)?<(/?)([A-Z]+[a-z.][\w.]*+)({_ATTRIBUTES})(/?)>([ \t]*+$)?", re.MULTILINE
+)
+_LONE_TAG = re.compile(rf"^[ \t]*+</?(?!pre|code)\w++{_ATTRIBUTES}>[ \t]*+$", re.MULTILINE)
+# A string, a fragment, or another expression. Braces in a formula or around a heading's id are none.
+_EXPRESSION = re.compile(rf"""\{{(["'])([^{{}}\n]*)\1\}}|</?>|(?<![\w\\}}^$])(?!\{{(?:/\* )?#){_BRACES}""")
+_NEXTRA_ID = re.compile(r"^(#.* )\[(#[\w-]++)\] *+$", re.MULTILINE)
+_UNDERSCORED_ID = re.compile(r"\{:? *+#[\w.-]++ *+\}")  # Its underscores are no emphasis.
 _TAG_WITH_EXPRESSION = re.compile(rf"<[a-z][\w-]*+{_ATTRIBUTES}/?>")
 _EXPRESSION_ATTRIBUTE = re.compile(rf"\s[\w:-]++={_BRACES}")
 _SHOWN_ATTRIBUTE = re.compile(
@@ -55,9 +62,11 @@ _SHOWN_ATTRIBUTE = re.compile(
 _REFERENCE = re.compile(r"""\{\{[<%]\s*+(?:rel)?ref\s++["']?([^"'\s>%]++)["']?\s*+[>%]\}\}""")
 _SHORTCODE = re.compile(
     r"\{\{[<%][^{}]*+\}\}|\{%[^{}]*+\}|\{\{-?\s*+[\w.]++\([^{}]*+\}\}|\{#\s[^{}]*+(?<=#)\}"
+    r"|\{\{\s*+(?:site|page|\$frontmatter)\.[^{}]*+\}\}"
 )
 _CONTAINER = re.compile(
-    r"^([ \t]*+)(?::{3,}+|/{3,}+(?= |$))[ \t]*+(?:\{\.?([\w-]++)[^}\n]*+\}|([\w-]++)(?![\w.]))?[ \t|]*+(.*+)",
+    r"^([ \t>]*+)(?::{3,}+|/{3,}+(?= |$))[ \t]*+"
+    r"(?:\{\.?([\w-]++)[^}\n]*+\}|([\w-]++)(?![\w.]))?[ \t|]*+(.*+)",
     re.MULTILINE,
 )
 _INDENTED_BLOCK = re.compile(
@@ -105,7 +114,10 @@ def to_commonmark(source: str, is_mdx: bool) -> tuple[str, list[str]]:
         text, count = _INDENTED_BLOCK.subn(_indented_block, text)
         if not count:
             break
-    text = _CALLOUT.sub(_callout, text)
+    if is_mdx:  # There, Markdown may follow a tag with no blank line between.
+        text = _LONE_TAG.sub("\\g<0>\n", _EXPRESSION.sub(r"\2", text))
+        text = _NEXTRA_ID.sub(r"\1{\2}", text)
+    text = _UNDERSCORED_ID.sub(lambda name: name[0].replace("_", "\\_"), _CALLOUT.sub(_callout, text))
     text = _HIGHLIGHT.sub(r"\1", _WIKI_LINK.sub(_wiki_link, text))
     return text.translate(_UNMASK), _HASHTAG.findall(text)
 
@@ -124,7 +136,7 @@ def _shown(attributes: str) -> str:
 def _opening(indent: str, kind: str, title: str) -> str:
     """The start of a box, and the blank line that lets Markdown follow."""
     role = f' class="admonition {kind.lower()}"' if kind.lower() in _ADMONITIONS else ""
-    return f"{indent}<div{role}>\n\n{indent}{title}\n"
+    return f"{indent}<div{role}>\n{indent}\n{indent}{title}\n{indent}"
 
 
 def _component(tag: re.Match[str]) -> str:
@@ -132,7 +144,8 @@ def _component(tag: re.Match[str]) -> str:
     indent, is_end, name, attributes, is_empty, line_end = tag.groups()
     shown = _shown(attributes)
     if indent is None or line_end is None:
-        return (indent or "") + (f'<span class="badge">{shown}</span>' if shown else "")
+        gap = " " * (bool(is_end) and tag.string.startswith("<", tag.end()))
+        return (indent or "") + (f'<span class="badge"> {shown} </span>' if shown else gap)
     if is_end or is_empty:
         return f"\n{indent}{'</div>' if is_end else shown}\n"
     kind = re.search(r"""\btype=["'](\w+)""", attributes) if name.lower() in _ADMONITIONS else None
@@ -143,9 +156,11 @@ def _container(line: re.Match[str]) -> str:
     """A line such as ":::tip[Title]" or "/// tip | Title" opens a box, and a bare one closes it."""
     indent, in_braces, kind, title = line.groups("")
     if not (kind or in_braces or title):
-        return f"{indent}</div>\n"
-    title = re.sub(r"\{[^{}]*+\}\s*+$", "", title).strip()
-    return _opening(indent, kind or in_braces, title[1:-1] if title[:1] + title[-1:] == "[]" else title)
+        return f"{indent}</div>\n{indent}"
+    title, is_closed = re.subn(r"(?<!:):{3,}+\s*+$", "", title)
+    title = re.sub(r"\{[^{}]*+\}\s*+$", lambda attributes: _shown(attributes[0]), title).strip()
+    opening = _opening(indent, kind or in_braces, title[1:-1] if title[:1] + title[-1:] == "[]" else title)
+    return opening + f"\n{indent}</div>\n{indent}" * is_closed
 
 
 def _indented_block(block: re.Match[str]) -> str:

@@ -11,22 +11,26 @@ import yaml
 
 MAX_LENGTH = 2**16
 
-_YAML = re.compile(r"\s*+---[ \t]*(?:ya?ml)?\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_TOML = re.compile(r"\s*+\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.DOTALL | re.MULTILINE)
-_JSON = re.compile(r"\s*+(\{\s*\n\s*\".*?^\})[ \t]*$", re.DOTALL | re.MULTILINE)
+_START = r"(?:\s*+<!--.*?-->)*+\s*+"  # A licence, or a word to a linter, may come first.
+_FLAGS = re.DOTALL | re.MULTILINE | re.IGNORECASE
+_YAML = re.compile(rf"{_START}-{{3,}}+[ \t]*(?:ya?ml|json)?\n(.*?)^(?:-{{3,}}+|\.\.\.)[ \t]*$", _FLAGS)
+_TOML = re.compile(rf"{_START}(?:\+\+\+|---[ ]?toml)[ \t]*\n(.*?)^(?:\+\+\+|---)[ \t]*$", _FLAGS)
+_JSON = re.compile(rf'{_START}(\{{(?:"[^\n]*|\s*\n\s*".*?^)\}})[ \t]*$', _FLAGS)
+# Keys up to a blank line, as Pelican has them, or after an unclosed fence. They may be text, and so stay.
+_UNFENCED = re.compile(r"(?=(?:---\n|(?=title:[^\n]*+\n\w))((?:[\w-]++:[^\n]*+\n)++)$)", _FLAGS)
+_KEY = r"""["']?([\w-]++)["']?[ \t]*+[:=](.*)"""
 # A key at the start of a line, with the indented lines and the items of a list below it.
-_ENTRY = re.compile(r"^([\w-]+)[ \t]*[:=](.*)((?:\n[ \t-].*)*)", re.MULTILINE)
+_ENTRY = re.compile(rf"""^{_KEY}(?:\n(?:[ \t\]-]|["'](?![\w-]++["']\s*+[:=])).*)*""", re.MULTILINE)
 _COMMENT = re.compile(r"^[ \t]*(#.*)?\n", re.MULTILINE)
 _ERRORS = (yaml.YAMLError, ValueError, RecursionError)
 
 
 def split(source: str) -> tuple[dict[str, Any], str]:
-    """The front matter, with its keys in lower case, and the rest of the text."""
-    for pattern, parse in ((_YAML, _yaml), (_TOML, tomllib.loads), (_JSON, json.loads)):
-        if (block := pattern.match(source, 0, MAX_LENGTH)) and (
-            declared := _parsed(block[1], parse)
-        ) is not None:
-            return {str(key).lower(): value for key, value in declared.items()}, source[block.end() :]
+    """The front matter, and the rest of the text."""
+    for pattern, parse in ((_YAML, _yaml), (_TOML, tomllib.loads), (_JSON, json.loads), (_UNFENCED, _yaml)):
+        block = pattern.match(source, 0, MAX_LENGTH)
+        if block and (declared := _parsed(block[1], parse)) is not None:
+            return declared, source[block.end() :]
     return {}, source
 
 
@@ -39,16 +43,17 @@ def _parsed(text: str, parse: Callable[[str], Any]) -> dict[str, Any] | None:
     """None if the text is no front matter, such as a paragraph between two rules.
 
     One bad line, such as a title with a colon, must not hide "draft: true". So if the whole is not valid,
-    each entry is parsed by itself, and one that is not valid is taken as text.
+    each entry is parsed by itself, and the lines of one that is not valid are taken as text.
     """
     with suppress(*_ERRORS):
-        whole = parse(text)
-        return whole if isinstance(whole, dict) else None
+        if isinstance(whole := parse(text), dict):
+            return whole
     if not _ENTRY.match(_COMMENT.sub("", text)):
         return None
-    declared = {}
+    declared: dict[str, Any] = {}
     for entry in _ENTRY.finditer(text.expandtabs(2)):
-        declared[entry[1]] = entry[2].strip().strip("\"'")
+        own = {key: value.strip().strip("\"'") for key, value in re.findall(f"(?m)^ *{_KEY}", entry[0])}
         with suppress(*_ERRORS):
-            declared |= parse(entry[0])
+            own = dict(parse(entry[0]))
+        declared = own | declared
     return declared
