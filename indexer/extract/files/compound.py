@@ -8,14 +8,15 @@ from contextlib import suppress
 from olefile import OleFileIO
 
 from indexer.extract.dates import day_in
-from indexer.extract.files import converted, excel
+from indexer.extract.files import converted, doc, excel
 from indexer.extract.files.contents import Asides, Contents, Properties, text
-from indexer.extract.files.doc_styles import blank_hidden
 
 # The start of a HeadersFootersContainer in a ppt file: its size, and its flags. Strings follow.
 _MARGINS = re.compile(rb"\xd9\x0f(....)\0\0\xda\x0f\x04\0\0\0....", re.DOTALL)
-# The field by which a doc file lays a reading over its base text.
-_RUBY = re.compile(r"\x13 ?EQ [^\x13\x15]{0,200}?\\up ?\d+\(([^()]*)\)[,;]([^()]*)\)")
+# The start of a SlideContainer, with its size, and a SlideShowSlideInfoAtom, with the flags.
+_SLIDE = re.compile(rb"\x0f\0\xee\x03(....)", re.DOTALL)
+_SHOW_INFO = re.compile(rb"\xf9\x03\x10\0\0\0.{10}(.)", re.DOTALL)
+_IS_HIDDEN = 0x04
 
 
 def read(body: bytes) -> Contents:
@@ -23,10 +24,8 @@ def read(body: bytes) -> Contents:
     compound = OleFileIO(file)
     asides = Asides()
     if compound.exists("WordDocument"):
-        blank_hidden(compound)
-        marked = converted.with_oxide(file.getvalue(), "doc", asides)
-        stream = compound.openstream("WordDocument").read().decode("utf-16-le", "replace")
-        asides.readings += [text(f"{base} {reading}") for reading, base in _RUBY.findall(stream)]
+        doc.edit(compound, asides)
+        marked = converted.with_oxide(file.getvalue(), "doc", asides).replace("Embedded OLE Object", "")
     elif compound.exists("PowerPoint Document"):
         marked = converted.with_oxide(body, "ppt", asides)
         asides.margins += _slide_margins(compound.openstream("PowerPoint Document").read())
@@ -42,8 +41,15 @@ def read(body: bytes) -> Contents:
 
 
 def _slide_margins(stream: bytes) -> Iterator[str]:
-    """The text of each record of headers and footers."""
+    """The text of each record of headers and footers, but for those of hidden slides."""
+    hidden = []
+    for slide in _SLIDE.finditer(stream):
+        end = slide.end() + int.from_bytes(slide[1], "little")
+        if (info := _SHOW_INFO.search(stream, slide.end(), end)) and info[1][0] & _IS_HIDDEN:
+            hidden.append(range(slide.end(), end))
     for record in _MARGINS.finditer(stream):
+        if any(record.start() in slide for slide in hidden):
+            continue
         at, end = record.end(), record.end(1) + int.from_bytes(record[1], "little")
         while at < min(end, len(stream)):
             size = int.from_bytes(stream[at + 4 : at + 8], "little")

@@ -45,9 +45,7 @@ class Asides:
     """The marked text that a file shows outside its flow."""
 
     margins: list[str] = field(default_factory=list)  # Headers, footers, and a sheet's text boxes.
-    readings: list[str] = field(
-        default_factory=list
-    )  # Ruby, which would break up the words that it annotates.
+    readings: list[str] = field(default_factory=list)  # Ruby, which would break up the words below it.
 
     def sections(self, body: str) -> list[Section]:
         """The body's sections, and then these. Margins come last, so that a letterhead is no title."""
@@ -59,8 +57,8 @@ class Asides:
 
 
 def text(written: str | None) -> str:
-    """A file's text as marked text. A hyphen that does not break is a hyphen."""
-    return marks.literal(written.replace("\u2011", "-")) if written else ""
+    """A file's text as marked text. A hyphen that does not break is a hyphen, and a soft one is none."""
+    return marks.literal(written.replace("\u2011", "-").replace("\xad", "")) if written else ""
 
 
 def paragraph(marked: str, level: int = 0) -> str:

@@ -79,6 +79,9 @@ def with_oxide(body: bytes, kind: Literal["doc", "ppt"], asides: Asides) -> str:
         if kind == "doc":
             marked.append(_node(elements))
             continue
+        if part.get("title") == "Slide Master":
+            asides.margins.append(_node(elements))
+            continue
         titles = [each["content"] for each in elements if each["type"] == "heading"]
         rest = [each for each in elements if each["type"] != "heading"] + titles[1:]
         marked.append(contents.slide(number, _node(titles[:1]), _node([rest, part.get("speaker_notes")])))

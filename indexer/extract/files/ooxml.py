@@ -32,12 +32,14 @@ def read_document(package: Package, name: str, asides: Asides) -> str:
 def read_presentation(package: Package, name: str, asides: Asides) -> str:
     relations = package.relations(name)
     slides = []
+    layouts: list[str] = []
     for number, entry in enumerate(package.xml(name).iterfind("sldIdLst/sldId"), 1):
         slide_name = relations[entry.attrib["r:id"]].target
         slide = package.xml(slide_name)
         if slide.get("show") in _OFF:
             continue
         part = Part(package, slide_name, asides)
+        layouts += targets(part.relations, "slideLayout")
         titles = _placeholders(slide, "title", "ctrTitle")
         title = "".join(map(part.marked, titles))
         margins = _placeholders(slide, "ftr", "hdr", "dt")
@@ -47,6 +49,12 @@ def read_presentation(package: Package, name: str, asides: Asides) -> str:
         notes = [package.xml(each) for each in targets(part.relations, "notesSlide")]
         spoken = [part.marked(shape) for each in notes for shape in each.iter("sp") if _is_note(shape)]
         slides.append(contents.slide(number, title, part.marked(slide) + "".join(spoken)))
+    masters = [
+        each for layout in sorted(set(layouts)) for each in targets(package.relations(layout), "slideMaster")
+    ]
+    for each in dict.fromkeys(layouts + masters):  # Their placeholders hold only prompts.
+        shapes = (shape for shape in package.xml(each).iter("sp") if shape.find("nvSpPr/nvPr/ph") is None)
+        asides.margins += map(Part(package, each, asides).element, shapes)
     return "".join(slides)
 
 
@@ -71,7 +79,7 @@ class Part:
             for each in targets(self.relations, "footnotes", "endnotes")
             for note in package.xml(each)
         }
-        self._due_notes: list[Element] = []  # They follow the paragraph that first refers to them.
+        self._due_notes: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
         self._paragraph_style = ""
 
     def related(self, name: str) -> str:
@@ -82,10 +90,10 @@ class Part:
         parts: list[str] = []
         for is_item, run in groupby(element, lambda child: bool(self._styles.bullet(child))):
             children = list(run)
-            parts += [self._list(children, depth=0)] if is_item else map(self._element, children)
+            parts += [self._list(children, depth=0)] if is_item else map(self.element, children)
         return "".join(parts)
 
-    def _element(self, element: Element) -> str:
+    def element(self, element: Element) -> str:
         tag = element.tag
         if tag == "t":
             return text(element.text)
@@ -103,8 +111,14 @@ class Part:
             case "footnoteReference" | "endnoteReference":
                 note = self._notes.pop((tag.removesuffix("Reference"), element.get("id")), None)
                 self._due_notes += [] if note is None else [note]
-            case "rt":
-                self._asides.readings.append(self.marked(element))
+            case "txbxContent":
+                self._due_notes.append(element)
+            case "ruby":
+                base = "".join(map(self.marked, element.iterfind("rubyBase")))
+                self._asides.readings += map(self.marked, element.iterfind("rt") if base else ())
+                return base
+            case "textpath":  # WordArt, such as a watermark.
+                return f" {text(element.get('string'))} "
             case "docPr" | "cNvPr":
                 return f" {text(element.get('descr'))} " if element.get("descr") else ""
             case "ddList":
@@ -128,14 +142,15 @@ class Part:
                 return element.find("sdtPr/showingPlcHdr") is not None
             case "sp" | "pic" | "grpSp" | "graphicFrame":
                 return _value(element, "*/cNvPr", "hidden") not in ("", *_OFF)
+            case "shape" | "rect" | "group":
+                return "visibility:hidden" in element.get("style", "").replace(" ", "")
             case "anchor" | "inline":
                 return _value(element, "docPr", "hidden") not in ("", *_OFF)
         return False
 
     def _paragraph(self, element: Element) -> str:
-        outer_style, self._paragraph_style = self._paragraph_style, _value(element, "pPr/pStyle")
-        marked = contents.paragraph("".join(map(self._element, element)), self._styles.level(element))
-        self._paragraph_style = outer_style
+        self._paragraph_style = _value(element, "pPr/pStyle")
+        marked = contents.paragraph("".join(map(self.element, element)), self._styles.level(element))
         notes, self._due_notes = self._due_notes, []
         return marked + "".join(map(self.marked, notes))
 

@@ -33,16 +33,25 @@ def read(package: Package, asides: Asides) -> str:
     styles = package.xml("styles.xml")
     body = content.findall("body/*")[0]
     writer = _Writer(package, asides, [*styles.findall("styles/*"), *content.findall("automatic-styles/*")])
+    margins = _Writer(package, asides, [*styles.findall("styles/*"), *styles.findall("automatic-styles/*")])
+    masters = styles.findall("master-styles/master-page")
+    used = writer.master_pages(body)
+    if body.tag == "text" or not used:
+        used.update(master.get("name") for master in masters[:1])
+    used.update([master.get("next-style-name") for master in masters if master.get("name") in used])
+    for master in masters:
+        if master.get("name") in used:
+            asides.margins += [margins.element(each) for each in master if _is_margin(each)]
     if body.tag == "presentation":
         return "".join(writer.slide(*numbered, body) for numbered in enumerate(body.iterfind("page"), 1))
-    margins = _Writer(package, asides, [*styles.findall("styles/*"), *styles.findall("automatic-styles/*")])
-    used = {style.get("master-page-name") for style in content.iter("style")}
-    for master in styles.iter("master-page"):
-        if body.tag == "text" or master.get("name") in used:
-            asides.margins += [margins.element(each) for each in master if each.tag in _MARGINS]
     if body.tag == "spreadsheet":
         return "".join(map(writer.sheet, body.iterfind("table")))
     return writer.marked(body)
+
+
+def _is_margin(element: Element) -> bool:
+    """Whether a part of a master page is a header, a footer, or a shape that is no placeholder."""
+    return element.tag in _MARGINS or (element.tag in ("frame", "custom-shape") and not element.get("class"))
 
 
 class _Writer:
@@ -53,8 +62,16 @@ class _Writer:
         self._asides = asides
         self._styles = {style.get("name"): style for style in styles}
         self._hiding = {name for name in self._styles if name and self._hides(name)}
-        self._due_notes: list[Element] = []  # They follow the paragraph that refers to them.
+        self._due_notes: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
+        self._is_in_paragraph = False
         self._cells = 0
+
+    def master_pages(self, body: Element) -> set[str | None]:
+        """The names of the page styles that the paragraphs, sheets and slides on show ask for."""
+        names = {each.get("style-name") for each in body.iter()} - self._hiding
+        styles = (self._styles[each] for name in names for each in self._chain(name))
+        slides = (page for page in body.iterfind("page") if not self._is_hidden(page))
+        return {each.get("master-page-name") for each in (*styles, *slides)} - {None, ""}
 
     def slide(self, number: int, page: Element, body: Element) -> str:
         if self._is_hidden(page):
@@ -86,7 +103,7 @@ class _Writer:
             case "p" | "h":
                 is_title = "Title" in self._chain(element.get("style-name"))
                 level = int(element.get("outline-level") or 1) if tag == "h" or is_title else 0
-                marked = contents.paragraph(self.marked(element), level)
+                marked = contents.paragraph(self._inline(element), level)
                 notes, self._due_notes = self._due_notes, []
                 return marked + "".join(map(self.marked, notes))
             case "list":
@@ -101,8 +118,12 @@ class _Writer:
                 return marks.link(self.marked(element), element.get("href"))
             case "note-body":
                 self._due_notes.append(element)
-            case "ruby-text":
-                self._asides.readings.append(self.marked(element))
+            case "text-box" | "custom-shape" if self._is_in_paragraph:
+                self._due_notes.append(element)
+            case "ruby":
+                base = "".join(map(self.marked, element.iterfind("ruby-base")))
+                self._asides.readings += map(self.marked, element.iterfind("ruby-text") if base else ())
+                return base
             case "object" if href := element.get("href"):
                 embedded = self._package.xml(f"{part_name('', href)}/content.xml")
                 shown = [embedded] if embedded.tag == "math" else embedded.findall(".//chart//p")
@@ -117,6 +138,12 @@ class _Writer:
             case _:
                 return self.marked(element)
         return ""
+
+    def _inline(self, paragraph: Element) -> str:
+        self._is_in_paragraph = True
+        marked = self.marked(paragraph)
+        self._is_in_paragraph = False
+        return marked
 
     def _rows(self, table: Element) -> Iterator[list[str]]:
         """Rows that a filter hides are kept. Those that were hidden by hand are not, nor are such columns."""
@@ -149,16 +176,18 @@ class _Writer:
             item in _HIDING for item in attributes.items()
         ):
             return True
-        if element.tag == "p" and element.find("hidden-paragraph[@is-hidden='true']") is not None:
-            return True
-        return attributes.get("is-hidden") == "true" or attributes.get("display") == "condition"
+        if element.tag == "p":
+            return any(map(self._is_hidden, element.iterfind(".//hidden-paragraph")))
+        # A condition is not evaluated. It is taken to hide, unless the file says otherwise.
+        is_conditional = element.tag.startswith("hidden-") or attributes.get("display") == "condition"
+        return attributes.get("is-hidden", str(is_conditional).lower()) == "true"
 
     def _hides(self, name: str) -> bool:
         """The nearest style that says whether it is displayed decides."""
         for each in self._chain(name):
             for properties in self._styles[each]:
                 for key in {"display", "visibility"}.intersection(properties.attrib):
-                    return (key, properties.get(key)) in _HIDING
+                    return properties.get(key) not in ("true", "visible")
         return False
 
     def _chain(self, name: str | None) -> list[str]:

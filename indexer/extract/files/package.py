@@ -61,6 +61,10 @@ class Package:
     def properties(self) -> Properties:
         root = self.xml("meta.xml" if "meta.xml" in self.names else "docProps/core.xml")
         tags = [each.text or "" for each in root.iter() if each.tag in ("keyword", "keywords", "category")]
+        if first_text(self.xml("docProps/app.xml"), "Application").startswith("LibreOffice"):
+            tags = [
+                each if "," in each else each.replace(" ", ",") for each in tags
+            ]  # It joins them by spaces.
         return Properties(
             title=first_text(root, "title"),
             language=first_text(root, "language"),

@@ -22,6 +22,7 @@ from tse_common.errors import TseError, needs_extra
 from tse_common.pages import DamagedPageError, Facts, Page
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # Office 2003, and any locked file of Microsoft Office.
+_RTF = re.compile(rb"(\xef\xbb\xbf)?\s*(?=\{\\rtf)")
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table|meta|head)", re.IGNORECASE)
 _SPREADSHEETS = ("xlsx", "xls", "ods")
 _NO_AUTHOR = ("Unknown", "Unknown Author")  # What calibre and LibreOffice write.
@@ -69,12 +70,12 @@ def _contents(kind: str, page: Page) -> Contents:
         from indexer.extract.files import compound
 
         return compound.read(body)
-    if body.startswith(b"{\\rtf"):
+    if start := _RTF.match(body):
         _require_extra(page)
         from indexer.extract.files import rtf
 
         asides = Asides()
-        marked, properties = rtf.read(body, asides)
+        marked, properties = rtf.read(body[start.end() :], asides)
         return Contents(asides.sections(marked), properties)
     if kind in ("doc", "xls") and _HTML.match(body):  # As web applications export them.
         document = read_converted(Page(page.url, body, Facts("text/html")), ContentRules())

@@ -15,11 +15,17 @@ _MARGIN = re.compile(rb"(header|footer)[lrf]?")
 _PROPERTIES = (b"title", b"author", b"keywords", b"subject")
 _CHARACTERS = (b"u", b"emdash", b"endash", b"bullet", b"lquote", b"rquote", b"ldblquote", b"rdblquote")
 _CODE_PAGE = re.compile(rb"\\ansicpg\d+")
+_FONTS = re.compile(rb"\{\\fonttbl(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}")
+_DROP_DOWN = re.compile(rb"\\ffres(\d{1,2})((?:[^{}]++|\{[^{}]*+\})*+)")  # The choice, and the entries.
+_DEFAULT_CHOICE = 25  # Taken to be the first.
 _REVISED = re.compile(rb"\\revtim\s*\\yr(\d{4})\s*\\mo(\d+)\s*\\dy(\d+)")
 # The field that lays a reading over its base text.
 _RUBY = re.compile(
     rb"\{\\\*\\fldinst[\s{]*EQ [^{}]*?\\\\up ?\d+\(([^(){}]*)\)[,;]([^(){}]*)\)[\s}]*\{\\fldrslt[\s{]*\}+"
 )
+_WORD_ART = re.compile(
+    rb"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ([^{}]*)\}\s*\}"
+)  # So LibreOffice saves a shape's text.
 
 
 class _Group(NamedTuple):
@@ -30,14 +36,19 @@ class _Group(NamedTuple):
 
 def read(body: bytes, asides: Asides) -> tuple[str, Properties]:
     parts: dict[bytes, bytearray] = defaultdict(bytearray)
-    for destination, token in _shown_tokens(_RUBY.sub(_as_ruby_group, body)):
+    rewritten = _WORD_ART.sub(rb"{\\shptxt \1\\par}", _RUBY.sub(_as_ruby_group, body))
+    for destination, token in _shown_tokens(rewritten):
         parts[destination] += token
-    preamble = rb"{\rtf1\ansi" + b"".join(_CODE_PAGE.findall(body)[:1]) + b" "
+    # Each font has a character set of its own.
+    preamble = rb"{\rtf1\ansi" + b"".join(_CODE_PAGE.findall(body)[:1] + _FONTS.findall(body)[:1]) + b" "
 
     def converted(destination: bytes) -> str:
         return with_anydoc(preamble + parts[destination] + b"}", "rtf") if destination in parts else ""
 
     asides.margins += [converted(name) for name in list(parts) if _MARGIN.fullmatch(name)]
+    for chosen, entries in _DROP_DOWN.findall(parts[b""]):
+        choices = re.findall(rb"\\ffl ([^{}]*)", entries)[int(chosen) % _DEFAULT_CHOICE :]
+        asides.margins += [with_anydoc(preamble + choice + b"}", "rtf") for choice in choices[:1]]
     asides.readings.append(converted(b"ruby"))
     # A property may come twice, the second time in Unicode.
     title, author, tags, subject = (plain(converted(name)).rpartition("\n")[2] for name in _PROPERTIES)
@@ -65,6 +76,8 @@ def _shown_tokens(body: bytes) -> Iterator[tuple[bytes, bytes]]:
         elif token[0] == b"}":
             del groups[max(len(groups) - 1, 1) :]
             yield groups[-1].destination, b"}"
+        elif word == b"shptxt":  # Or a text box would be glued to the word before it.
+            yield group.destination, rb"\shptxt\par "
         elif word == b"bin":
             at += max(int(number or 0), 0)
         elif word in (*_PROPERTIES, b"ruby") or _MARGIN.fullmatch(word):

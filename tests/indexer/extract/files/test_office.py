@@ -55,7 +55,7 @@ def test_every_format_gives_its_properties_and_nothing_hidden(kind):
     document = survey(kind)
     assert (document.kind, document.title, document.date) == (kind, "Berth survey", "2024-06-02")
     assert document.fields["author"] == ("Harbour Office",)
-    assert (" ".join(document.fields["tag"]), document.keywords) == ("berths survey", ("Depths",))
+    assert (document.fields["tag"], document.keywords) == (("berths", "survey"), ("Depths",))
     assert "Reviewer" not in repr(document)
     assert re.findall(r"secret\w+", repr(document)) == []
 
@@ -124,6 +124,52 @@ def test_cells_are_formatted_and_a_sheet_without_a_title_is_shown_by_its_name():
 )
 def test_fields_changes_and_equations_in_word(markup, text):
     assert text_of(with_body("docx", f"<w:p>{markup}</w:p>")) == text
+
+
+def test_a_doc_file_has_no_hidden_or_deleted_text_in_any_part():
+    document = read_file("a.doc", gzip.decompress((FOLDER / "hidden.doc.gz").read_bytes()))
+    assert not re.findall(r"secret\w+|Секрет|OLE", repr(document))
+    assert {"co-op", "東京へ", "seenbox", "seenfoot", "seenheader", "seendrop"} <= set(
+        text_of(document).split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "markup"),
+    [
+        (
+            "docx",
+            "<w:r><w:t>a</w:t><w:txbxContent><w:p><w:t>c</w:t></w:p></w:txbxContent><w:t> b</w:t></w:r>",
+        ),
+        ("docx", "<w:t>a b c</w:t><shape style='visibility: hidden'><w:t>secret</w:t></shape>"),
+        ("odt", "a<draw:text-box><text:p>c</text:p></draw:text-box> \xadb"),
+        ("odt", "a b c<text:hidden-text text:condition='1'>secret</text:hidden-text>"),
+    ],
+)
+def test_a_text_box_follows_its_paragraph_unless_it_is_hidden(kind, markup):
+    tag = {"docx": "w:p", "odt": "text:p"}[kind]
+    assert with_body(kind, f"<{tag}>{markup}</{tag}>").sections[0].text.split() == ["a", "b", "c"]
+
+
+def test_the_header_of_a_hidden_sheet_is_hidden():
+    master = "<style:master-page style:name='M'><style:header><text:p>secret</text:p></style:header>"
+    body = edited(
+        SURVEYS["ods"],
+        styles=lambda xml: xml.replace("</office:master-s", f"{master}</style:master-page></office:master-s"),
+        content=lambda xml: re.sub(r'(page-name=)"\w+"(?=><[^>]*display="false")', r'\1"M"', xml),
+    )
+    assert b'"M"' in package.Package(body).read("content.xml")
+    assert "secret" not in repr(read_file("a.ods", body))
+
+
+def test_rtf_has_its_shapes_choices_and_the_fonts_of_its_margins():
+    body = (
+        b"\xef\xbb\xbf"
+        rb"{\rtf1\ansi{\fonttbl{\f0\fcharset204 Arial;}}{\header\f0 \'cf\'f0\'e8}text"
+        rb"{\shp{\*\shpinst{\sp{\sn gtextUNICODE}{\sv shape}}}}"
+        rb"{\field{\*\fldinst{\*\formfield{\fftype2\ffres1{\*\ffl yawl}{\*\ffl ketch}}}}{\fldrslt }}}"
+    )
+    assert text_of(read_file("a.rtf", body)).split() == ["text", "shape", "При", "ketch"]
 
 
 def test_hidden_sections_and_equations_in_open_document():
