@@ -22,7 +22,8 @@ DENIED = r"""
 """
 LOGIN = r"""
     \b(?: (?: sign | log )(?: g?ed )? [\ -]? (?: in | on ) | password | (?: members | subscribers ) \ only
-        | subscribe\w* | (?: continue | keep ) \ reading | session\ (?: has\ )? expired
+        | subscri(?: be\w* | ption ) | (?: continue | keep ) \ reading | session\ (?: has\ )? expired
+        | become\ a\ member | (?: for | to ) \ (?: paying\ | premium\ )? members
         | anmeld\w+ | einloggen | passwort | connexion | connectez | mot\ de\ passe
         | inici\w+\ (?: de\ )? sesión | accedi | inloggen | войти | войдите | вход )\b
     | ログイン | 登录 | 登入 | 로그인
@@ -35,4 +36,23 @@ UNAVAILABLE = r"""
     | checking\ your\ browser | just\ a\ moment | (?: are | re ) \ (?: a\ )? human | captcha
     | wartung | mantenimiento | manutenção | manutenzione | onderhoud | технические\ работы
     | メンテナンス | 维护 | 維護 | 점검
+"""
+# The words above that an ordinary page may be about, as in "Bike maintenance" or "How to log in".
+TOPICS = r"""
+    maintenance | wartung | mantenimiento | manutenção | manutenzione | onderhoud | captcha
+    | (?: sign | log )(?: g?ed )? [\ -]? (?: in | on ) | password | subscri\w+ | member\w* | anmeld\w+
+    | einloggen | passwort | connexion | mot\ de\ passe | inloggen | вход | ログイン | 登录 | 登入 | 로그인
+"""
+# The phrases in which those words do announce an outage, or stand between a reader and the page.
+DEMANDS = r"""
+    (?: under | undergoing | down\ for | offline\ for | performing ) \ (?: \w+\ )? maintenance
+    | maintenance\ (?: mode | in\ progress ) | en\ (?: maintenance | mantenimiento )
+    | wartungs(?: modus | arbeiten )
+    | (?: please | must | need\ to ) \ (?: be\ )? (?: sign | log )(?: g?ed )? [\ -]? (?: in | on )\b
+    | (?: log\W?in | sign\W?in | subscription ) \ (?: is\ )? required
+    | (?: members | subscribers ) \ only | for\ (?: \w+\ )? subscribers
+    | (?: (?: sign | log ) [\ -]? in | subscribe | become\ a\ \w+ ) (?: \ \w+ ){0,3}
+      \ (?: to\ (?: continue | read | see | view | access | unlock | go\ on )
+          | for\ (?: the\ )? (?: full | rest ) )
+    | ログイン(?: して | が必要 ) | 请先?登录 | 로그인이\ 필요
 """

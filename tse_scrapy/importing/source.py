@@ -164,10 +164,12 @@ def stored_content(file: IO[bytes], size: int, kind: Kind, facts: Facts, etag: s
     if not 0 < kind.head_bytes < size:
         return _TOO_LARGE if size > MAX_BODY_BYTES else Content(file.read(), facts, etag)
     import asyncio  # Slow to import.
+    from concurrent.futures import ThreadPoolExecutor
 
     async def read_part(start: int, stop: int) -> tuple[int, bytes]:
         file.seek(start)
         return start, file.read(stop - start)
 
-    body = asyncio.run(audio.abridge(file.read(kind.head_bytes), size, read_part))
+    with ThreadPoolExecutor(1) as thread:  # The caller may be in an event loop, as in a notebook.
+        body = thread.submit(asyncio.run, audio.abridge(file.read(kind.head_bytes), size, read_part)).result()
     return Content(body, replace(facts, full_size=size), etag)

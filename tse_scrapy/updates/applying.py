@@ -46,6 +46,7 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
         accepted = [entry for entry in findings.changed if entry not in held]
         _accept(queue, findings, accepted)
         _note_suspects(queue, findings, accepted, suspects, now)
+        queue.write_note("closed", 0 if arguments.prune else findings.closed)
         queue.write_note("holds", [hold.as_json() for hold in holds])
         queue.pages.end_crawl()
     return holds

@@ -18,7 +18,14 @@ from tse_common.urls import split
 from tse_scrapy.fetch.links import says
 from tse_scrapy.queue import Entry
 from tse_scrapy.queue.store import PageStore
-from tse_scrapy.updates.notices import MAX_NOTICE_WORDS, Notice, has_password_field, new_notice
+from tse_scrapy.updates.notices import (
+    MAX_NOTICE_WORDS,
+    Notice,
+    demands_more,
+    has_password_field,
+    is_explicit,
+    new_notice,
+)
 from tse_scrapy.updates.wording import Wording, is_identifier, wording_of, words_in, words_in_order
 
 SAMPLE = 200  # The pages that are read to learn which words are common.
@@ -37,7 +44,6 @@ class Change:
 
     noindex: bool = False  # It says noindex, and did not before.
     lost_its_words: bool = False
-    is_short: bool = False  # It has also as few words as a notice.
     is_alike: bool = False  # It has also no text, or reads like another such page.
     is_cut: bool = False  # It has only its beginning, and a notice in place of the rest.
     notice: Notice | None = None  # What it says in place of its text.
@@ -48,7 +54,7 @@ class Change:
 
     @property
     def may_be_a_stand_in(self) -> bool:
-        return self.is_short and not (self.notice or self.noindex)
+        return self.lost_its_words and not (self.notice or self.noindex)
 
 
 @dataclass(frozen=True)
@@ -98,14 +104,14 @@ class Comparison:
         self.changes: dict[Entry, Change] = {}
         self._old_digests: dict[Entry, int] = {}
         lost = []
-        cut = []
+        cut = {}  # The words that each has added below its beginning.
         for entry in shown:
             copies = self._read(entry)
             self.changes[entry] = Change(copies.noindex)
             if not copies.old.words <= copies.new_words:  # Which spares most small edits the theme.
                 self._old_digests[entry] = copies.old.digest
-                if _has_only_its_beginning(copies, self._theme):
-                    cut.append(entry)
+                if last := _last_word_of_teaser(copies, self._theme):
+                    cut[entry] = copies.added_words & words_in(copies.new.text.lower().partition(last)[2])
                 elif _has_lost_its_words(copies, self._theme):
                     lost.append(entry)
         self._compare_with_each_other(lost, [wording_of(page) for page in suspects])
@@ -135,30 +141,24 @@ class Comparison:
             others = [peer for digest, peer in peers.items() if digest != copies.old.digest]
             others += [suspect for suspect in suspects if suspect != copies.old]
             is_alike = not copies.new.text or _reads_like_one_of(others, copies, self._theme)
-            length = len(copies.new.words - self._theme)
-            is_short = length <= MAX_NOTICE_WORDS
-            # One page alone may have been rewritten, so its words count only if few, and under a new title.
-            is_lone_notice = (copies.has_new_title and length <= MAX_LONE_WORDS) or (
-                copies.asks_for_password and is_short
-            )
-            is_notice = is_alike or is_lone_notice
-            notice = copies.notice if is_notice else None
-            self.changes[entry] = Change(copies.noindex, True, is_short, is_alike, notice=notice)
+            notice = copies.notice if is_alike or _is_lone_notice(copies, self._theme) else None
+            self.changes[entry] = Change(copies.noindex, True, is_alike, notice=notice)
 
-    def _compare_endings(self, cut: list[Entry]) -> None:
+    def _compare_endings(self, cut: dict[Entry, Words]) -> None:
         """Tells a paywall from a page that was shortened: it adds a notice, or ends as another does."""
-        endings = {entry: self._read(entry).added_words for entry in _sample(cut, PEERS)}
-        for entry in cut:
+        peers = _sample([*cut], PEERS)
+        for entry, ending in cut.items():
             copies = self._read(entry)
-            added = copies.added_words
-            is_shared = added and any(added == other for peer, other in endings.items() if peer != entry)
+            others = [cut[peer] for peer in peers if peer != entry]
+            # One word may differ, as a teaser may stop within a word.
+            is_shared = ending and any(len(ending - other) <= (len(ending) > 2) for other in others)
             lost_its_words = _has_lost_its_words(copies, self._theme)
             is_notice = copies.notice not in (None, Notice.NOT_FOUND)
-            if is_shared:
-                is_cut = (is_notice or lost_its_words) and len(added) <= MAX_NOTICE_WORDS
+            if is_notice and is_explicit(copies.old, copies.new):
+                is_cut = is_shared or len(copies.added_words) <= MAX_LONE_WORDS
             else:
-                is_cut = is_notice and len(added) <= MAX_LONE_WORDS
-            self.changes[entry] = Change(copies.noindex, lost_its_words, is_cut=is_cut)
+                is_cut = is_shared and (is_notice or lost_its_words) and len(ending) <= MAX_NOTICE_WORDS
+            self.changes[entry] = Change(copies.noindex, lost_its_words, is_cut=bool(is_cut))
 
     def _compare_with_stand_ins(self, lost: set[Entry]) -> None:
         """Finds the stand-ins whose random token happened to look like a word."""
@@ -179,6 +179,15 @@ class Comparison:
         noindex = says(new_page, "noindex") and not says(old_page, "noindex")
         asks_for_password = has_password_field(new_page) and not has_password_field(old_page)
         return _Copies(old, wording_of(new_page), path, echoes, noindex, asks_for_password)
+
+
+def _is_lone_notice(copies: _Copies, theme: Words) -> bool:
+    """One page alone may have been rewritten, so its words count only if they are few and explicit."""
+    length = len(copies.new.words - theme)
+    if copies.asks_for_password:
+        return length <= MAX_NOTICE_WORDS
+    says_so = is_explicit if copies.has_new_title else demands_more
+    return length <= MAX_LONE_WORDS and says_so(copies.old, copies.new)
 
 
 def _reads_like_one_of(others: list[Wording], copies: _Copies, theme: Words) -> bool:
@@ -222,16 +231,17 @@ def _has_lost_its_words(copies: _Copies, theme: Words) -> bool:
     return len(before & after) < len(before | after) / 2
 
 
-def _has_only_its_beginning(copies: _Copies, theme: Words) -> bool:
-    """Whether the page has kept its first own words, then lost a fifth in a run, and most of the rest."""
+def _last_word_of_teaser(copies: _Copies, theme: Words) -> str | None:
+    """None unless the page has kept its first own words, then lost a fifth in a run, and most of the rest."""
     own = [word for word in words_in_order(copies.old.text) if word not in theme and not is_identifier(word)]
     kept_before = [0, *accumulate(word in copies.new_words for word in own)]
     run = max(len(own) // 5, FEWEST_CUT_WORDS)
     for start in range(len(own) - run + 1):
         if own[start] not in copies.new_words and kept_before[start + run] - kept_before[start] <= run / 4:
             has_beginning = kept_before[start] >= max(FEWEST_CUT_WORDS, start * 3 / 4)
-            return has_beginning and kept_before[-1] - kept_before[start] <= (len(own) - start) / 2
-    return False
+            lacks_the_rest = kept_before[-1] - kept_before[start] <= (len(own) - start) / 2
+            return own[start - 1] if has_beginning and lacks_the_rest else None
+    return None
 
 
 def _plain(words: Words) -> Words:

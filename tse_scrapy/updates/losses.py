@@ -25,7 +25,9 @@ QUOTED_CHARACTERS = 60
 SKETCH_WORDS = 16
 MAX_NAMESAKES = 20  # With more pages of one title, the title tells nothing of a move.
 
-_LOGIN_URL = re.compile(r"[/.=](?:log-?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth(?:orize)?)\b", re.IGNORECASE)
+_LOGIN_URL = re.compile(
+    r"(?:[/.=]|wp-|user|service)(?:log-?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth(?:orize)?)\b", re.IGNORECASE
+)
 _CAUSE_OF_STATE = {State.LOGIN: Cause.DENIED, State.ROBOTS: Cause.FORBIDDEN}
 
 
@@ -38,6 +40,7 @@ class Findings:
     moved: dict[Entry, Entry]  # From the old address to the new one.
     losses: dict[Entry, Loss]
     unindexed: list[Entry]  # They would be losses, but their old copies say noindex, as a wiki's forms do.
+    closed: int  # The pages that have closed, with a notice or a redirect, in an unbroken run of refreshes.
 
 
 def examine(queue: CrawlQueue, suspects: Sequence[Page]) -> Findings:
@@ -65,14 +68,15 @@ def examine(queue: CrawlQueue, suspects: Sequence[Page]) -> Findings:
                 unindexed.append(entry)
             else:
                 causes[entry] = cause
-    _weigh_by_number(causes, comparison, sum(map(comparison.is_stand_in, suspects)))
+    closed = _find_login_wall(causes, queue.note("closed") or 0)
+    _spare_few_alike(causes, comparison, sum(map(comparison.is_stand_in, suspects)))
     moved |= _moves_by_text(queue, [entry for entry, cause in causes.items() if cause is Cause.GONE])
     losses = {
         entry: Loss(entry.url, cause, _seen_at(queue, entry))
         for entry, cause in causes.items()
         if entry not in moved
     }
-    return Findings(comparison, changed, moved, losses, unindexed)
+    return Findings(comparison, changed, moved, losses, unindexed, closed)
 
 
 def _cause(entry: Entry, change: Change, leads_home: bool) -> Cause | None:
@@ -94,13 +98,19 @@ def _cause(entry: Entry, change: Change, leads_home: bool) -> Cause | None:
     return Cause.STAND_IN if change.is_alike else None
 
 
-def _weigh_by_number(causes: dict[Entry, Cause], comparison: Comparison, suspects: int) -> None:
-    """Corrects the causes that only the number of pages can tell. `suspects` earlier ones read alike."""
+def _find_login_wall(causes: dict[Entry, Cause], earlier: int) -> int:
+    """Takes many closed pages for a login wall, also if it spreads. Returns the next refresh's `earlier`."""
     closed = [
         entry for entry, cause in causes.items() if cause is Cause.DENIED and entry.state != State.LOGIN
     ]
-    if len(closed) > MAX_CLOSED_PAGES:
-        causes |= dict.fromkeys(closed, Cause.LOGIN_FORM)
+    if earlier + len(closed) <= MAX_CLOSED_PAGES:
+        return earlier + len(closed) if closed else 0
+    causes |= dict.fromkeys(closed, Cause.LOGIN_FORM)
+    return earlier
+
+
+def _spare_few_alike(causes: dict[Entry, Cause], comparison: Comparison, suspects: int) -> None:
+    """A page or two with one text in unknown words have simply gone. `suspects` earlier ones read alike."""
     alike = [
         entry
         for entry, change in comparison.changes.items()

@@ -7,11 +7,13 @@ from tse_common import notices
 from tse_common.kinds.decoding import text_of
 from tse_common.pages import Page
 from tse_scrapy.fetch.links import says
-from tse_scrapy.updates.wording import Wording, wording_of
+from tse_scrapy.updates.wording import Wording, wording_of, words_in
 
 MAX_NOTICE_WORDS = 80  # Different words, apart from the theme's. A longer text may be an article.
 MAX_WORDS_BESIDE_FORM = 12
 
+_TOPICS = re.compile(notices.TOPICS, re.VERBOSE)
+_DEMANDS = re.compile(notices.DEMANDS, re.VERBOSE)
 _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*?\btype\s*=\s*["']?password""", re.IGNORECASE)
 _FORM = re.compile(rb"<form\b(?:[^<]++|<(?!/form))*+", re.IGNORECASE)
 _HEADING = re.compile(r"<h[12]\b[^<>]*>((?:[^<]++|<(?!/h))*+)", re.IGNORECASE)
@@ -33,6 +35,24 @@ def new_notice(old: Wording, new: Wording) -> Notice | None:
     """What the new copy says more often than the old. So a theme's link "Log in" does not count."""
     before, after = (f"{each.title} {each.text}" for each in (old, new))
     return next((notice for notice in Notice if notice.count_in(after) > notice.count_in(before)), None)
+
+
+def is_explicit(old: Wording, new: Wording) -> bool:
+    """Whether the new copy's notice is more than a topic that an ordinary page may have."""
+    if demands_more(old, new) or new_notice(_without_topics(old), _without_topics(new)):
+        return True
+    # A title such as "Maintenance | Example" counts above a line or two.
+    has_bare_title = words_in(_without_topics(new).title) <= words_in(old.title) and new.title != old.title
+    return has_bare_title and len(new.words - old.words) <= MAX_WORDS_BESIDE_FORM
+
+
+def demands_more(old: Wording, new: Wording) -> bool:
+    """Whether the new copy alone says a thing such as "Sign in to continue" or "Down for maintenance"."""
+    return len(_DEMANDS.findall(new.text.lower())) > len(_DEMANDS.findall(old.text.lower()))
+
+
+def _without_topics(wording: Wording) -> Wording:
+    return Wording(_TOPICS.sub("", wording.title.lower()), _TOPICS.sub("", wording.text.lower()))
 
 
 def has_password_field(page: Page) -> bool:

@@ -1,5 +1,6 @@
 """Importing a built site from disk."""
 
+import asyncio
 import os
 import shutil
 import sys
@@ -99,10 +100,14 @@ def test_other_kinds_are_kept_on_request_and_the_request_is_remembered(site, pag
     assert paths(pages) == ["", "a.html", "old/c.html"]
 
 
-def test_a_large_audio_file_is_stored_as_its_head_and_tags(site, pages):
+def test_a_large_audio_file_is_stored_as_its_head_and_tags_even_from_an_event_loop(site, pages):
     tag = b"TAG" + b"Far end".ljust(30, b"\0") + b"Someone".ljust(95, b"\0")
     write_files(site, {"z.mp3": b"\xff\xfb\x90\0" * 200_000 + tag})
-    run_import(site, "--url", URL, "--out", pages, "--also", "audio")
+
+    async def in_a_notebook():
+        run_import(site, "--url", URL, "--out", pages, "--also", "audio")
+
+    asyncio.run(in_a_notebook())
     track = read_page(pages, 3)
     assert len(track.body) < 200_000
     assert tags_of(track)[:2] == ("Far end", "Someone")

@@ -189,10 +189,19 @@ def test_a_notice_in_unknown_words_is_known_by_the_third_page_and_does_not_outla
     assert bodies(tmp_path) == as_stored(site(12))
 
 
-def test_a_paywall_in_unknown_words_is_known_by_its_ending(tmp_path):
+@pytest.mark.parametrize(
+    "teaser",
+    [
+        lambda n: f"{prose(n, 10)} <p>Tilaa lehti ja jatka lukemista",
+        lambda n: f"{prose(n)[:42]}… <p>Tilaa lehti ja jatka lukemista",
+        lambda n: f"{prose(n, 10)} <p>Subscribe to read on. {prose('offers', 100)}",
+    ],
+    ids=["unknown words", "cut within a word", "long"],
+)
+def test_a_paywall_is_known_by_its_ending(tmp_path, teaser):
     web = Web(tmp_path, site(12))
     web.crawl()
-    web.pages = site(12, text=lambda n: f"{prose(n, 10)} <p>Tilaa lehti ja jatka lukemista", date=200)
+    web.pages = site(12, text=teaser, date=200)
     assert web.crawl().held == 13
 
 
@@ -212,6 +221,44 @@ def test_edits_that_resemble_a_stand_in_go_through(tmp_path, text):
     web.crawl()
     web.pages = site(12, text=text, date=200)
     assert web.crawl().held == 0
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "held"),
+    [
+        ("Bike maintenance", "Oil the chain every week.", 0),
+        ("How to log in", "Open the staff portal and log in with your card.", 0),
+        ("Anmeldung zum Fest", "Die Anmeldung ist bis Freitag offen.", 0),
+        ("Page 1", f"{prose(1, 15)} The lift is closed for maintenance in June.", 0),
+        ("Maintenance", "We are working on it.", 1),
+        ("Sorry", "The site is down for maintenance.", 1),
+        ("Page 1", "Please sign in to read this article.", 1),
+        ("Page 1", f"{prose(1, 30)} Become a member for the full story.", 1),
+    ],
+)
+def test_one_page_is_held_for_a_notice_and_not_for_its_topic(tmp_path, title, text, held):
+    web = Web(tmp_path, site(5))
+    web.crawl()
+    web.pages["/p1"] = newer(page(f"{THEME} <p>{text}", title=title))
+    assert web.crawl().held == held
+
+
+def test_a_redesign_may_drop_the_foot_of_each_page_and_link_to_a_login(tmp_path):
+    web = Web(tmp_path, site(5))
+    web.crawl()
+    web.pages = site(5, text=lambda n: prose(n, 28), theme="Home Blog Log in", date=200)
+    assert web.crawl().held == 0
+
+
+@pytest.mark.parametrize(("closed", "held"), [((3, 6, 9, 9), [0, 3, 6, 6]), ((3, 3, 6), [0, 0, 0])])
+def test_redirects_to_a_login_are_a_wall_if_they_keep_spreading(tmp_path, closed, held):
+    web = Web(tmp_path, site(12))
+    web.crawl(hold=AT_ONCE)
+    seen = []
+    for count in closed:
+        web.pages = broken(site(12), "redirect", [f"/p{n}" for n in range(count)])
+        seen.append(web.crawl().held)
+    assert seen == held
 
 
 def test_rewritten_pages_do_not_make_a_stand_in_of_an_emptied_one(tmp_path):
