@@ -85,6 +85,7 @@ class Ignored(StrEnum):
     DEPENDENCY = "among a program's dependencies"
     LOCK = "used as a lock"
     BACKUP = "kept as a backup"
+    DRAFT = "kept as a draft"
     ERROR_PAGE = "served as an error page"
     # No ignore file lets these in.
     LINK = "linked to outside the folder, or to something hidden"

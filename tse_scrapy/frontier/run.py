@@ -268,7 +268,10 @@ class CrawlRun:
             return
         seeds = [chain[-1] for chain in self._seed_chains() if chain[-1].stored]
         is_closed = seeds and all(is_login_page(pages.read(seed)) for seed in seeds)
-        if is_closed and all(surrounds_a_login(pages.read(entry)) for entry in self.queue.stored()):
+        # With no credential, the form may just be the front page of a site that has open pages too.
+        was_refused = all(pages.facts(seed).private for seed in seeds)
+        stored = map(pages.read, self.queue.stored())
+        if is_closed and (was_refused or all(map(surrounds_a_login, stored))):
             for entry in self.queue.stored():
                 pages.drop(entry)
                 self.queue.set_state(entry, State.LOGIN, "the site shows only a login form")

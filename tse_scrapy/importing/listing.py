@@ -10,7 +10,6 @@ from pathlib import Path
 from stat import S_IXOTH
 from typing import TYPE_CHECKING, NamedTuple
 
-from tse_common.notices import NOT_FOUND
 from tse_common.pages import BUNDLE_MARKER, INDEX_MARKER, MARKER
 from tse_scrapy.items import NoPage
 from tse_scrapy.states import IGNORE_FILE, Ignored, State
@@ -18,18 +17,19 @@ from tse_scrapy.states import IGNORE_FILE, Ignored, State
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_OTHER_IGNORE_FILES = (".gitignore", ".ignore")
+_IGNORE_FILES = (IGNORE_FILE, ".gitignore", ".ignore", ".git/info/exclude")
 _OWN_OUTPUT = {MARKER, INDEX_MARKER, BUNDLE_MARKER}
 # Each group is named for a member of Ignored. A folder's name ends with a slash.
 _JUNK = re.compile(
     r"""
-      (?P<TRASH> (?: \$recycle\.bin | recycler | [\#@]recycle | \.trash(?:es|-[0-9]+)? | \#snapshot | @eadir
-                   | @recently-snapshot | system\ volume\ information | lost\+found | __macosx
+      (?P<TRASH> (?: \$?recycle[. ]bin | recycler | [\#@]recycle | \.trash(?:es|-[0-9]+)? | \#snapshot
+                   | @eadir | @recently-snapshot | system\ volume\ information | lost\+found | __macosx
                    | network\ trash\ folder ) / )
     | (?P<DEPENDENCY> (?: node_modules | bower_components | __pycache__ | site-packages ) / )
     | (?P<LOCK> ~\$.* | \.~lock\..* | .*\.(?: lock | lck | laccdb ) | package-lock\.json | pnpm-lock\.yaml )
     | (?P<BACKUP> .*~ | \#.*\# | .*\.(?: bak | backup | bkp | old | orig ) /? | .*\.(?: bak | orig )\.\w+
                 | .*\.(?: sw[op] | tmp | wbk | rej | save ) )
+    | (?P<DRAFT> _drafts/ )
     | (?P<HIDDEN> \..* )
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
@@ -38,7 +38,6 @@ _JUNK = re.compile(
 _ERROR_PAGE = re.compile(
     r"(?:[a-z]{2}(?:[-_][A-Za-z]{2,4})?/)?(?:40[1-4]|410|50[0-4x]|_?not-found)(?:/index)?\.html?"
 )
-_ERROR_WORDS = re.compile(rf"\b[45]0[0-4]\b | error | {NOT_FOUND}", re.VERBOSE)
 _NO_ERROR = ("200", "301", "405")  # A folder with such pages is about the status codes, or is numbered.
 
 
@@ -137,14 +136,15 @@ def _is_in_closed_folder(root: str, target: str) -> bool:
 
 
 def _read_ignore_files(folder: _Folder, entries: Sequence[os.DirEntry[str]]) -> Iterator[_Rules]:
-    for entry in entries:
-        if entry.name in (IGNORE_FILE, *_OTHER_IGNORE_FILES) and entry.is_file():
-            patterns = _patterns(Path(entry).read_bytes())
+    names = {entry.name for entry in entries}
+    for name in _IGNORE_FILES:
+        if name.partition("/")[0] in names and (file := Path(folder.path, name)).is_file():
+            patterns = _patterns(file.read_bytes())
             visible = (each.name + "/" * each.is_dir() for each in entries if not each.name.startswith("."))
             # A generator writes "*" into its output, to keep that out of git.
             names_everything = patterns.match_file("any name") and all(map(patterns.match_file, visible))
             if folder.prefix or not names_everything:
-                yield _Rules(folder.prefix, entry.name, patterns)
+                yield _Rules(folder.prefix, name, patterns)
 
 
 def _patterns(content: bytes) -> "GitIgnoreSpec":
@@ -184,8 +184,4 @@ def _is_named(within: str, rules: Sequence[_Rules], own: bool) -> bool | None:
 
 def _is_error_page(file: Path) -> bool:
     folder = file.parents[file.stem == "index"]
-    if any((folder / code).exists() or (folder / f"{code}.html").exists() for code in _NO_ERROR):
-        return False
-    with suppress(OSError), file.open("rb") as opened:
-        return bool(_ERROR_WORDS.search(opened.read(2**20).decode(errors="replace").lower()))
-    return False
+    return not any((folder / code).exists() or (folder / f"{code}.html").exists() for code in _NO_ERROR)

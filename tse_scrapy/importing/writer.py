@@ -67,6 +67,8 @@ class PageWriter:
         for entry in [*self._unseen.values(), *queue.to_crawl()]:
             if entry.id not in self._written:
                 outcome = self._left_out_with_folder(entry.url) or missing
+                if State.EXCLUDE in arguments.refusals(entry.url):
+                    outcome = NoPage(State.EXCLUDE)
                 queue.set_state(entry, outcome.state if entry.stored else State.UNLINKED, outcome.detail)
         queue.pages.confirm_saved()
         holds = apply_changes(queue, arguments, FAILURES)

@@ -10,6 +10,7 @@ from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.states import LEAVING, OUT_OF_SCOPE, State
 from tse_scrapy.updates.comparison import PEERS, Change
 from tse_scrapy.updates.losses import Findings, examine
+from tse_scrapy.updates.notices import is_login_page
 
 SUSPECT_SECONDS = 7 * 24 * 3600  # How long a page that lost its text is compared with later ones.
 
@@ -45,6 +46,7 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
         _hold(queue, findings, held)
         accepted = [entry for entry in findings.changed if entry not in held]
         _accept(queue, findings, accepted)
+        _drop_login_forms(queue, findings, accepted)
         _note_suspects(queue, findings, accepted, suspects, now)
         queue.write_note("closed", 0 if arguments.prune else findings.closed)
         queue.write_note("holds", [hold.as_json() for hold in holds])
@@ -128,6 +130,19 @@ def _accept(queue: CrawlQueue, findings: Findings, entries: list[Entry]) -> None
         for entry in queue.pages.new_pages():
             queue.pages.distrust_date(entry)
     queue.write_note("withdrawn", sorted(withdrawn))
+
+
+def _drop_login_forms(queue: CrawlQueue, findings: Findings, accepted: list[Entry]) -> None:
+    """Keeps a login form from taking the place of the pages that --prune gave up, now and later."""
+    walled = {*(queue.note("walled") or ())}
+    lost = findings.losses.keys() & accepted
+    walled |= {entry.id for entry in lost if findings.losses[entry].cause is Cause.LOGIN_FORM}
+    for entry in list(queue.pages.new_pages()) if walled else ():
+        is_in_their_place = entry.id in walled or _is_found_through(queue, entry, walled)
+        if is_in_their_place and is_login_page(queue.pages.read(entry)):
+            queue.pages.drop(entry)
+            queue.set_state(entry, State.LOGIN, "the site shows only a login form")
+    queue.write_note("walled", sorted(id for id in walled if not queue.entry(id).stored))
 
 
 def _note_suspects(

@@ -151,14 +151,15 @@ class Comparison:
             copies = self._read(entry)
             others = [cut[peer] for peer in peers if peer != entry]
             # One word may differ, as a teaser may stop within a word.
-            is_shared = ending and any(len(ending - other) <= (len(ending) > 2) for other in others)
+            differing = min((len(ending - other) for other in others), default=len(ending))
+            is_shared = differing <= 1 and differing < len(ending) / 2
             lost_its_words = _has_lost_its_words(copies, self._theme)
             is_notice = copies.notice not in (None, Notice.NOT_FOUND)
             if is_notice and is_explicit(copies.old, copies.new):
                 is_cut = is_shared or len(copies.added_words) <= MAX_LONE_WORDS
             else:
                 is_cut = is_shared and (is_notice or lost_its_words) and len(ending) <= MAX_NOTICE_WORDS
-            self.changes[entry] = Change(copies.noindex, lost_its_words, is_cut=bool(is_cut))
+            self.changes[entry] = Change(copies.noindex, lost_its_words, is_cut=is_cut)
 
     def _compare_with_stand_ins(self, lost: set[Entry]) -> None:
         """Finds the stand-ins whose random token happened to look like a word."""

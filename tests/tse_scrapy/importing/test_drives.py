@@ -126,6 +126,13 @@ def test_a_page_has_the_url_by_which_its_site_names_it(tmp_path, pages):
     assert read_crawl_record(pages).redirects[f"{URL}linked.html"] == f"{URL}linked"
 
 
+def test_drafts_and_what_git_excludes_stay_out(tmp_path, pages):
+    files = dict.fromkeys(["a.html", "_drafts/b.html", "Recycle Bin/c.html", "mine.html"], page("text"))
+    site = write_files(tmp_path / "site", files | {".git/info/exclude": "/mine.html"})
+    assert "1 kept as a draft" in run_import(site, "--url", URL, "--out", pages)
+    assert paths(pages) == ["a.html"]
+
+
 def test_error_pages_stay_out_but_pages_about_them_do_not(tmp_path, pages):
     names = [
         "index.html",
@@ -137,7 +144,7 @@ def test_error_pages_stay_out_but_pages_about_them_do_not(tmp_path, pages):
         "fr/200.html",
     ]
     run_import(
-        write_files(tmp_path / "site", dict.fromkeys(names, page("404"))), "--url", URL, "--out", pages
+        write_files(tmp_path / "site", dict.fromkeys(names, page("Oops"))), "--url", URL, "--out", pages
     )
     assert paths(pages) == ["", "errors/404.html", "fr/200.html", "fr/404.html"]
 

@@ -185,3 +185,12 @@ def test_scrapy_is_not_even_imported(site, pages):
     modules = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "tse_scrapy.importing.folder" in modules
     assert not modules & {"scrapy", "twisted"}
+
+
+def test_an_exclude_consents_to_the_loss_of_missing_files_that_it_names(site, pages):
+    write_files(site, {f"old/{n}.html": page(f"minutes{n}") for n in range(12)})
+    run_import(site, "--url", URL, "--out", pages)
+    shutil.rmtree(site / "old")
+    run_import("--out", pages, status=3)
+    run_import("--out", pages, "--exclude", "/old/")
+    assert paths(pages) == ["", "a.html"]

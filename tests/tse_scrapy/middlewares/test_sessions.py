@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.servers import Answer, Redis, Website, page
-from tests.tse_scrapy.crawling import PROJECT, crawl, running, stored
+from tests.tse_scrapy.crawling import PROJECT, crawl, refusal, running, stored
 from tse_common.pages import MARKER, read_crawl_record
 
 
@@ -85,3 +85,10 @@ def test_a_workers_own_login_counts(tmp_path):
         worker.stderr.readline()
         crawl(seed=site.url, out=tmp_path / "p", redis=redis.url)
     assert private(tmp_path / "p") == {"/"} and is_closed(tmp_path / "p")
+
+
+def test_a_wrong_password_fails_though_the_form_links_to_open_pages(tmp_path):
+    form = page("<form><input type=password></form>", "/privacy", title="Log in")
+    with Website({"/": form, "/privacy": page("We keep no records.")}) as site:
+        said = refusal(seed=site.url, out=tmp_path, env={"TSE_LOGIN": f"{site.url} cookie session=stale"})
+    assert "only a login form" in said

@@ -49,6 +49,7 @@ def token(path):
 
 
 LOGIN = newer(page(f"{THEME} <p>Please sign in to go on.", "/join", "/help/forgot", title="Sign in"))
+FORM = newer(page("<form><input type=password></form>", title="Sign in"))
 # From a path and the real page to what is served in its place.
 OUTAGES = {
     "login form": lambda path, real: LOGIN,
@@ -325,6 +326,18 @@ def test_prune_gives_pages_up_and_stores_no_login_form_in_their_place(tmp_path):
     assert advice.index("--login") < advice.index("--prune")
     web.crawl(prune=1)
     assert LOGIN.body.encode() not in [bodies(tmp_path).get(f"/p{n}") for n in range(20)]
+
+
+@pytest.mark.parametrize("wall", [FORM, "/login"], ids=["in place", "by redirect"])
+def test_a_login_form_stays_out_after_prune_until_the_pages_are_back(tmp_path, wall):
+    web = Web(tmp_path, site(6))
+    web.crawl()
+    web.pages |= {f"/p{n}": wall for n in range(5)} | {"/login": FORM}
+    for options in ({"prune": 1}, {}):
+        assert not web.crawl(**options).held and sorted(bodies(tmp_path)) == ["/", "/p5"]
+    web.pages = site(6)
+    web.crawl()
+    assert bodies(tmp_path) == as_stored(site(6))
 
 
 @pytest.mark.parametrize("theme", [THEME, f"{THEME} Docs"])
