@@ -93,6 +93,13 @@ def test_each_slide_that_is_shown_is_a_section_with_its_notes(kind):
     assert [section.text for section in margins] == ["Smallprint"]
 
 
+@pytest.mark.parametrize("kind", ["pptx", "odp", "ppt"])
+def test_a_master_slide_is_read_and_the_footer_of_a_hidden_slide_is_not(kind):
+    document = read_file(f"a.{kind}", gzip.decompress((FOLDER / f"masters.{kind}.gz").read_bytes()))
+    assert [section.heading for section in document.sections] == ["Slide 1", "Slide 3", ""]
+    assert sorted(document.sections[-1].text.split()) == ["seenfooter", "seenmaster"]
+
+
 def test_cells_are_formatted_and_a_sheet_without_a_title_is_shown_by_its_name():
     body = edited((FOLDER / "dues.xlsx").read_bytes(), core=lambda xml: xml.replace("Harbour dues", ""))
     document = read_file("dues.xlsx", body)
