@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import click
 
@@ -32,6 +33,7 @@ _LANDMARK = re.compile(
     | (?P<end> </head\s*> | <body\b | </body\s*> )""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
+_BASE = re.compile(rb"""<base\b[^>]*\bhref\s*=\s*["']?([^"'\s>\[\]]*)""", re.IGNORECASE)
 _CANONICAL = re.compile(
     rb"""<link\b(?=[^>]*\brel=["']?canonical)[^>]*\bhref=["']?(https?://[^"'\s>?#]+)""", re.I
 )
@@ -197,14 +199,26 @@ def _inject(folder: Path) -> int:
     count = 0
     for parent, folders, names in os.walk(folder):
         folders[:] = [] if BUNDLE_MARKER in names else [name for name in folders if name[0] != "."]
-        source = Path(os.path.relpath(folder / BUNDLE_FOLDER / "embed.js", parent)).as_posix()
         for path in (Path(parent, name) for name in names if BUNDLE_MARKER not in names):
             if path.suffix.lower() in _PAGE_SUFFIXES and not path.is_symlink():
                 page = path.read_bytes()
+                source = os.path.relpath(folder / BUNDLE_FOLDER / "embed.js", _base_of(page, path, folder))
                 if (changed := _with_script(page, source)) != page:
                     _rewrite(path, changed)
                     count += 1
     return count
+
+
+def _base_of(page: bytes, path: Path, site: Path) -> Path:
+    """The folder that a page's relative links start from, which `<base href>` changes."""
+    found = _BASE.search(page)
+    href = urlsplit(found[1].decode(errors="replace")).path if found else ""
+    folders = unquote(href).split("/")[:-1]
+    if not href.startswith("/"):
+        return path.parent.joinpath(*folders)
+    # The site may be published under any path, so take the longest end of this one that the site has.
+    ends = (site.joinpath(*folders[start:]) for start in range(len(folders)))
+    return next((end for end in ends if end.is_dir()), site)
 
 
 def _with_script(page: bytes, source: str) -> bytes:

@@ -100,6 +100,24 @@ def test_inject_adds_one_line_and_changes_nothing_else(tmp_path, before, after):
     assert (site / "a/b/page.html").read_bytes().decode() == (after or before).replace("§", line)
 
 
+@pytest.mark.parametrize(
+    ("base", "up"),
+    [
+        ("/", ""),
+        ("/docs/", ""),
+        ("https://club.test/docs/a/b/", "../../"),
+        ("../", "../"),
+        ("page.html", "../../"),
+    ],
+)
+def test_the_injected_script_is_found_from_a_pages_base(tmp_path, base, up):
+    site = write(
+        tmp_path / "site", SITE | {"a/b/page.html": page("A", "<p>Oars.", head=f'<base href="{base}">')}
+    )
+    tse("bundle", site, "--inject")
+    assert f'<script src="{up}tse/embed.js" defer>' in (site / "a/b/page.html").read_text()
+
+
 def test_links_count_under_the_address_that_the_home_page_gives(tmp_path):
     home = page(
         "Club", "<a href=/docs/b.html>berths</a>", head="<link rel=canonical href=https://club.test/docs/>"
