@@ -22,6 +22,7 @@ from tse_common.index.format import Field
 from tse_common.text.words import fold, is_unspaced, words
 
 _WORK_PER_URL = 10  # Of looking for text in it.
+_COUNTED_AT_ONCE = 2**14  # Documents. A short prefix has dozens of postings in each.
 _ALL_FIELDS = tuple(Field)
 
 
@@ -131,6 +132,12 @@ class Matcher:
     def counts(self, forms: Forms, documents: Array) -> Array:
         """[field, document of the set] -> the occurrences of a word, each counted at its form's weight."""
         self.lookup.spend(len(documents))
+        if len(documents) <= _COUNTED_AT_ONCE:
+            return self._counts(forms, documents)
+        batches = np.split(documents, range(_COUNTED_AT_ONCE, len(documents), _COUNTED_AT_ONCE))
+        return np.hstack([self._counts(forms, batch) for batch in batches])
+
+    def _counts(self, forms: Forms, documents: Array) -> Array:
         cells, weights = [], []
         for pattern, weight in forms:
             if len(pattern.terms) == 1:

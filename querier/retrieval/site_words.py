@@ -15,7 +15,7 @@ from tse_common.index.format import Field
 
 MOST_SIMILAR = 400  # Words to offer for one misspelling. The commonest are kept.
 _COMPLETION_WEIGHTS = np.array(
-    [{Field.BODY: 1, Field.TITLE: 10, Field.HEADINGS: 2}.get(field, 0) for field in Field]
+    [{Field.BODY: 1, Field.TITLE: 10, Field.HEADINGS: 2}.get(field, 0) for field in Field], np.uint8
 )
 
 
@@ -61,7 +61,7 @@ class SiteWords:
         weights = _COMPLETION_WEIGHTS[postings.fields]
         if parts:
             weights = weights * contains(self._matcher.holding(And(tuple(parts))), postings.documents)
-        numbers, which = np.unique(postings.terms, return_inverse=True)
-        scores = np.bincount(which, weights, len(numbers))
+        first = postings.terms.min() if len(postings) else 0  # A prefix's terms are numbered in a row.
+        scores = np.bincount(postings.terms - first, weights)
         likeliest = np.argsort(-scores, kind="stable")[: min(limit, np.count_nonzero(scores))]
-        return list(map(self._lexicon.spelling, numbers[likeliest].tolist()))
+        return list(map(self._lexicon.spelling, (first + likeliest).tolist()))

@@ -14,6 +14,7 @@ from tse_common.index.format import DELETED, Field
 
 OTHER_FORM = 0.6  # What "runs" counts for in a search for "run".
 _OVERHEAD = 50  # Of caching a term, in postings.
+_DECODED_AT_ONCE = 2**17  # Postings. Decoding takes several times the memory of its result.
 _WORK_PER_BLOCK = 20  # Of finding it in its file, against 1 for reading a number.
 
 
@@ -138,6 +139,15 @@ class PostingsReader:
 
     def _read(self, blocks: Array, owners: Array, numbers: Array, weights: Array | None) -> Postings:
         """`weights` is what each term counts for in each language, or None for 1."""
+        if blocks["written"].sum() <= _DECODED_AT_ONCE:
+            return Postings(*self._decoded(blocks, owners, numbers, weights))
+        starts = run_starts(blocks["written"].cumsum() // _DECODED_AT_ONCE)[1:]
+        batches = zip(np.split(blocks, starts), np.split(owners, starts), strict=True)
+        parts = [self._decoded(*batch, numbers, weights) for batch in batches]
+        return Postings(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _decoded(self, blocks: Array, owners: Array, numbers: Array, weights: Array | None) -> list[Array]:
+        """The columns of `Postings` for some blocks."""
         whoosh_numbers, counts, offsets = self._index.segments.postings(blocks)
         documents = self._from_whoosh.take(whoosh_numbers)
         sizes = blocks["written"]
@@ -150,7 +160,7 @@ class PostingsReader:
         columns: list[Array] = [documents, counts.astype(np.int32), offsets.astype(np.uint32), own_weights]
         columns += [each.repeat(sizes) for each in by_block]
         kept = (documents != DELETED) & (own_weights > 0)
-        return Postings(*(columns if kept.all() else [each[kept] for each in columns]))
+        return columns if kept.all() else [each[kept] for each in columns]
 
     def _expanded(self, term: Term) -> tuple[Array, Array | None]:
         """The terms' numbers, and their weights. A form counts only in the languages in which it is one."""
