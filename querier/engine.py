@@ -40,9 +40,9 @@ class Indexed(NamedTuple):
     """What an engine knows of a URL without reading its text."""
 
     address: Address
-    checked_at: float
+    checked_at: float  # When a crawl last found it, in Unix time.
     is_public: bool
-    file: SourceFile | None = None
+    file: SourceFile | None = None  # If it was imported, and has no address on the web.
 
 
 class Request(NamedTuple):
@@ -121,29 +121,18 @@ class Engine(ABC):
         """Every document, with its text."""
         return map(exported, self._stored_pages())
 
-    def url_of(self, link: str) -> str | None:
-        """The URL of the page that a link opens, as a hit has it."""
-        found = self._linked(link)
-        return found.address.url if found else None
+    def look_up(self, link: str) -> Indexed | None:
+        """What is known of the page that a link opens. None if it is not in the index."""
+        return next(filter(None, (self._indexed(url) for url, _ in targets(link))), None)
 
     def checked_at(self, link: str) -> float | None:
         """When a crawl last found the page, in Unix time, or None if it is not in the index."""
-        found = self._linked(link)
+        found = self.look_up(link)
         return found.checked_at if found else None
-
-    def is_public(self, link: str) -> bool:
-        """Whether this engine has the page, and everyone may read it."""
-        found = self._linked(link)
-        return bool(found and found.is_public)
-
-    def file_of(self, link: str) -> SourceFile | None:
-        """The file on this machine that a page was imported from, if it has no address on the web."""
-        found = self._linked(link)
-        return found.file if found else None
 
     def facets_of(self, link: str) -> dict[str, str]:
         """The language and version of a page, as far as they are known. It need not be indexed."""
-        found = next(filter(None, map(self._linked, served_as(link))), None)
+        found = next(filter(None, map(self.look_up, served_as(link))), None)
         if found:
             known = {"lang": found.address.language, "version": found.address.version}
         else:
@@ -206,9 +195,6 @@ class Engine(ABC):
 
     @abstractmethod
     def _stored_pages(self) -> Iterator[StoredPage]: ...
-
-    def _linked(self, link: str) -> Indexed | None:
-        return next(filter(None, (self._indexed(url) for url, _ in targets(link))), None)
 
 
 def split_last_word(line: str) -> tuple[str, str]:

@@ -26,9 +26,7 @@ class HitList:
     ranking: Ranking
     addresses: Array  # [hit] -> the address under which it is shown
     pins: Mapping[int, str] = field(default_factory=dict)  # The pinned addresses, and their fragments.
-    passages: Mapping[int, Passage] = field(
-        default_factory=dict
-    )  # Of the documents that are hits by meaning.
+    passages: Mapping[int, Passage] = field(default_factory=dict)  # Of the hits by meaning, by document.
 
     def __len__(self) -> int:
         return len(self.addresses)

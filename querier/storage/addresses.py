@@ -19,6 +19,8 @@ from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.pages import LocalFolder
 from tse_common.readers import ANONYMOUS
 
+_FIRST_FORMAT_WITH_READERS = 3
+
 
 class Address(NamedTuple):
     """One address, as a hit shows it. What is not known is empty."""
@@ -69,6 +71,8 @@ class Addresses:
         self.urls = index.owners_urls if is_owner else index.visitors_urls
         # The owner may write a file's URL in any of its forms. A visitor cannot learn the server's path.
         self._spellings = [self.urls, index.urls, index.visitors_urls] if is_owner else [self.urls]
+        # An index from before readers does not know whom a file is for, so a visitor gets only its text.
+        self._may_have_files = is_owner or index.manifest.format >= _FIRST_FORMAT_WITH_READERS
         self.documents = columns.documents.astype(np.int64)  # [address] -> its document, or ABSENT
         for url in (*hidden, *index.withdrawn):
             self.documents[index.urls.find(url) + self.urls.find(url)] = ABSENT
@@ -103,7 +107,7 @@ class Addresses:
             return None
         index, url = self._index, self._index.urls[address]
         directory, number = divmod(index.page_of(address), DIRECTORY_STRIDE)
-        directories = index.manifest.directories
+        directories = index.manifest.directories if self._may_have_files else ()
         pages = directories[directory].folder(index.generation.folder) if directories else None
         path = os.fsdecode(unquote_to_bytes(url.removeprefix(folder.url)))
         return SourceFile(Path(folder.path), path, pages, number, url)

@@ -7,9 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 
+from querier.engine import Engine
 from querier.query.parser import QueryError
 from querier.results.answer import Answer, PageText
 from querier.web.parameters import openapi_parameters, read_search
+from querier.web.search import COMPLETIONS
 from querier.web.service import Service
 from querier.web.workers import tasks
 from tse_common.readers import ANONYMOUS
@@ -52,7 +54,7 @@ def routes(service: Service, site: Site) -> APIRouter:
         request: Request, q: Annotated[str, Query(description="The query so far.")]
     ) -> tuple[str, list[str]]:
         """The query and its completions, in the form of OpenSearch suggestions."""
-        return q, await service.session(request).run(tasks.complete, q)
+        return q, await service.session(request).run(Engine.completions, q, COMPLETIONS)
 
     @router.get("/api/page")
     async def page(
@@ -60,7 +62,7 @@ def routes(service: Service, site: Site) -> APIRouter:
         url: Annotated[str, Query(description="A hit's `url` for the page, or its `link` for a section.")],
     ) -> PageText:
         """An indexed page as text and as Markdown, or one section of it if the URL has a fragment."""
-        text = await service.session(request).run(tasks.page_text, url)
+        text = await service.session(request).run(Engine.page, url)
         if text is None:
             raise HTTPException(404, "That address is not in the index. Give the url or link of a hit.")
         return text

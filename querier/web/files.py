@@ -56,12 +56,12 @@ class FilePage(NamedTuple):
 
 def target_of(engine: Engine, link: str) -> Target | None:
     """None also for a page file's URL with a scheme that might run code in a browser."""
-    url, file = engine.url_of(link), engine.file_of(link)
-    if url is None or not (file or url.partition("://")[0] in DEFAULT_PORTS):
+    found = engine.look_up(link)
+    if not found or not (found.file or found.address.url.partition("://")[0] in DEFAULT_PORTS):
         return None
-    fragment = link.partition("#")[2]
+    url, fragment = found.address.url, link.partition("#")[2]
     own_link = f"{url.partition('#')[0]}#{fragment}" if fragment else url
-    return Target(url, own_link, engine.is_public(link), engine.checked_at(link) or 0, file)
+    return Target(url, own_link, found.is_public, found.checked_at, found.file)
 
 
 def file_link(link: str, download: bool = False) -> str:

@@ -161,7 +161,7 @@ class Session:
         return await self.service.overview(self.reader)
 
     async def search(self, query: str, limit: int, offset: int, options: Options) -> Answer:
-        answer = await self.run(tasks.search, query, limit, offset, options)
+        answer = await self.run(Engine.search, query, limit, offset, options)
         self.service.durations.observe(answer.took_ms / 1000)
         return answer
 

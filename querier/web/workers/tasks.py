@@ -7,11 +7,8 @@ from pydantic_core import to_json
 
 from querier.engine import Engine, Origin
 from querier.query.options import Options
-from querier.results.answer import Answer, PageText
 from querier.web.usage.statistics import Outcome
 from tse_common.readers import ANONYMOUS, Reader
-
-COMPLETIONS = 5
 
 
 @dataclass(frozen=True)
@@ -50,10 +47,6 @@ def _name_for(origins: Iterable[str], sources: Collection[str]) -> str:
     return f"{first} +{len(others)}" if others else first
 
 
-def search(engine: Engine, query: str, limit: int, offset: int, options: Options) -> Answer:
-    return engine.search(query, limit, offset, options)
-
-
 def search_as_json(
     engine: Engine, query: str, limit: int, offset: int, options: Options
 ) -> tuple[bytes, Outcome, float]:
@@ -62,14 +55,7 @@ def search_as_json(
     return to_json(answer.as_json()), Outcome.of(answer), answer.took_ms
 
 
-def complete(engine: Engine, query: str) -> list[str]:
-    return engine.completions(query, COMPLETIONS)
-
-
-def page_text(engine: Engine, url: str) -> PageText | None:
-    return engine.page(url)
-
-
 def checked_at(engine: Engine, urls: Iterable[str]) -> dict[str, float | None]:
     """None for a URL that is not in the index, or not public."""
-    return {url: engine.checked_at(url) if engine.is_public(url) else None for url in urls}
+    found = {url: engine.look_up(url) for url in urls}
+    return {url: each.checked_at if each and each.is_public else None for url, each in found.items()}

@@ -183,7 +183,7 @@ def test_both_engines_describe_the_index_alike(engines):
             {origin: each.pages for origin, each in engine.origins().items()},
             [engine.page(SITE + path) for path in ("tides", "tides#spring", "tides#none", "none")],
             engine.completions("tying a bo"),
-            engine.checked_at(SITE + "none"),
+            engine.look_up(SITE + "none"),
             sorted(engine.documents(), key=lambda document: document["url"]),
         )
 
@@ -252,7 +252,7 @@ def test_a_reader_has_all_of_an_index_or_none(nodes, tmp_path):
 
     with closing(open_engine(index)) as owners:
         assert all(seen(owners.for_reader(reader_as("hr")))) and not any(seen(owners.for_reader(ANONYMOUS)))
-        assert owners.has_private_pages() and not owners.is_public(SITE + "p1")
+        assert owners.has_private_pages() and not owners.look_up(SITE + "p1").is_public
 
 
 def test_a_node_that_stops_under_load_loses_no_answer_unless_it_had_the_only_copy(

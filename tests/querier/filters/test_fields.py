@@ -107,6 +107,7 @@ def test_only_the_owner_sees_where_a_file_lies(tmp_path):
     assert (own.url, own.path, hit.path) == (file.as_uri(), "Legal/an NDA.txt", "Legal/an NDA.txt")
     assert "secret" not in repr([hit, visitors.page(hit.url), visitors.facets(), visitors.origins()])
     assert finds(visitors, "secret or url:secret") == [] and visitors.page(own.url) is None
-    found = visitors.file_of(hit.url)
-    assert found.root / found.path == file and owners.file_of(own.url) == owners.file_of(hit.url) == found
-    assert owners.file_of(SITE) is None
+    found = visitors.look_up(hit.url).file
+    assert found.root / found.path == file
+    assert owners.look_up(own.url).file == owners.look_up(hit.url).file == found
+    assert owners.look_up(SITE) is None

@@ -125,7 +125,7 @@ def answer(engine, line, options):
 
 
 def overview(engine, urls):
-    pages = [(engine.page(url), engine.facets_of(url), engine.url_of(url)) for url in urls]
+    pages = [(engine.page(url), engine.facets_of(url), bool(engine.look_up(url))) for url in urls]
     origins = {name: origin.pages for name, origin in engine.origins().items()}
     starts = [engine.best_titles(5, languages) for languages in ([], ["de"], ["fr"])]
     return len(engine), engine.facets(), engine.artists(), origins, starts, pages, list(engine.documents())

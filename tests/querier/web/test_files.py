@@ -4,6 +4,7 @@ import re
 import shutil
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -169,6 +170,14 @@ def test_a_file_that_a_later_import_found_closed_is_not_sent_before_the_next_bui
         tse("import", "--out", tmp_path / "pages")
         for download in (True, False):
             assert b"Dismissals" not in fetch(server, "file://drive/rota.txt", download=download)[2]
+
+
+def test_an_index_from_before_readers_hands_its_files_to_the_owner_alone(tmp_path):
+    project = shutil.copytree(Path(__file__).parents[2] / "released/264d609/project", tmp_path / "project")
+    with served(project / "all.index") as server:
+        link = link_of(server, "url:file:")
+        assert server.get("/file", url=link).status == 200
+        assert [fetch(server, link, each, download="true")[0] for each in ({}, OWNER)] == [404, 200]
 
 
 def test_an_index_without_its_pages_still_shows_text(tmp_path):
