@@ -111,8 +111,8 @@ def test_a_track_is_checked_only_when_its_own_file_is_fetched(tmp_path):
     engine = engine_for(
         tmp_path, {"a": "<audio src=far.mp3></audio><audio src=near.mp3></audio>", "near.mp3": mp3()}
     )
-    assert engine.checked_at(SITE + "far.mp3") == 0
-    assert engine.checked_at(SITE + "near.mp3") == (tmp_path / "pages" / "2").stat().st_mtime
+    assert engine.look_up(SITE + "far.mp3").checked_at == 0
+    assert engine.look_up(SITE + "near.mp3").checked_at == (tmp_path / "pages" / "2").stat().st_mtime
 
 
 def crash(*arguments):

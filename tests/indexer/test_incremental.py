@@ -243,7 +243,7 @@ def test_a_refresh_that_changes_no_page_still_records_its_time(tmp_path, built, 
         record = CrawlRecord({1: Facts(checked_at=moment)})
         monkeypatch.setattr(directories, "read_crawl_record", lambda folder, record=record: record)
         assert work(built()) == (0, 0)
-        assert LocalEngine(tmp_path / "index").checked_at(SITE + "p0") == moment
+        assert LocalEngine(tmp_path / "index").look_up(SITE + "p0").checked_at == moment
     assert open_dir(tmp_path / "index").doc_count() == 30
 
 
