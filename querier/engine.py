@@ -125,11 +125,6 @@ class Engine(ABC):
         """What is known of the page that a link opens. None if it is not in the index."""
         return next(filter(None, (self._indexed(url) for url, _ in targets(link))), None)
 
-    def checked_at(self, link: str) -> float | None:
-        """When a crawl last found the page, in Unix time, or None if it is not in the index."""
-        found = self.look_up(link)
-        return found.checked_at if found else None
-
     def facets_of(self, link: str) -> dict[str, str]:
         """The language and version of a page, as far as they are known. It need not be indexed."""
         found = next(filter(None, map(self.look_up, served_as(link))), None)
