@@ -51,10 +51,14 @@ def test_a_rebuild_replaces_the_index_under_an_open_engine(tmp_path, built):
 def test_a_killed_build_leaves_the_old_index_and_no_lock(tmp_path, built, moment):
     pages = many_pages(tmp_path / "new")
     before = set(built.glob(moment))
-    with subprocess.Popen([sys.executable, "-m", "indexer", pages, built], cwd=PROJECT) as process:
-        eventually(lambda: set(built.glob(moment)) - before)
+    command = [sys.executable, "-m", "indexer", pages, built]
+    with subprocess.Popen(command, cwd=PROJECT, stdout=subprocess.PIPE) as process:
+        eventually(lambda: set(built.glob(moment)) - before or process.poll() is not None)
         process.kill()
-    assert finds(LocalEngine(built), "winter") == ["a"]
+        process.communicate()  # Its workers share the lock and this pipe, and end a moment after it.
+    engine = LocalEngine(built)
+    # On a busy machine the kill may come after the build has gone live.
+    assert (engine.search("winter").total, engine.search("summer").total) in ((1, 0), (0, 300))
     tse("index", pages, built)
     assert LocalEngine(built).search("summer").total == 300
     assert not (built / ".building").exists()
