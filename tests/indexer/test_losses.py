@@ -54,6 +54,7 @@ def test_more_than_ten_and_a_fifth_or_the_last_ones_must_be_confirmed(tmp_path, 
     assert (site.live(), refused_build(site.index)) == (size - allowed, None)
 
 
+@pytest.mark.slow
 def test_the_command_exits_with_3_and_its_advice_confirms(tmp_path):
     site = Built(tmp_path / "my site", 20)
     site.replace(15, "<meta name=robots content=noindex>Please log in")

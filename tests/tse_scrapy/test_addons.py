@@ -20,6 +20,7 @@ def test_depth_limit_limits_depth_and_0_is_no_limit(tmp_path):
     assert depths(tmp_path) == {f"/{n}": n for n in range(6)}
 
 
+@pytest.mark.slow
 def test_settings_are_remembered_until_emptied_but_never_a_secret(tmp_path):
     settings = [
         "-sUSER_AGENT=library",

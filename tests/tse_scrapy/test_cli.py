@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.servers import Website, linking, page
 from tests.tse_scrapy.crawling import PROJECT, depths
 
@@ -11,6 +13,7 @@ def python(*words, cwd):
     return subprocess.run([sys.executable, *words], cwd=cwd, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_tse_crawl_works_from_any_folder_with_a_switch_before_the_url(tmp_path):
     with Website({"/": linking("/a", "/b"), "*": page()}) as site:
         done = python(

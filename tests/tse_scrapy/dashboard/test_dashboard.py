@@ -341,6 +341,7 @@ def test_a_crawl_that_is_starting_is_waited_for(tmp_path, capsys):
     wait_for_crawl(pages, 60)
 
 
+@pytest.mark.slow
 def test_a_folder_without_a_crawl_is_refused(tmp_path):
     (tmp_path / "notes.txt").touch()
     assert str(tmp_path) in tse("watch", tmp_path, "--port", 0, status=1).stderr

@@ -100,6 +100,7 @@ def test_secrets_stay_where_they_are_and_an_owner_alone_finishes(tmp_path, start
     )
 
 
+@pytest.mark.slow
 def test_a_redis_that_cannot_be_used_gets_a_sentence(tmp_path):
     nowhere = f"127.0.0.1:{unused_port()}"
     message = refusal(redis=f"redis://:r3dis@{nowhere}")
@@ -126,6 +127,7 @@ def test_a_second_crawl_on_the_same_redis_is_refused(tmp_path, start):
 
 
 @pytest.mark.parametrize("version", [2, 99])
+@pytest.mark.slow
 def test_a_worker_of_another_version_is_refused(version):
     with Redis() as redis:
         announcement = encode(Announcement("owner", False, {})) | {"version": version}

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests import media
 from tests.commands import tse
 from tests.servers import Answer, Website, linking, page
@@ -24,6 +26,7 @@ def with_ranges(file):
     return answer
 
 
+@pytest.mark.slow
 def test_documents_are_found_and_an_unreadable_one_costs_only_itself(tmp_path):
     routes = {
         "/report": Answer(media.pdf("Cover", "Harbour dues", title="Annual report"), type="application/pdf"),
@@ -43,6 +46,7 @@ def test_documents_are_found_and_an_unreadable_one_costs_only_itself(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_tags_are_read_wherever_they_lie_and_little_is_stored(tmp_path):
     routes = {
         "/a.mp3": Answer(media.mp3(size=LARGE), type="audio/mpeg"),
@@ -64,6 +68,7 @@ def test_tags_are_read_wherever_they_lie_and_little_is_stored(tmp_path):
     assert [hit["url"] for hit in hits(tmp_path / "p", "title:night")] == [f"{site.url}/radio"]
 
 
+@pytest.mark.slow
 def test_feeds_and_players_are_followed_and_a_new_wrapper_needs_no_crawl(tmp_path):
     feed = '<rss><channel><item><title>Fog</title><enclosure url="/fog.mp3"/></item></channel></rss>'
     body = '<audio src="/tide.ogg"></audio><p data-file="/far.mp3"><b>Far</b> by <i>Bo</i></p>'

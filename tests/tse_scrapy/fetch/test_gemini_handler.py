@@ -20,6 +20,7 @@ def links(*paths):
     return gemtext(*(f"=> {path}" for path in paths))
 
 
+@pytest.mark.slow
 def test_a_capsule_on_jetforce_is_crawled_and_searched(tmp_path):
     root = tmp_path / "root"
     (root / "log").mkdir(parents=True)
@@ -61,6 +62,7 @@ def test_every_status(tmp_path):
 
 
 @pytest.mark.parametrize("meta", ["2", "Rate limit exceeded, wait 2 seconds."])
+@pytest.mark.slow
 def test_a_wait_that_the_server_names_is_kept(tmp_path, meta):
     def rate_limited():
         asked_at.append(time.monotonic())
@@ -80,6 +82,7 @@ def test_robots_rules_for_all_our_agents_hold_together(tmp_path):
     assert capsule.paths == ["/robots.txt", "/", "/3"]
 
 
+@pytest.mark.slow
 def test_a_changed_certificate_is_refused_until_it_is_accepted(tmp_path):
     with Capsule({"/": [gemtext("old"), gemtext("new")]}) as capsule:
         crawl(out=tmp_path, seed=capsule.url)
@@ -128,6 +131,7 @@ def test_a_server_that_never_sends_close_notify_is_still_crawled(tmp_path):
     assert set(stored(tmp_path)) == {"/", "/a"}
 
 
+@pytest.mark.slow
 def test_a_survey_of_capsules_and_websites_keeps_to_its_limits(tmp_path):
     def chain(*others):
         return {"/": links("/1", *others), "/1": links("/2"), "/2": links("/3")}

@@ -168,6 +168,7 @@ def test_sitemaps_with_an_index_gzip_and_plain_text(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_sitemap_that_unpacks_past_its_limit_costs_only_itself(tmp_path):
     bomb = Answer(gzip.compress(b" " * 65 * 2**20, 1), type="application/gzip")
     with Website({"/": page(), "/sitemap.xml": bomb}) as site:
@@ -196,6 +197,7 @@ def test_credentials_go_to_their_origin_and_nowhere_else(tmp_path):
 
 
 @pytest.mark.parametrize(("subject", "problem"), [("IP:127.0.0.1", None), ("DNS:other.test", "another host")])
+@pytest.mark.slow
 def test_certificates_are_verified_against_the_users_own_authority(tmp_path, subject, problem):
     make = (
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=t -keyout key -out ca"
@@ -264,6 +266,7 @@ def test_a_page_of_30_megabytes_and_one_of_100_000_links_are_kept(tmp_path):
     assert stored(tmp_path)["/large"].body == routes["/large"].encode()
 
 
+@pytest.mark.slow
 def test_a_site_that_is_all_gone_keeps_its_pages_and_says_how_to_confirm(tmp_path):
     with Website({"/": linking(*(f"/{n}" for n in range(20))), "*": page()}) as site:
         crawl(seed=site.url, out=tmp_path)

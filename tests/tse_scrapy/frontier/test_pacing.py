@@ -32,6 +32,7 @@ def test_the_default_pace(name, scheme, pace):
 
 
 @pytest.mark.parametrize(("rules", "delay"), [("", 0.3), ("User-agent: *\nCrawl-delay: 0.3", 0.01)])
+@pytest.mark.slow
 def test_the_delay_is_the_longer_of_ours_and_the_hosts(tmp_path, rules, delay):
     with Website({"/robots.txt": rules, **wide(4)}) as site:
         crawl(seed=site.url, delay=delay, out=tmp_path)
@@ -55,6 +56,7 @@ def test_concurrency_is_a_ceiling(tmp_path):
 
 
 @pytest.mark.parametrize(("status", "wait"), [(429, lambda: 1), (503, lambda: formatdate(time.time() + 2))])
+@pytest.mark.slow
 def test_retry_after_holds_the_whole_host(tmp_path, status, wait):
     first = in_turn(lambda: Answer(status=status, headers={"Retry-After": wait()}), page)
     with Website({**wide(2), "/0": lambda request: first(request)()}) as site:
@@ -64,6 +66,7 @@ def test_retry_after_holds_the_whole_host(tmp_path, status, wait):
     assert len(depths(tmp_path)) == 3
 
 
+@pytest.mark.slow
 def test_pages_that_always_say_slow_down_cost_only_themselves(tmp_path):
     with Website({**wide(30), **{f"/{n}": Answer(status=429) for n in range(4)}}) as site:
         crawl(seed=site.url, concurrency=2, out=tmp_path)
@@ -77,6 +80,7 @@ def test_a_host_that_asks_for_a_day_is_left_for_later(tmp_path):
     assert "86,400 seconds" in explanation(tmp_path, f"{site.url}/8")
 
 
+@pytest.mark.slow
 def test_a_purged_host_is_not_waited_for(tmp_path):
     with Website({"/": page()}) as site, running(seed=site.url, delay=600, out=tmp_path) as crawler:
         eventually(lambda: site.requests)
@@ -86,6 +90,7 @@ def test_a_purged_host_is_not_waited_for(tmp_path):
     assert site.paths == []
 
 
+@pytest.mark.slow
 def test_a_waiting_host_and_a_silent_one_hold_up_no_other(tmp_path):
     with (
         Website({"/robots.txt": "User-agent: *\nCrawl-delay: 600", **wide(99)}) as waiting,

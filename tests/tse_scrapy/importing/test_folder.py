@@ -59,6 +59,7 @@ def test_each_spelling_of_a_link_to_a_folder_counts(site, pages, tmp_path):
     assert linked == [URL + "set%20up/"] * 3
 
 
+@pytest.mark.slow
 def test_an_xhtml_file_may_close_a_script_in_its_own_tag(site, pages, tmp_path):
     write_files(site, {"b.xhtml": '<html><head><script src="a.js"/></head><body>walrus</body></html>'})
     run_import(site, "--url", URL, "--out", pages)
@@ -163,6 +164,7 @@ def test_the_default_page_directory_is_not_given_to_another_site(site, tmp_path,
     assert paths(tmp_path / "data/example.org") == ["", "a.html"]
 
 
+@pytest.mark.slow
 def test_a_site_does_not_import_the_pages_and_index_inside_it(site, monkeypatch):
     monkeypatch.chdir(site)
     run_import(".", "--also", "text")

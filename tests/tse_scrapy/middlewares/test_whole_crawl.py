@@ -38,6 +38,7 @@ def crawled(tmp_path_factory):
     return site, folder
 
 
+@pytest.mark.slow
 def test_a_long_header_line_and_a_sitemap_of_50_megabytes_are_read(crawled):
     assert set(depths(crawled[1])) == {"/", "/long-header", "/whole", "/listed"}
 
