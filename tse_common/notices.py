@@ -23,6 +23,7 @@ DENIED = r"""
 LOGIN = r"""
     \b(?: (?: sign | log )(?: g?ed )? [\ -]? (?: in | on ) | password | (?: members | subscribers ) \ only
         | subscri(?: be\w* | ption ) | (?: continue | keep ) \ reading | session\ (?: has\ )? expired
+        | (?: register | sign\ up ) \ to\ (?: read | continue )
         | become\ a\ member | (?: for | to ) \ (?: paying\ | premium\ )? members
         | anmeld\w+ | einloggen | passwort | connexion | connectez | mot\ de\ passe
         | inici\w+\ (?: de\ )? sesión | accedi | inloggen | войти | войдите | вход )\b

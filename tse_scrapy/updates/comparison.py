@@ -155,7 +155,8 @@ class Comparison:
             is_shared = differing <= 1 and differing < len(ending) / 2
             lost_its_words = _has_lost_its_words(copies, self._theme)
             is_notice = copies.notice not in (None, Notice.NOT_FOUND)
-            if is_notice and is_explicit(copies.old, copies.new):
+            ends_in_login = copies.notice is Notice.LOGIN and 0 < len(ending) <= MAX_ECHO
+            if ends_in_login or (is_notice and is_explicit(copies.old, copies.new)):
                 is_cut = is_shared or len(copies.added_words) <= MAX_LONE_WORDS
             else:
                 is_cut = is_shared and (is_notice or lost_its_words) and len(ending) <= MAX_NOTICE_WORDS

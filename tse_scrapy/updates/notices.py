@@ -7,12 +7,18 @@ from tse_common import notices
 from tse_common.kinds.decoding import text_of
 from tse_common.pages import Page
 from tse_scrapy.fetch.links import says
-from tse_scrapy.updates.wording import Wording, wording_of, words_in
+from tse_scrapy.updates.wording import Wording, wording_of
 
 MAX_NOTICE_WORDS = 80  # Different words, apart from the theme's. A longer text may be an article.
 MAX_WORDS_BESIDE_FORM = 12
 
 _TOPICS = re.compile(notices.TOPICS, re.VERBOSE)
+# A part of a title that has nothing but a topic, as in "Scheduled maintenance | Example".
+_BARE_TITLE = re.compile(
+    rf"""(?: ^ | [-–—|:·»] \  ) (?: (?: site | website | system | scheduled | planned | under | please ) \  )*
+         (?: {notices.TOPICS} ) (?: \ (?: required | mode | area ) )? (?: \W*$ | : | \ [-–—|·»] )""",
+    re.VERBOSE,
+)
 _DEMANDS = re.compile(notices.DEMANDS, re.VERBOSE)
 _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*?\btype\s*=\s*["']?password""", re.IGNORECASE)
 _FORM = re.compile(rb"<form\b(?:[^<]++|<(?!/form))*+", re.IGNORECASE)
@@ -39,11 +45,9 @@ def new_notice(old: Wording, new: Wording) -> Notice | None:
 
 def is_explicit(old: Wording, new: Wording) -> bool:
     """Whether the new copy's notice is more than a topic that an ordinary page may have."""
-    if demands_more(old, new) or new_notice(_without_topics(old), _without_topics(new)):
-        return True
-    # A title such as "Maintenance | Example" counts above a line or two.
-    has_bare_title = words_in(_without_topics(new).title) <= words_in(old.title) and new.title != old.title
-    return has_bare_title and len(new.words - old.words) <= MAX_WORDS_BESIDE_FORM
+    has_bare_title = _BARE_TITLE.search(new.title.lower()) and not _BARE_TITLE.search(old.title.lower())
+    has_phrase = demands_more(old, new) or new_notice(_without_topics(old), _without_topics(new))
+    return bool(has_bare_title or has_phrase)
 
 
 def demands_more(old: Wording, new: Wording) -> bool:

@@ -232,6 +232,8 @@ def test_edits_that_resemble_a_stand_in_go_through(tmp_path, text):
         ("Anmeldung zum Fest", "Die Anmeldung ist bis Freitag offen.", 0),
         ("Page 1", f"{prose(1, 15)} The lift is closed for maintenance in June.", 0),
         ("Maintenance", "We are working on it.", 1),
+        ("Scheduled maintenance | Example", "We are upgrading our servers.", 1),
+        ("Page 1", f"{prose(1, 10)} To read more, subscribe.", 1),
         ("Sorry", "The site is down for maintenance.", 1),
         ("Page 1", "Please sign in to read this article.", 1),
         ("Page 1", f"{prose(1, 30)} Become a member for the full story.", 1),
