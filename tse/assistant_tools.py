@@ -116,6 +116,8 @@ TOOLS: dict[str, type[Tool]] = {"search": Search, "context": Context, "read": Re
 
 
 def reply(engine: Engine, tool: Tool) -> str:
+    if engine.has_private_pages() and not len(engine):
+        raise TseError("Nothing here is open to you. Sign in to search.")
     return tool.reply(engine)
 
 

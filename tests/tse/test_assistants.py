@@ -177,3 +177,9 @@ def test_a_request_needs_no_session_and_no_other_origin_is_answered(server, orig
     with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
         connection.request("POST", "/mcp", message, headers)
         assert connection.getresponse().status == status
+
+
+def test_a_stranger_is_told_to_sign_in_where_nothing_is_public(tmp_path):
+    index = indexed(tmp_path, {"kiln": "<title>Kiln</title><p>Heat it slowly."}, readers={".": ["signed-in"]})
+    with served(index, [routes]) as running:
+        assert all_that_is_told(running, {}).count("Sign in to search") == 3

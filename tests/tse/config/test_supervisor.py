@@ -43,7 +43,7 @@ def test_it_refreshes_and_serves_through_a_failure_until_sigterm(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux stops a child when its parent dies")
 def test_it_follows_edits_of_the_file_and_leaves_no_orphan(tmp_path):
     first, second = unused_port(), unused_port()
-    site = '[[site]]\nfolder = "site"\n'
+    site = '[[site]]\nfolder = "site"\nreaders = ["everyone"]\n'
     write_files(tmp_path, {"site/a.html": page("vacation"), "tse.toml": settings(first) + site})
     with up(tmp_path) as process:
         eventually(lambda: found(first, "vacation"))
