@@ -37,7 +37,7 @@ class _Tally:
         self._counts = added
 
     def of(self, numbers: Array) -> Array:
-        return np.append(self._counts, 0).take(numbers, mode="clip")
+        return np.pad(self._counts, (0, 1)).take(numbers, mode="clip")
 
     def counted(self) -> Array:
         return np.flatnonzero(self._counts)
