@@ -8,6 +8,7 @@ from whoosh.index import open_dir
 from whoosh.qparser import QueryParser
 
 from tests.commands import tse
+from tests.corpus import run
 from tests.released.record import SITE, options_in
 from tests.web import serving
 from tse_scrapy.queue import CrawlQueue
@@ -19,7 +20,12 @@ METRICS = {"tse_search_seconds", "tse_opened_total", "tse_documents", "tse_dead_
 
 def test_each_command_keeps_its_options(released):
     for command, recorded in json.loads((released / "options.json").read_text()).items():
-        assert set(recorded) <= set(options_in(tse(command, "--help").stdout))
+        assert set(recorded) - {"-h"} <= set(options_in(tse(command, "--help").stdout))
+
+
+def test_help_keeps_its_short_name():
+    """In a process of its own, because click keeps the names that a command's first call gave it."""
+    assert "--depth" in run("tse", "crawl", "-h").stdout
 
 
 def test_the_search_server_keeps_its_routes(released):
