@@ -1,7 +1,5 @@
 """The indexer's command."""
 
-import atexit
-import gc
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -127,7 +125,6 @@ def build_exactly(
 ) -> None:
     """Builds an index from these page directories and options alone, and says what it holds."""
     started = time.monotonic()
-    atexit.register(gc.freeze)  # Or the interpreter looks for cycles among all its modules as it exits.
     from indexer.report import describe
 
     if isinstance(target, ClusterIndex):

@@ -1,5 +1,6 @@
 """Runs jobs in one process for each core, with a progress bar."""
 
+import atexit
 import ctypes
 import gc
 import multiprocessing
@@ -44,6 +45,7 @@ class Pool:
         self.scratch = scratch  # A folder for what jobs leave on disk.
         self._start()
         gc.disable()  # Until `close`. A build, too, makes many small objects and next to no cycles.
+        atexit.register(gc.freeze)  # Or the interpreter looks for cycles among all its modules as it exits.
 
     def run(self, label: str, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         """The jobs' results, in order."""
