@@ -33,7 +33,7 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
         record = _new_record(config, file)
         if crawl and not only:
             record.refreshed_at = time.time()
-        failures = {}
+        failures = []
         try:
             file.write(record)
             recipe = _recipe(config)  # First, as a missing extra is better found before a long crawl.
@@ -42,7 +42,7 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
                     _drop_excluded(site)
                     continue
                 if failure := _refresh_site(site, prune, full):
-                    failures[site.name] = failure
+                    failures.append((site.name, failure))
                 source.failure = "" if isinstance(failure, KeptOldError | None) else str(failure)
                 source.failed_at = time.time()
                 file.write(record)
@@ -53,13 +53,12 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
             is_held = isinstance(error, KeptOldError)
             file.write(replace(record, held=str(error)) if is_held else replace(record, failure=str(error)))
             raise
-    if failed := [name for name, failure in failures.items() if not isinstance(failure, KeptOldError)]:
+    if failed := [name for name, failure in failures if not isinstance(failure, KeptOldError)]:
         raise TseError(f"Could not refresh {', '.join(failed)}. Any pages stored before are still indexed.")
     if failures:
+        held = ", ".join(name for name, _ in failures)
         advice = "If that is an outage or a missing login, mend it. --prune would discard them."
-        raise KeptOldError(
-            f"Kept the old pages of {', '.join(failures)}, as the new ones look wrong. {advice}"
-        )
+        raise KeptOldError(f"Kept the old pages of {held}, as the new ones look wrong. {advice}")
 
 
 def _sites_called(config: Config, name: str) -> list[Site]:

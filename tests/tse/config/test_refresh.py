@@ -104,6 +104,14 @@ def test_a_bundle_inside_the_site_is_written_at_each_build_and_never_indexed(bui
         assert (tmp_path / "site/tse/search.js").is_file()
 
 
+def test_a_held_site_does_not_hide_the_failure_of_another_with_its_name(build, tmp_path):
+    build(DOCS)
+    for number in range(15):
+        (tmp_path / f"site/{number}.html").unlink()
+    sites = '[[site]]\nname = "Docs"\nfolder = "unbuilt"\n' + DOCS + 'name = "Docs"\n'
+    assert "Could not refresh Docs" in build(sites, status=1)
+
+
 def test_a_large_loss_exits_with_3_until_it_is_confirmed(build, tmp_path):
     build(DOCS)
     for number in range(15):
