@@ -3,15 +3,15 @@
 Nothing is declared here: the names, types and checks are read from the commands themselves.
 """
 
-import difflib
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import click
 
 from tse.cli import load_command
 from tse_common.errors import TseError
+from tse_common.terminal import likely_name
 from tse_scrapy.cli import CommaList, NameValue
 from tse_scrapy.config.arguments import Arguments
 
@@ -42,13 +42,6 @@ def options_of(command: str) -> dict[str, click.Option]:
 def check_option(command: str, name: str, value: object) -> None:
     """Raises TseError unless the command takes this value."""
     _flags(command, name, value)
-
-
-def likely_name(name: str, known: Collection[str]) -> str:
-    """A sentence that offers the closest of the known names, or else lists them."""
-    spellings = {each.lower(): each for each in known}
-    close = difflib.get_close_matches(name.lower(), spellings, n=1)
-    return f"Did you mean {spellings[close[0]]}?" if close else f"There are: {', '.join(known)}."
 
 
 def as_texts(name: str, option: click.Option, value: object) -> list[str]:

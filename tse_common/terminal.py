@@ -1,10 +1,12 @@
 """What every command does at a terminal: safe text, messages, and failures without a traceback."""
 
+import difflib
 import os
 import re
 import shlex
 import shutil
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -50,6 +52,13 @@ def is_stage() -> bool:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """A number with its noun, as in "1 page" or "1,169 pages"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def likely_name(name: str, known: Collection[str]) -> str:
+    """A sentence that offers the closest of the known names, or else lists them."""
+    spellings = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(name.lower(), spellings, n=1)
+    return f"Did you mean {spellings[close[0]]}?" if close else f"There are: {', '.join(known)}."
 
 
 def tse_script() -> str | None:

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from tse.config.toml_file import Key, TomlFile
-from tse.options import likely_name, options_of
+from tse.options import options_of
 from tse_common.errors import TseError
+from tse_common.terminal import likely_name
 
 MEANING_KEYS = ("meaning", "model", "passages", "query_prefix", "passage_prefix")
 _TABLES = ("pins", "boosts", "readers", "fields", "serve", "site")

@@ -11,13 +11,12 @@ from indexer.cli import build_exactly
 from querier.opening import open_engine
 from tse.bundling import bundle_index
 from tse.config.reading import Config, Site
-from tse.options import likely_name
 from tse.processes import run_in_foreground
 from tse.status.record import BuildRecord, RecordFile, SourceRecord
 from tse_common.errors import KeptOldError, TseError, system_failures
 from tse_common.index.recipe import Recipe
 from tse_common.pages import MARKER, page_numbers
-from tse_common.terminal import say
+from tse_common.terminal import likely_name, say
 from tse_scrapy.config.plan import CONFIG_VARIABLE
 from tse_scrapy.updates.narrowing import drop_excluded
 

@@ -2,7 +2,6 @@
 
 # ruff: noqa: RUF009 (`_argument` makes a dataclass field, not a shared default)
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from tse_common.guard import DEFAULT_HOLD, seconds_in
 from tse_common.kinds import KINDS, Kind
 from tse_common.pages import LocalFolder
 from tse_common.readers import parse_readers
+from tse_common.terminal import likely_name
 from tse_scrapy.config.seeds import host_pattern
 from tse_scrapy.states import State
 
@@ -151,9 +151,7 @@ class Arguments:
         values = {}
         for name, text in given.items():
             if name not in declared:
-                close = difflib.get_close_matches(name.lower(), declared, n=1)
-                hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(declared)}."
-                raise TseError(f"A crawl has no argument called {name}. {hint}")
+                raise TseError(f"A crawl has no argument called {name}. {likely_name(name, declared)}")
             try:
                 if text.strip():
                     values[name] = declared[name].metadata["parse"](text.strip())
