@@ -14,6 +14,7 @@ from tse.config.reading import Config, Site
 from tse.processes import run_in_foreground
 from tse.status.record import BuildRecord, RecordFile, SourceRecord
 from tse_common.errors import KeptOldError, TseError, system_failures
+from tse_common.index.format import Generation
 from tse_common.index.recipe import Recipe
 from tse_common.pages import MARKER, page_numbers
 from tse_common.terminal import likely_name, say
@@ -115,10 +116,17 @@ def _build(config: Config, recipe: Recipe, prune: bool, full: bool) -> None:
     directories = {site.pages: site.selection for site in config.sites if (site.pages / MARKER).exists()}
     if not any(map(page_numbers, directories)):
         raise TseError("No site has any pages yet, so no index was built.")
-    build_exactly(directories, config.index, recipe, prune=prune, full=full)
+    try:
+        build_exactly(directories, config.index, recipe, prune=prune, full=full)
+    except KeptOldError:
+        _write_bundle(config)  # The old index now hides what was withdrawn or made private, so it must too.
+        raise
+    _write_bundle(config)
     _warn_of_missing_pins(config)
-    if config.bundle:
-        assert isinstance(config.index, Path)
+
+
+def _write_bundle(config: Config) -> None:
+    if config.bundle and isinstance(config.index, Path) and Generation.live(config.index):
         bundle_index(config.index, config.bundle, config.messages)
 
 

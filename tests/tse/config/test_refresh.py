@@ -1,10 +1,13 @@
 """`tse build`."""
 
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.corpus import run
+from tests.querier.bundle import node
 from tests.servers import Website, page
 from tests.tse_scrapy.importing.importing import write_files
 from tse import open_index
@@ -120,3 +123,18 @@ def test_a_large_loss_exits_with_3_until_it_is_confirmed(build, tmp_path):
     assert totals(tmp_path, "manual") == [20]
     build(DOCS, "--prune")
     assert totals(tmp_path, "manual") == [5]
+
+
+def test_a_page_withdrawn_or_made_private_leaves_the_bundle_while_the_index_is_held(build, tmp_path):
+    def bundled():
+        hits = node.search(tmp_path / "out", "manual", limit=30)[0]["hits"]
+        return {int(Path(hit["url"]).stem) for hit in hits}
+
+    build('bundle = "out"\n' + DOCS + 'out = "pages"')
+    assert bundled() == set(range(20))
+    for file in (tmp_path / "pages").glob("[0-9]*"):
+        if re.match(rb"https://docs.test/(1\d|[5-9])", file.read_bytes()):
+            file.write_bytes(b"")
+    changed = 'bundle = "out"\n[readers]\n"/3.html" = ["hr"]\n' + DOCS + 'out = "pages"\nexclude = "/4.html"'
+    assert "The old index stays live" in build(changed, "--no-crawl", status=3)
+    assert bundled() == set(range(20)) - {3, 4}
