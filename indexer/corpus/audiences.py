@@ -14,8 +14,8 @@ MOST_COMPARED_PAGES = 80_000
 def plan_audiences(accesses: Sequence[Access], pages: int) -> tuple[list[Audience], list[Audience]]:
     """The audiences to compare, the largest first, and each access's *home* among them.
 
-    A home has only pages that all the readers of its access may read. So only what is found there may be
-    indexed with a document, as the text of a link is.
+    A home has only pages that every reader of its access may read. What is indexed with a document, such
+    as anchor text, must come from its home.
     """
     most = min(max(MOST_COMPARED_PAGES // max(pages, 1), FEWEST_AUDIENCES), MOST_AUDIENCES)
     codes = range(len(accesses))

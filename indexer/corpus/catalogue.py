@@ -13,7 +13,7 @@ from indexer.corpus.columns import field_columns, listed_days, page_dates
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
 from indexer.corpus.error_pages import find_error_pages
-from indexer.corpus.link_graph import Graph, LinkBatch, longest_texts
+from indexer.corpus.link_graph import Graph, LinkBatch
 from indexer.corpus.missing import Missing
 from indexer.corpus.redirects import LinkTargets, Redirects
 from indexer.corpus.repeats import find_roles
@@ -88,7 +88,7 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     documents = np.full(len(every), -1)  # [row] -> the document that has its text
     documents[own_rows] = np.arange(len(own_rows))
     documents[: pages.size] = documents[originals]
-    graph = _graph(listings[: len(own_rows)], corpus.links, link_targets, documents)
+    graph = _graph(listings[: len(own_rows)], corpus, link_targets, documents)
 
     roles = np.zeros(len(own_rows), np.uint8)
     roles[documents[indexed]] = find_roles(
@@ -101,8 +101,8 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     untranslated = documents[indexed[editions.untranslated[indexed]]]
     roles[untranslated[roles[untranslated] != Role.REPEAT]] = Role.UNTRANSLATED
 
-    days = {link_targets.final_url(identity(url)): day for url, day in corpus.dates.items()}
-    dates = page_dates(pages.traits, listed_days(pages.urls, days), editions.sites)
+    days = {corpus.redirects.final_identity(identity(url)): day for url, day in corpus.dates.items()}
+    dates = page_dates(pages, listed_days(pages.urls, days))
     families = np.append(editions.families(originals), np.arange(pages.size, len(every)))[rows]
     _, first_members, families = np.unique(families, return_index=True, return_inverse=True)
     columns = AddressColumns(
@@ -133,21 +133,22 @@ def _canonicals(pages: PageTable, link_targets: LinkTargets, kept: Array) -> dic
 
 def _tracks(corpus: Corpus) -> list[tuple[int, Track]]:
     """One for each media URL that the mentions lead to, with the number of its page."""
-    if not corpus.mentions:
-        return []
     final = corpus.redirects.final
     mentions = [
         each._replace(track=each.track._replace(url=final(each.track.url))) for each in corpus.mentions
     ]
-    urls = {identity(each.track.url) for each in mentions}
-    link_texts = longest_texts(corpus.links, urls.union(corpus.redirects.targets))
-    for source in sorted(link_texts.keys() - urls):
-        link_texts.setdefault(identity(final(source)), link_texts[source])
-    return merge_tracks(mentions, link_texts)
+    longest = {identity(each.track.url): "" for each in mentions}  # Of the texts of the links to each.
+    for batch in corpus.links if mentions else ():
+        urls = list(map(corpus.redirects.final_identity, batch.targets))
+        chosen = np.array([url in longest for url in urls], bool)[batch.link_targets]
+        for target, text in zip(batch.link_targets[chosen], batch.link_texts[chosen], strict=True):
+            url = urls[target]
+            longest[url] = max(longest[url], batch.texts[text], key=lambda each: (len(each), each))
+    return merge_tracks(mentions, longest)
 
 
 def _template_titles(documents: Iterable[Summary]) -> set[int]:
-    """Files that are made from one template keep its title, so they have one title under several names."""
+    """The files that share a title under different names, as those made from one template do."""
     by_title = defaultdict(list)
     for summary in documents:
         if summary.kind not in _TITLED_BY_TEXT:
@@ -156,21 +157,19 @@ def _template_titles(documents: Iterable[Summary]) -> set[int]:
     return {summary.number for group in shared for summary in group}
 
 
-def _graph(
-    listings: Sequence[Listing], links: Iterable[LinkBatch], link_targets: LinkTargets, documents: Array
-) -> Graph:
+def _graph(listings: Sequence[Listing], corpus: Corpus, link_targets: LinkTargets, documents: Array) -> Graph:
     by_page = {each.page: document for document, each in enumerate(listings) if not each.track}
     tracks = {identity(each.url): document for document, each in enumerate(listings) if each.track}
     of_page: list[int] = documents.tolist()
 
     @lru_cache(2**16)
     def document_at(url: str) -> int:
-        if tracks and (track := tracks.get(link_targets.final_url(url))) is not None:
+        if tracks and (track := tracks.get(corpus.redirects.final_identity(url))) is not None:
             return track
         page = link_targets.find_linked(url)
         return -1 if page is None else of_page[page]
 
-    return Graph(links, by_page, document_at, len(listings))
+    return Graph(corpus.links, by_page, document_at, len(listings))
 
 
 def _best_of_family(pagerank: Array, families: Array) -> Array:

@@ -14,7 +14,7 @@ from tse_common.index.fields import BUILT_IN_FIELDS, MAX_OWN_FIELDS, FieldValues
 from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.kinds.audio import Track
 
-# Last-Modified tells of edits only on a site that gives so many days, and only on a day that few pages have.
+# Last-Modified counts as an edit only on a site with so many days, and on a day that few of its pages have.
 FEWEST_DAYS = 4
 MOST_SHARE_OF_A_DAY = 0.25
 
@@ -26,14 +26,14 @@ def field_columns(
     sources: Sequence[str],
     rows: Sequence[int],
 ) -> dict[str, FieldValues]:
-    """The fields of these rows, which count the pages and then the tracks, each with its page's number.
+    """The fields of these rows. Rows number the pages first, and then the tracks.
 
-    `sources` has each page directory's name, or "" to go by each page's host.
+    `sources` has each page directory's name, or "" to use each page's host.
     """
     summaries = pages.summaries
     no_pages, no_tracks = [""] * pages.size, [""] * len(tracks)
-    numbers = [summary.number for summary in summaries] + [number for number, _ in tracks]
-    hosts = editions.sites + [track.url.split("/")[2].lower() for _, track in tracks]
+    directories = pages.directories.tolist() + [number // DIRECTORY_STRIDE for number, _ in tracks]
+    hosts = pages.hosts + [track.url.split("/")[2].lower() for _, track in tracks]
     urls = pages.urls + [track.url for _, track in tracks]
     single = {
         "site": ["" if url.startswith("file:") else host for url, host in zip(urls, hosts, strict=True)],
@@ -42,9 +42,7 @@ def field_columns(
         "type": [summary.kind for summary in summaries] + ["audio"] * len(tracks),
         "artist": no_pages + [track.artist for _, track in tracks],
         "album": no_pages + [track.album for _, track in tracks],
-        "source": [
-            sources[number // DIRECTORY_STRIDE] or host for number, host in zip(numbers, hosts, strict=True)
-        ],
+        "source": [sources[number] or host for number, host in zip(directories, hosts, strict=True)],
     }
     versions = set(zip(editions.version_ranks.tolist(), editions.versions, strict=True))
     current_first = sorted(versions, key=lambda pair: (pair[0] > 0, age_of(pair[1]), pair))
@@ -69,10 +67,11 @@ def listed_days(urls: Sequence[str], days: Mapping[str, str]) -> Array:
     return np.array([day_number(days.get(url, "")) for url in urls], np.int32)
 
 
-def page_dates(traits: Array, listed: Array, sites: Sequence[str]) -> Array:
+def page_dates(pages: PageTable, listed: Array) -> Array:
     """A page's own date, or else its feed's, or else a Last-Modified that is not the site's deployment."""
-    modified = traits["modified"].tolist()
-    pages_of_day = Counter(pair for pair in zip(sites, modified, strict=True) if pair[1])
+    modified = pages.traits["modified"]
+    site_days = list(zip(pages.hosts, modified.tolist(), strict=True))
+    pages_of_day = Counter(pair for pair in site_days if pair[1])
     days_of_site = Counter(site for site, _ in pages_of_day)
     pages_of_site = Counter(site for site, _ in pages_of_day.elements())
     edits = {
@@ -80,5 +79,6 @@ def page_dates(traits: Array, listed: Array, sites: Sequence[str]) -> Array:
         for (site, day), count in pages_of_day.items()
         if days_of_site[site] >= FEWEST_DAYS and count <= MOST_SHARE_OF_A_DAY * pages_of_site[site]
     }
-    edited = np.array([pair[1] * (pair in edits) for pair in zip(sites, modified, strict=True)], np.int32)
-    return np.select([traits["date"] > 0, listed > 0], [traits["date"], listed], edited)
+    own = pages.traits["date"]
+    is_edit = np.array([pair in edits for pair in site_days], bool)
+    return np.select([own > 0, listed > 0, is_edit], [own, listed, modified])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -24,13 +25,23 @@ def find_originals(
     private: Container[int],
     unconfirmed: Container[int],
 ) -> Array:
-    """For each page in the mask `kept`, the page that stands for it in the index: most often itself.
-
-    A private copy never stands for a public page, nor one that may be dead for a live one.
-    """
-    ranked = _best_first(pages, editions, canonicals)
-    doubts = [2 * (each.number in private) + (each.number in unconfirmed) for each in pages.summaries]
-    ranked = ranked[np.array(doubts)[ranked].argsort(kind="stable")]
+    """For each page in the mask `kept`, the page that is indexed in its place: most often itself."""
+    is_claimed, has_canonical = np.zeros((2, pages.size), bool)
+    is_claimed[list(canonicals.values())] = has_canonical[list(canonicals)] = True
+    # Which of several copies is indexed. The last key counts most, and the lowest value wins.
+    preference: tuple[Any, ...] = (
+        [len(url.partition(":")[2]) - url.startswith("https") for url in pages.urls],
+        pages.traits["depth"],
+        ~is_claimed,
+        pages.traits["hint"],
+        has_canonical,
+        editions.language_ranks,
+        editions.untranslated,
+        editions.version_ranks,
+        [summary.number in unconfirmed for summary in pages.summaries],
+        [summary.number in private for summary in pages.summaries],
+    )
+    ranked = np.lexsort(preference)
     ranked = ranked[kept[ranked]]
     originals = np.arange(pages.size)
     # Two crawls may hold one URL, with the text of different days.
@@ -39,35 +50,15 @@ def find_originals(
     originals[distinct] = _first_with_same(pages.traits["fingerprint"], distinct)
 
     by_canonical = defaultdict(list)
-    claimed = set(canonicals.values())
     for page in distinct[originals[distinct] == distinct].tolist():
         canonical = pages.urls[canonicals[page]] if page in canonicals else pages.summaries[page].canonical
-        if canonical or page in claimed:
+        if canonical or is_claimed[page]:
             by_canonical[canonical or pages.urls[page], editions.codes[page]].append(page)
     pairs = [(page, group[0]) for group in by_canonical.values() for page in group[1:]]
     claimants, heads = np.array(pairs, np.int64).reshape(-1, 2).T
     folded = _nearly_same(pages.traits[claimants], pages.traits[heads])
     originals[claimants[folded]] = heads[folded]
     return np.asarray(originals[originals[originals]])
-
-
-def _best_first(pages: PageTable, editions: Editions, canonicals: Mapping[int, int]) -> Array:
-    """The pages in the order in which they are preferred to their copies."""
-    is_claimed = np.zeros(pages.size, bool)
-    is_claimed[list(canonicals.values())] = True
-    defers = np.zeros(pages.size, bool)
-    defers[list(canonicals)] = True
-    least_first = (
-        np.array([len(url.partition(":")[2]) - url.startswith("https") for url in pages.urls]),
-        pages.traits["depth"],
-        ~is_claimed,
-        pages.traits["hint"],
-        defers,
-        editions.language_ranks,
-        editions.untranslated,
-        editions.version_ranks,
-    )
-    return np.lexsort(least_first)
 
 
 def _first_with_same(keys: Array, ranked: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Notices of errors that were served as a success, and the files that a host shows for a missing page."""
+"""Finds error pages that were served with status 200: soft 404s, and a static host's own 404 file."""
 
 import re
 from collections import defaultdict
@@ -10,20 +10,14 @@ from indexer.corpus.editions.families import without_edition
 from indexer.corpus.missing import Missing
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
-from tse_common.index.format import DIRECTORY_STRIDE
 
 _PAGE_ENDING = r"(?:\.html?|/(?:index\.html)?)?"
 _ERROR_FILE = re.compile(rf"(https?://.*/)404{_PAGE_ENDING}")
-_NUMBERED_PAGE = re.compile(
-    rf"(?!40[0134]|5\d\d)\d\d\d{_PAGE_ENDING}"
-)  # Sites have pages for those errors too.
+_NUMBERED_PAGE = re.compile(rf"(?!40[0134]|5\d\d)\d\d\d{_PAGE_ENDING}")  # Any number but a common error's.
 
 
 def find_error_pages(pages: PageTable) -> Array:
-    """For each page, whether it is one.
-
-    A page that only perhaps says so is one if its site gives the same title and text under another file name.
-    """
+    """A mask of them. A doubtful page counts if its site has the same notice under another file name."""
     signs = pages.traits["missing"]
     found = np.asarray(signs >= Missing.SURELY)
     found[_error_files(pages)] = True
@@ -31,9 +25,7 @@ def find_error_pages(pages: PageTable) -> Array:
     for page in np.flatnonzero(signs).tolist():
         sketch = pages.sketches[page]
         # The notice may quote the URL, so only the number of its sentences is compared.
-        alike[pages.urls[page].split("/")[2], sketch["title"], np.count_nonzero(sketch["sample"])].append(
-            page
-        )
+        alike[pages.hosts[page], sketch["title"], np.count_nonzero(sketch["sample"])].append(page)
     for group in alike.values():
         names = {pages.urls[page].removesuffix("index.html").rstrip("/").rpartition("/")[2] for page in group}
         found[group] |= len(names) > 1
@@ -45,23 +37,17 @@ def _error_files(pages: PageTable) -> list[int]:
 
     That folder must not be a list of numbered things, such as status codes or rooms.
     """
-    named = {page: match[1] for page, url in enumerate(pages.urls) if (match := _ERROR_FILE.fullmatch(url))}
-    sites = [
-        (summary.number // DIRECTORY_STRIDE, summary.url.split("/", 3)[2])
-        for summary in pages.summaries
-        if named
-    ]
-    by_site = defaultdict(list)
-    for site, url in zip(sites, pages.urls, strict=False):
-        by_site[site].append(url)
-    tops = {site: without_edition(_common_folder(urls)) for site, urls in by_site.items()}
+    folders = {page: match[1] for page, url in enumerate(pages.urls) if (match := _ERROR_FILE.fullmatch(url))}
+    if not folders:
+        return []
+    sites = list(zip(pages.directories.tolist(), pages.hosts, strict=True))
+    urls = defaultdict(list)
+    for site, url in zip(sites, pages.urls, strict=True):
+        urls[site].append(url)
+    tops = {site: commonprefix(own).rpartition("/")[0] + "/" for site, own in urls.items()}  # noqa: RUF071
     return [
         page
-        for page, folder in named.items()
-        if without_edition(folder) == tops[sites[page]]
-        and not any(_NUMBERED_PAGE.fullmatch(url.removeprefix(folder)) for url in by_site[sites[page]])
+        for page, folder in folders.items()
+        if without_edition(folder) == without_edition(tops[sites[page]])
+        and not any(_NUMBERED_PAGE.fullmatch(url.removeprefix(folder)) for url in urls[sites[page]])
     ]
-
-
-def _common_folder(urls: list[str]) -> str:
-    return commonprefix(urls).rpartition("/")[0] + "/"  # noqa: RUF071 (it is cut back to a slash)

@@ -1,6 +1,7 @@
-"""What the links between documents say: the text that leads to each, and its PageRank."""
+"""The link graph, which gives each document its anchor texts and its PageRank."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,19 +24,6 @@ class LinkBatch(NamedTuple):
     link_texts: Array
 
 
-def longest_texts(links: Iterable[LinkBatch], wanted: Collection[str]) -> dict[str, str]:
-    """The longest text of a link to each of the wanted URLs, to name a track that has no tags."""
-    longest: dict[str, str] = {}
-    for batch in links:
-        chosen = np.array([url in wanted for url in batch.targets], bool)[batch.link_targets]
-        for target, text in zip(
-            batch.link_targets[chosen].tolist(), batch.link_texts[chosen].tolist(), strict=True
-        ):
-            url = batch.targets[target]
-            longest[url] = max(longest.get(url, ""), batch.texts[text], key=lambda each: (len(each), each))
-    return longest
-
-
 class Graph:
     """The links among `size` documents. It takes them a batch at a time, and keeps each distinct one once."""
 
@@ -56,7 +44,7 @@ class Graph:
             pairs = np.sort(_paired(sources[kept], targets[kept]))
             edges.append(pairs[run_starts(pairs)])
             self._labels.add(_paired(targets[kept], self._text_numbers(batch, batch.link_texts[kept])))
-        # A source in the high half and a target in the low, sorted so that no sum depends on the batches.
+        # Pairs of a source and a target, sorted so that no sum depends on how the pages were batched.
         self._edges = np.concatenate([np.zeros(0, np.int64), *edges])
         self._edges.sort()
 
@@ -65,12 +53,12 @@ class Graph:
         return np.asarray(self._edges.searchsorted(pairs, "right") > self._edges.searchsorted(pairs))
 
     def link_texts(self) -> list[list[str]]:
-        """For each document. A text is there once more each time that the number of its links doubles."""
+        """The anchor texts of each document. One that n links have is listed 1 + log2(n) times."""
         pairs, counts = self._labels.totals()
         pairs = pairs.repeat(np.frexp(counts)[1])
         texts = np.array(list(self._texts), object)[pairs & 0xFFFFFFFF]
         ends = bounds(np.bincount(pairs >> 32, minlength=self.size)).tolist()
-        return [texts[ends[document] : ends[document + 1]].tolist() for document in range(self.size)]
+        return [texts[start:end].tolist() for start, end in pairwise(ends)]
 
     def pagerank(self) -> Array:
         """Scaled to a mean of 1."""
@@ -83,7 +71,7 @@ class Graph:
             for start in range(0, len(halves), _EDGES_AT_ONCE):
                 targets, sources = halves[start : start + _EDGES_AT_ONCE].T
                 followed += np.bincount(targets, shares.take(sources), self.size)
-            # Readers who stop following links, or find none, start again anywhere.
+            # The rank that damping and pages without links lose is spread evenly.
             rank = followed + (1 - followed.sum() / max(self.size, 1))
         return rank
 
@@ -102,19 +90,16 @@ class _PairCounts:
         self._values = np.zeros(0, np.int64)
         self._counts = np.zeros(0, np.int32)
         self._waiting: list[Array] = []
-        self._waiting_size = 0
 
     def add(self, values: Array) -> None:
         self._waiting.append(values)
-        self._waiting_size += len(values)
-        if self._waiting_size > max(_EDGES_AT_ONCE, len(self._values) // 2):
+        if sum(map(len, self._waiting)) > max(_EDGES_AT_ONCE, len(self._values) // 2):
             self.totals()
 
     def totals(self) -> tuple[Array, Array]:
         """The distinct values in order, and how often each was added."""
         added = np.sort(np.concatenate([self._values[:0], *self._waiting]))
         self._waiting = []
-        self._waiting_size = 0
         starts = run_starts(added)
         values, counts = added[starts], np.diff(starts, append=len(added))
         indexes = self._values.searchsorted(values)
@@ -125,5 +110,6 @@ class _PairCounts:
         return self._values, self._counts
 
 
-def _paired(left: Array, right: Array) -> Array:
-    return np.asarray(left.astype(np.int64) << 32 | right)
+def _paired(high: Array, low: Array) -> Array:
+    """Packs two numbers into one, which sorts by the first."""
+    return np.asarray(high.astype(np.int64) << 32 | low)

@@ -1,4 +1,4 @@
-"""How surely a page's own words say that there is no such page, or that it may not be read."""
+"""Recognises a soft 404, or a notice that access is denied, by the words of the page."""
 
 import re
 from enum import IntEnum
@@ -15,29 +15,20 @@ _PAGE = r"""
     | seite | página | pagina | sidan | sayfa | страница | ページ[がは]? | 页面 | 頁面 | 페이지를 | الصفحة
 """
 _FILLER = r"(?: \W | 40[134] | error | fehler | erreur | oops | sorry | the | this | that | die | la )*"
-# Spares most pages the slower patterns below. It is quick, as it is given lower case.
-_CLUE = re.compile(f"404 | no\\ such | find | found | {NOT_FOUND}", re.VERBOSE)
+# These patterns are slow to compile and most builds need few of them, so `re` compiles each at its first use.
 # A title or heading that says nothing else.
-_HEADLINE = re.compile(
-    rf"""{_FILLER} (?: 404 | no\ such\ page | nothing\ found | (?:(?:{_PAGE}|file)\ ?)? (?:{NOT_FOUND}) )
-         {_FILLER}""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_DENIAL = re.compile(f"{_FILLER} (?: {DENIED} ) {_FILLER}", re.VERBOSE | re.IGNORECASE)
-_SENTENCE = re.compile(
-    rf"""(?:{_PAGE}) [^\n]{{0,80}}? (?:{NOT_FOUND})
-       | (?: n\W?t | not | unable\ to ) \ find\ (?:\w+\ ){{1,2}} page""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_HEADLINE = rf"""(?xi) {_FILLER}
+    (?: 404 | no\ such\ page | nothing\ found | (?:(?:{_PAGE}|file)\ ?)? (?:{NOT_FOUND}) ) {_FILLER}"""
+_DENIAL = f"(?xi) {_FILLER} (?: {DENIED} ) {_FILLER}"
+_SENTENCE = rf"""(?xi) (?:{_PAGE}) [^\n]{{0,80}}? (?:{NOT_FOUND})
+                     | (?: n\W?t | not | unable\ to ) \ find\ (?:\w+\ ){{1,2}} page"""
 # A text that opens by speaking of the very page that was asked for.
-_APOLOGY = re.compile(
-    rf"""{_FILLER} (?: (?:requested\ )? (?:{_PAGE}) \ (?: you\W[^\n.]{{0,40}}? | /\S*\ )?
-                       (?:was\ )? (?:{NOT_FOUND})
-                     | we\ (?:can|could)\ ?n?\W?o?t\ find\ (?:\w+\ ){{1,2}} page )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_NAMES_THE_ERROR = re.compile(r"://[^/]+/.*(?:[^/]/.*|[a-z]\W?)404|not[-_]?found", re.IGNORECASE)
-_NAMES_THE_DENIAL = re.compile(r"denied|forbidden|authori[sz]ed|\b40[13]\b", re.IGNORECASE)
+_APOLOGY = rf"""(?xi) {_FILLER}
+    (?: (?:requested\ )? (?:{_PAGE}) \ (?: you\W[^\n.]{{0,40}}? | /\S*\ )? (?:was\ )? (?:{NOT_FOUND})
+      | we\ (?:can|could)\ ?n?\W?o?t\ find\ (?:\w+\ ){{1,2}} page )"""
+_PREFILTER = rf"(?x) 404 | no\ such | find | found | {NOT_FOUND}"  # For lower case, which is quicker.
+_URL_NAMES_THE_ERROR = r"(?i)://[^/]+/.*(?:[^/]/.*|[a-z]\W?)404|not[-_]?found"
+_URL_NAMES_THE_DENIAL = r"(?i)denied|forbidden|authori[sz]ed|\b40[13]\b"
 
 
 class Missing(IntEnum):
@@ -57,16 +48,13 @@ def sign_of_missing(url: str, document: Document) -> Missing:
     heading = next((section.heading for section in sections if section.heading), "")
     text = "\n".join(section.text for section in sections).strip()[:_LONGEST_NOTICE]
     labels = [label[:_LONGEST_NOTICE] for label in (*title_parts(document.title), heading)]
-    if (
-        length <= _LONGEST_NOTICE
-        and any(map(_DENIAL.fullmatch, labels))
-        and not _NAMES_THE_DENIAL.search(url)
-    ):
+    is_short = length <= _LONGEST_NOTICE
+    is_denial = is_short and any(re.fullmatch(_DENIAL, label) for label in labels)
+    if is_denial and not re.search(_URL_NAMES_THE_DENIAL, url):
         return Missing.DENIED
-    if not _CLUE.search(f"{document.title} {heading} {text}".lower()):
+    if not re.search(_PREFILTER, f"{document.title} {heading} {text}".lower()):
         return Missing.NO
-    if any(map(_HEADLINE.fullmatch, labels)) or _APOLOGY.match(text):
+    if any(re.fullmatch(_HEADLINE, label) for label in labels) or re.match(_APOLOGY, text):
         # A list of status codes has a short page called "404 Not Found", and its URL says so.
-        is_sure = length <= _LONGEST_NOTICE and not _NAMES_THE_ERROR.search(url)
-        return Missing.SURELY if is_sure else Missing.PERHAPS
-    return Missing.PERHAPS if _SENTENCE.search(text) else Missing.NO
+        return Missing.SURELY if is_short and not re.search(_URL_NAMES_THE_ERROR, url) else Missing.PERHAPS
+    return Missing.PERHAPS if re.search(_SENTENCE, text) else Missing.NO

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from indexer.corpus.summary import PageTable
+from indexer.corpus.url_hints import origin_of
 from tse_common.urls import identity
 
 _MOST_REDIRECTS = 20
@@ -24,6 +25,10 @@ class Redirects:
             url = target
         return url
 
+    def final_identity(self, url: str) -> str:
+        """As `final`, for URLs as `identity` spells them."""
+        return identity(self.final(url)) if url in self.targets else url
+
 
 class LinkTargets:
     """Finds the page that a link to a URL reaches. URLs are as `identity` spells them."""
@@ -35,20 +40,15 @@ class LinkTargets:
             summary.canonical: page for page, summary in enumerate(pages.summaries) if summary.canonical
         }
 
-    def final_url(self, url: str) -> str:
-        return identity(self._redirects.final(url)) if url in self._redirects.targets else url
-
     def find(self, url: str) -> int | None:
-        """Also by the other names that hosts give a folder or an HTML file, which a crawl may not try."""
+        """Tries the aliases that static hosts serve too: `/x`, `/x/`, `/x.html` and `/x/index.html`."""
         by_url = self._pages.by_url
         if url in by_url:
             return by_url[url]
-        url = self.final_url(url)
+        url = self._redirects.final_identity(url)
         bare = url.removesuffix("index.html").removesuffix("/").removesuffix(".html")
-        for name in (url, f"{bare}/", f"{bare}/index.html", f"{bare}.html", bare):
-            if name in by_url:
-                return by_url[name]
-        return None
+        names = (url, f"{bare}/", f"{bare}/index.html", f"{bare}.html", bare)
+        return next((by_url[name] for name in names if name in by_url), None)
 
     def find_linked(self, url: str) -> int | None:
         """As `find`, or else a page that gives the URL as its canonical one."""
@@ -65,23 +65,17 @@ class LinkTargets:
         moved = {}
         new_origins = {}
         for source in sorted(self._redirects.permanent):
-            target = self.final_url(source)
+            target = self._redirects.final_identity(source)
             if source in pages.by_url and target in pages.by_url and target not in self._redirects.targets:
                 moved[pages.by_url[source]] = pages.by_url[target]
-            old_origin, old_path = _origin_and_path(source)
-            new_origin, new_path = _origin_and_path(target)
-            if old_path == new_path and old_origin != new_origin:
-                new_origins[old_origin] = new_origin
+            old, new = origin_of(source), origin_of(target)
+            if old != new and source.removeprefix(old) == target.removeprefix(new):
+                new_origins[old] = new
         for page, url in enumerate(pages.urls if new_origins else ()):
-            origin, path = _origin_and_path(url)
+            origin = origin_of(url)
             # Two hosts that redirect some pages to each other have not moved.
             if origin in new_origins and new_origins[origin] not in new_origins:
-                twin = pages.by_url.get(new_origins[origin] + path)
+                twin = pages.by_url.get(new_origins[origin] + url.removeprefix(origin))
                 if twin is not None and pages.summaries[twin].title == pages.summaries[page].title:
                     moved.setdefault(page, twin)
         return {old: new for old, new in moved.items() if new not in moved}
-
-
-def _origin_and_path(url: str) -> tuple[str, str]:
-    origin = "/".join(url.split("/", 3)[:3])
-    return origin, url[len(origin) :]

@@ -13,11 +13,10 @@ from indexer.corpus.summary import PageTable
 from indexer.corpus.url_hints import Hint, without_view
 from tse_common.arrays import Array, run_starts
 from tse_common.index.addresses import Role
-from tse_common.index.format import DIRECTORY_STRIDE
 
-MOSTLY = 0.6  # The share of a page's sentences that are others', from which it may be a list.
+MOSTLY = 0.6  # A page may be a list if this share of its sentences is quoted from other pages.
 MOSTLY_WITH_HINT = 0.5  # The same, where its URL or its canonical link hints at a repeat.
-MOST_HOLDERS = 48  # A sentence that more pages have is a formula of the site, and no quotation.
+MAX_FREQUENCY = 48  # A sentence that more pages have is the site's boilerplate, and no quotation.
 
 _MANY_LINKS = 0.3  # As a share of a page's text.
 _FEWEST_SORTED_LINES = 3
@@ -35,7 +34,7 @@ def find_roles(
     sources, sizes = _sources(pages, indexed, editions, hints)
     roles = _list_roles(pages, indexed, sources, sizes, are_linked)
 
-    # A print version takes most of its text from one page, which is not hinted to be one itself.
+    # A print version takes most of its text from one page, whose URL has no such hint.
     views = np.flatnonzero(hints[indexed] == Hint.VIEW)
     plain_sources = np.where(hints[sources[views]] == Hint.VIEW, -1, sources[views])
     from_one = np.zeros(len(views), np.int64)
@@ -43,27 +42,20 @@ def find_roles(
         from_one = np.maximum(from_one, (plain_sources == source[:, None]).sum(axis=1) * (source >= 0))
     roles[views[from_one >= MOSTLY_WITH_HINT * sizes[views]]] = Role.REPEAT
     roles[_are_parameter_views(pages, indexed) | _are_reordered(pages, indexed, editions)] = Role.REPEAT
-    roles[_are_release_notes(pages, indexed) & (roles != Role.REPEAT)] = Role.CHANGES
+
+    # Where most pages of a source list changes, that is its subject, and they are ordinary pages.
+    lists_changes, directories = pages.traits["lists_changes"][indexed], pages.directories[indexed]
+    is_usual = 2 * np.bincount(directories, lists_changes) > np.bincount(directories)
+    roles[lists_changes & ~is_usual[directories] & (roles != Role.REPEAT)] = Role.CHANGES
     return roles
-
-
-def _are_release_notes(pages: PageTable, indexed: Array) -> Array:
-    """Where most pages of a source list changes, that is its subject, and they are ordinary pages."""
-    named = pages.traits["lists_changes"][indexed]
-    directories = (
-        np.array([summary.number for summary in pages.summaries], np.int64)[indexed] // DIRECTORY_STRIDE
-    )
-    is_usual = 2 * np.bincount(directories, named) > np.bincount(directories)
-    return np.asarray(named & ~is_usual[directories])
 
 
 def _with_parameters(pages: PageTable) -> list[int]:
     """The pages that have another page's title, and its URL with parameters added, whatever their names."""
-    titles = pages.sketches["lead"][:, 0]
-    plain = {
-        page: pages.by_url.get(url.partition("?")[0]) for page, url in enumerate(pages.urls) if "?" in url
-    }
-    return [page for page, other in plain.items() if other is not None and titles[page] == titles[other]]
+    plain = (
+        (page, pages.by_url.get(url.partition("?")[0])) for page, url in enumerate(pages.urls) if "?" in url
+    )
+    return [page for page, other in plain if other is not None and pages.titles[page] == pages.titles[other]]
 
 
 def _sources(pages: PageTable, indexed: Array, editions: Array, hints: Array) -> tuple[Array, Array]:
@@ -78,8 +70,9 @@ def _sources(pages: PageTable, indexed: Array, editions: Array, hints: Array) ->
         column[(samples == column[:, None]).any(axis=1)] = 0  # So that a page has each sentence once.
     sentences = np.hstack([samples, leads])
     is_present = sentences > 0
+    # The same sentence gets a different hash in each edition.
     sentences ^= editions[indexed].astype(np.uint32)[:, None] * _SPREAD
-    distinct, holders = _counted(sentences[is_present])
+    distinct, frequencies = _counted(sentences[is_present])
     if not len(distinct):
         return np.full(samples.shape, -1), np.ones(len(indexed), np.int64)
 
@@ -88,9 +81,9 @@ def _sources(pages: PageTable, indexed: Array, editions: Array, hints: Array) ->
     for number, column in enumerate(sentences.T):
         indexes[:, number] = np.minimum(distinct.searchsorted(column), len(distinct) - 1)
     sampled = indexes[:, : samples.shape[1]]
-    is_counted = (samples > 0) & (holders[sampled] <= MOST_HOLDERS)
+    is_counted = (samples > 0) & (frequencies <= MAX_FREQUENCY)[sampled]
     sizes = np.maximum(is_counted.sum(axis=1), 1)
-    shared = (is_counted & (holders[sampled] > 1)).sum(axis=1)
+    shared = (is_counted & (frequencies > 1)[sampled]).sum(axis=1)
 
     order = _most_original_first(pages, indexed, hints[indexed], shared >= MOSTLY_WITH_HINT * sizes)
     ranks = order.argsort().astype(np.int32)
@@ -103,23 +96,21 @@ def _sources(pages: PageTable, indexed: Array, editions: Array, hints: Array) ->
 
 
 def _counted(values: Array) -> tuple[Array, Array]:
-    """The distinct values in order, and how often each occurs, up to one more than MOST_HOLDERS."""
+    """As `np.unique_counts` in far less memory: it sorts in place, and stops counting past MAX_FREQUENCY."""
     values.sort()
     starts = run_starts(values)
-    return values[starts], np.minimum(np.diff(starts, append=len(values)), MOST_HOLDERS + 1).astype(np.uint8)
+    return values[starts], np.minimum(np.diff(starts, append=len(values)), MAX_FREQUENCY + 1).astype(np.uint8)
 
 
 def _most_original_first(pages: PageTable, indexed: Array, hints: Array, is_mostly_shared: Array) -> Array:
-    """Indexes into `indexed`. Being mostly shared is not enough: so is a short article that a list has."""
-    titles = np.sort(pages.sketches["lead"][indexed, 0])
+    """Indexes into `indexed`. Shared text alone does not tell a list from a short article that it quotes."""
+    titles = np.sort(pages.titles[indexed])
     headings = pages.sketches["headings"][indexed]
-    has_others_titles = (
-        (titles.take(titles.searchsorted(headings), mode="clip") == headings) & (headings > 0)
-    ).any(axis=1)
+    is_title = (titles.take(titles.searchsorted(headings), mode="clip") == headings) & (headings > 0)
     weakest_sign_first = (
         pages.traits["length"][indexed],
         hints == Hint.LIST,
-        has_others_titles,
+        is_title.any(axis=1),
         pages.traits["link_share"][indexed] > _MANY_LINKS,
         is_mostly_shared,
         hints == Hint.VIEW,
@@ -130,9 +121,9 @@ def _most_original_first(pages: PageTable, indexed: Array, hints: Array, is_most
 def _list_roles(
     pages: PageTable, indexed: Array, sources: Array, sizes: Array, are_linked: AreLinked
 ) -> Array:
-    """Finds the lists. To be mostly quotation is not enough: so is a class that inherits its documentation.
+    """Finds the lists. Quoted text is not enough, since a class that inherits its documentation has that too.
 
-    A list also presents its sources: one under a heading that is its title, or two as *teasers*, which are
+    A list also names its sources: one by a heading that is its title, or two by *teasers*, which are
     a lead with a link. With teasers alone, of pages in its own folder, it is a table of contents.
     """
     is_hinted = pages.traits["hint"][indexed] == Hint.LIST
@@ -156,10 +147,8 @@ def _list_roles(
             roles[row] = Role.CONTENTS if 2 * inside >= len(own) and not is_hinted[row] else Role.REPEAT
     roles[rows[is_headed & is_quotation[rows]]] = Role.REPEAT
     # With a hint, links and teasers together need only make up most of the page.
-    presented = (
-        np.bincount(rows[is_teaser], minlength=len(indexed)) / sizes + pages.traits["link_share"][indexed]
-    )
-    roles[is_hinted & (presented >= MOSTLY_WITH_HINT)] = Role.REPEAT
+    teaser_share = np.bincount(rows[is_teaser], minlength=len(indexed)) / sizes
+    roles[is_hinted & (teaser_share + pages.traits["link_share"][indexed] >= MOSTLY_WITH_HINT)] = Role.REPEAT
     return roles
 
 

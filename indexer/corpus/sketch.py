@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from operator import itemgetter
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -20,58 +18,44 @@ SAMPLED_BYTES = 12_000  # Sentences are sampled from so much of the text.
 _OPENING_BYTES = 1500  # The words of so much text are compared.
 _SHORTEST_SENTENCE = 12  # Bytes.
 _MOST_HEADINGS = 24
-_SENTENCE_ENDS = (b". ", b".\n", "。".encode())
-_start_of = itemgetter(slice(40))  # The bytes that identify a sentence, since a teaser may cut it short.
+_SENTENCE_START = 40  # The bytes that identify a sentence, since a teaser may cut it short.
 _DIGITS = re.compile(r"\d+")
 
-
-class Sketch(NamedTuple):
-    """Each list is filled up with zeros to its size."""
-
-    sample: list[int]  # The sentences with the lowest hashes, so a page and its quotation sample alike.
-    lead: list[int]  # The title, the description and the first sentences: what a teaser quotes.
-    headings: list[int]  # A sample of them, hashed as titles are.
-    words: Array  # A bit for each word of the opening.
-    title: int  # Less its numbers, which may be a version's.
-    anagram: int  # Equal for texts that differ only in order.
-
-
-SKETCH = np.dtype(
+SKETCH = np.dtype(  # Each list of hashes is padded with zeros.
     [
-        ("sample", "<u4", SAMPLE_SIZE),
-        ("lead", "<u4", LEAD_SIZE),
-        ("headings", "<u4", HEADINGS_SIZE),
-        ("words", "u1", WORD_BITS // 8),
-        ("title", "<u4"),
-        ("anagram", "<u4"),
+        ("sample", "<u4", SAMPLE_SIZE),  # The lowest hashes of its sentences (MinHash).
+        ("lead", "<u4", LEAD_SIZE),  # What a teaser quotes: the title, description and first sentences.
+        ("headings", "<u4", HEADINGS_SIZE),  # The lowest hashes of its headings.
+        ("words", "u1", WORD_BITS // 8),  # A Bloom filter of the opening's words.
+        ("title", "<u4"),  # Without its numbers, which may be a version's.
+        ("anagram", "<u4"),  # Equal for texts that differ only in order.
     ]
 )
 
 
-def sketch_of(document: Document) -> Sketch:
+def sketch_of(document: Document) -> tuple[object, ...]:
+    """The values of one SKETCH."""
     title = document.display_title or document.title
     shown = [section for section in document.sections if section.quotable]
     # The first heading names the page, as a title does. It is no part of the text that pages may share.
     parts = [part for section in shown for part in (section.heading, section.text)]
     text = "\n".join(parts[1:] if parts and parts[0] in document.title + title else parts).encode()
-    unshown = " ".join(section.text for section in document.sections[len(shown) :][:1]).encode()
+    description = " ".join(section.text for section in document.sections[len(shown) :][:1]).encode()
 
     sentences = _sentences(text[:SAMPLED_BYTES])
     title_hash = _hash(title)
-    lead = dict.fromkeys([title_hash, *_sentences(unshown[:_OPENING_BYTES])[:1], *sentences[:LEAD_SIZE]])
-    headings = {_hash(section.heading) for section in shown[:_MOST_HEADINGS] if section.heading} - {
-        title_hash
-    }
+    lead = dict.fromkeys([title_hash, *_sentences(description[:_OPENING_BYTES])[:1], *sentences])
+    headings = {_hash(section.heading) for section in shown[:_MOST_HEADINGS] if section.heading}
     bits = np.zeros(WORD_BITS, bool)
-    bits[np.fromiter(map(crc32, text[:_OPENING_BYTES].split()), np.uint32) % WORD_BITS] = True
+    bits[np.fromiter(map(crc32, text[:_OPENING_BYTES].split()), np.intp) & (WORD_BITS - 1)] = True
     letters = np.bincount(np.frombuffer(text, np.uint8), minlength=256)[ord("!") :]  # Not white space.
-    return Sketch(
-        sample=_filled(sorted(set(sentences) - {title_hash}), SAMPLE_SIZE),
-        lead=_filled(lead, LEAD_SIZE),
-        headings=_filled(sorted(headings), HEADINGS_SIZE),
-        words=np.packbits(bits),
-        title=crc32(_DIGITS.sub("0", title).encode()),
-        anagram=crc32(letters.tobytes()),
+    return (
+        _padded(sorted(set(sentences) - {title_hash}), SAMPLE_SIZE),
+        _padded(lead, LEAD_SIZE),
+        _padded(sorted(headings - {title_hash}), HEADINGS_SIZE),
+        np.packbits(bits),
+        crc32(_DIGITS.sub("0", title).encode()),
+        crc32(letters.tobytes()),
     )
 
 
@@ -90,19 +74,16 @@ def sentence_overlap(left: Array, right: Array) -> Array:
 
 
 def _sentences(text: bytes) -> list[int]:
-    """The hash of each distinct sentence and line, in order."""
-    text += b"\n"
-    for end in _SENTENCE_ENDS:
-        text = text.replace(end, b"\n")
-    starts = dict.fromkeys(map(_start_of, text.split(b"\n")))
-    return [crc32(start) for start in starts if len(start) >= _SHORTEST_SENTENCE]
+    """The hash of each sentence and line, in order."""
+    lines = b"\n".join(text.split(b". ")) + b"\n"  # Twice as quick as `replace`.
+    lines = b"\n".join(lines.split(b".\n")).replace("。".encode(), b"\n")
+    return [crc32(line[:_SENTENCE_START]) for line in lines.split(b"\n") if len(line) >= _SHORTEST_SENTENCE]
 
 
 def _hash(label: str) -> int:
-    """Of a title or a heading, as of a sentence."""
-    return crc32(_start_of(label.removesuffix(".").encode()))
+    """The hash that a title or a heading would have as a sentence."""
+    return crc32(label.removesuffix(".").encode()[:_SENTENCE_START])
 
 
-def _filled(hashes: Iterable[int], size: int) -> list[int]:
-    kept = list(hashes)[:size]
-    return kept + [0] * (size - len(kept))
+def _padded(hashes: Iterable[int], size: int) -> list[int]:
+    return [*hashes, *[0] * size][:size]

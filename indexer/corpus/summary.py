@@ -4,16 +4,18 @@ import string
 from collections.abc import Sequence
 from email.utils import parsedate
 from hashlib import blake2b
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.corpus.missing import sign_of_missing
 from indexer.corpus.sketch import SKETCH, sketch_of
-from indexer.corpus.url_hints import hint_of, lists_changes
+from indexer.corpus.url_hints import hint_of, lists_changes, origin_of
 from indexer.extract.document import Document
 from tse_common.arrays import Array, key_of
 from tse_common.index.addresses import day_number
+from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.pages import Page
 from tse_common.urls import identity
 
@@ -53,11 +55,11 @@ class Summary(NamedTuple):
 def summarize(page: Page, document: Document) -> Summary:
     own = identity(page.url)
     canonical = identity(document.canonical) if document.canonical else own
-    sections = (section.heading + section.text for section in document.sections)
-    text = "".join([document.title, *sections, own if document.unread else ""])  # Two scans are not one text.
+    parts = [part for section in document.sections for part in (section.heading, section.text)]
+    text = "".join([document.title, *parts, own if document.unread else ""])  # Two scans are not copies.
     encoded = text.encode()
     fingerprint = blake2b(encoded.translate(None, string.whitespace.encode()), digest_size=8).digest()
-    site = "/".join(page.url.split("/", 3)[:3])
+    site = origin_of(page.url)
     linked = sum(len(label) for url, label in document.links if url.startswith(site) and url != page.url)
     traits = (
         key_of(own),
@@ -99,10 +101,13 @@ class PageTable:
     def __init__(self, summaries: Sequence[Summary]) -> None:
         self.summaries = summaries
         self.size = len(summaries)
+        self.directories = np.array([summary.number for summary in summaries], np.int64) // DIRECTORY_STRIDE
         self.urls = [summary.identity or summary.url for summary in summaries]
+        self.hosts = [intern(url.split("/", 3)[2].lower()) for url in self.urls]
         packed = bytearray()
         for summary in summaries:
             packed += summary.traits
         self.traits = np.frombuffer(packed, TRAITS)
         self.sketches: Array = self.traits["sketch"]
+        self.titles: Array = self.sketches["lead"][:, 0]  # Their hashes.
         self.by_url = dict(zip(reversed(self.urls), range(self.size - 1, -1, -1), strict=True))

@@ -1,4 +1,4 @@
-"""What the customary words of a URL hint at. That alone decides nothing: `/docs/print` may be an article."""
+"""Hints from the conventional words in a URL. They decide nothing alone: `/docs/print` may be an article."""
 
 import re
 from enum import IntEnum
@@ -39,7 +39,7 @@ class Hint(IntEnum):
 
 
 def hint_of(url: str) -> Hint:
-    path = "/" + url.split("/", 3)[-1]
+    path = url.removeprefix(origin_of(url))
     if _PRINT.search(path) or _VIEW_PARAMETER.search(path):
         return Hint.VIEW
     return Hint.LIST if _LIST.search(path) else Hint.NONE
@@ -47,12 +47,17 @@ def hint_of(url: str) -> Hint:
 
 def lists_changes(url: str, title: str) -> bool:
     """Whether a page is called release notes or a change log."""
-    return bool(_CHANGES_PATH.search("/" + url.split("/", 3)[-1]) or _CHANGES_TITLE.search(title))
+    return bool(_CHANGES_PATH.search(url.removeprefix(origin_of(url))) or _CHANGES_TITLE.search(title))
 
 
 def without_view(url: str) -> str:
     """The URL less its parameters that only choose an order or a layout."""
     return _VIEW_PARAMETER.sub("", url).rstrip("?&;")
+
+
+def origin_of(url: str) -> str:
+    """A URL's scheme, host and port."""
+    return "/".join(url.split("/", 3)[:3])
 
 
 def file_stem(url: str) -> str:

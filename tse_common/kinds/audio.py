@@ -9,8 +9,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, cast
 
-from tinytag import TinyTag, TinyTagException
-
 from tse_common.pages import Page
 
 TAGS_MARK = b"\nTSE audio tags, version 1\n"
@@ -71,6 +69,8 @@ async def abridge(head: bytes, size: int, fetch: Fetch) -> bytes:
 
 
 def _read_tags(file: "io.BytesIO | _SparseFile") -> Tags:
+    from tinytag import TinyTag, TinyTagException  # Most sites have no audio.
+
     try:
         file.seek(0)
         found = TinyTag.get(file_obj=cast(BinaryIO, file), duration=False)

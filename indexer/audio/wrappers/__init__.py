@@ -7,7 +7,6 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from indexer.audio.wrappers import json_ld
-from indexer.audio.wrappers.selectors import Selectors
 from indexer.extract.html.tree import base_url, parse
 from indexer.extract.readers import is_feed
 from tse_common.kinds.audio import Track
@@ -39,9 +38,7 @@ def _played(page: Page) -> Iterator[Track]:
     for player in tree.css("audio"):
         # The sources after the first are the same track in other formats.
         sources = (node.attributes.get("src") for node in (player, *player.css("source")))
-        source = next(filter(None, sources), None)
-        url = resolve(base, source) if source else None
-        if url:
+        if (source := next(filter(None, sources), None)) and (url := resolve(base, source)):
             yield Track(url, _label(player))
 
 
@@ -54,13 +51,11 @@ def _label(player: LexborNode) -> str:
 
 
 # Where two disagree about a track, the earlier one wins.
-BUILT_IN = (
-    Wrapper("JSON-LD", json_ld.tracks),
-    Wrapper("feed", _enclosed),
-    Wrapper("<audio>", _played),
-)
+BUILT_IN = (Wrapper("JSON-LD", json_ld.tracks), Wrapper("feed", _enclosed), Wrapper("<audio>", _played))
 
 
 def parse_wrapper(toml_text: str, name: str) -> Wrapper:
     """A user's wrapper, from the text of its file. Raises TseError if the file is wrong."""
-    return Wrapper(name, Selectors.parse(toml_text, name).tracks)
+    from indexer.audio.wrappers.selectors import SelectorWrapper  # Most builds have none.
+
+    return Wrapper(name, SelectorWrapper(toml_text, name).tracks)

@@ -3,8 +3,6 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -21,39 +19,35 @@ _REQUIRED = ("url", "track", "media")
 _DETAILS = ("title", "artist", "album")
 
 
-@dataclass(frozen=True)
-class Selectors:
-    url: re.Pattern[str]
-    track: str
-    media: Selector
-    details: tuple[Selector, ...]  # Title, artist and album.
-
-    @classmethod
-    def parse(cls, toml_text: str, name: str) -> Self:
+class SelectorWrapper:
+    def __init__(self, toml_text: str, name: str) -> None:
+        """Raises TseError if the text is no wrapper."""
         try:
             values = _values(toml_text)
-            media, *details = (Selector.parse(values.get(key, "")) for key in ("media", *_DETAILS))
-            for selector in (values["track"], *(field.css for field in (media, *details))):
-                check_selectors(selector or "*")
-            return cls(re.compile(values["url"]), values["track"], media, tuple(details))
+            self._track = values["track"]
+            self._media, *self._details = (
+                Selector.parse(values.get(key, "")) for key in ("media", *_DETAILS)
+            )
+            for css in (self._track, *(field.css for field in (self._media, *self._details))):
+                check_selectors(css or "*")
+            self._url = re.compile(values["url"])
         except tomllib.TOMLDecodeError as error:
-            raise TseError(
-                f"The wrapper {name} is not TOML: {error}. Write each line as key = 'value'."
-            ) from error
+            advice = "Write each line as key = 'value'."
+            raise TseError(f"The wrapper {name} is not TOML: {error}. {advice}") from error
         except re.error as error:
             raise TseError(f"In the wrapper {name}, url is not a regular expression: {error}.") from error
         except (ValueError, TseError) as error:
             raise TseError(f"In the wrapper {name}, {str(error).removesuffix('.')}.") from error
 
     def tracks(self, page: Page) -> Iterator[Track]:
-        if not self.url.search(page.url) or kind_name(page) != "html":
+        if not self._url.search(page.url) or kind_name(page) != "html":
             return
         tree = parse(page)
-        rows = tree.css(self.track)
+        rows = tree.css(self._track)
         base = base_url(page, tree.tags("base"))
-        columns = [_column(field, rows, tree) for field in self.details]
+        columns = [_column(field, rows, tree) for field in self._details]
         for row, *details in zip(rows, *columns, strict=True):
-            address = _address(self.media, row)
+            address = _address(self._media, row)
             if address and (url := resolve(base, address)):
                 yield Track._make((url, *details, 0))
 

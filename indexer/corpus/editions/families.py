@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from indexer.corpus.editions.translations import find_translations, with_defaults, without_language
+from indexer.corpus.editions.translations import find_translations, without_language
 from indexer.corpus.editions.versions import find_versions, without_version
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array, Numbering
@@ -26,37 +26,31 @@ class Editions:
         names, self.versions, self.version_ranks = find_versions(pages, translations, canonicals)
         self._by_name = Numbering().of(names)
 
-        hosts = Numbering()
-        host_codes = hosts.of(url.split("/", 3)[2].lower() for url in pages.urls)
-        self.sites: list[str] = np.array(list(hosts), object)[host_codes].tolist()
-        self.languages = with_defaults(translations.languages, self.sites)
-        editions = zip(self.versions, translations.url_languages, self.languages, strict=True)
-        self.codes = Numbering().of(f"{version} {in_url or own}" for version, in_url, own in editions)
+        self.languages = translations.languages
+        tags = list(zip(translations.url_languages, self.languages, strict=True))
+        editions = zip(self.versions, tags, strict=True)
+        self.codes = Numbering().of(f"{version} {in_url or own}" for version, (in_url, own) in editions)
+        self.untranslated = np.array([in_url[:2] not in ("", own[:2]) for in_url, own in tags], bool)
 
         # The main language has the most pages. Of two with as many, it is the one that URLs leave out.
         counts = Counter(self.languages)
-        unmarked = {
-            own for own, in_url in zip(self.languages, translations.url_languages, strict=True) if not in_url
-        }
+        unmarked = {own for in_url, own in tags if not in_url}
         self.language_order = sorted(
             counts, key=lambda tag: (-counts[tag], tag not in unmarked, tag[:2] != "en", tag)
         )
-        ranks = {tag: rank for rank, tag in enumerate(self.language_order)}
-        in_urls = zip(self.languages, translations.url_languages, strict=True)
-        self.untranslated = np.array([in_url[:2] not in ("", own[:2]) for own, in_url in in_urls], bool)
-        self.language_ranks = np.array([ranks[own] for own in self.languages], np.int32)
+        self.language_ranks = np.array(list(map(self.language_order.index, self.languages)), np.int32)
 
     def families(self, originals: Array) -> Array:
         """For each page, a number that its copies, versions and translations share.
 
-        Pages whose URLs differ only in their edition are a family. Links and copies join two families,
-        unless one edition would then have two texts: that is how a wrong `hreflang` or canonical link shows.
+        Pages whose URLs differ only in their edition are a family. Links and copies merge two families
+        (union-find), unless one edition would then have two texts, which is the sign of a wrong link.
         """
         by_name = self._by_name
         order = by_name.argsort(kind="stable")
         starts = by_name[order].searchsorted(np.arange(self._pages.size + 1))
         parents = np.arange(self._pages.size)
-        texts: dict[int, dict[int, int]] = {}  # By family and edition, the original.
+        texts: dict[int, dict[int, int]] = {}  # [family][edition] -> the page that has its text
 
         def root(family: int) -> int:
             while parents[family] != family:
@@ -85,10 +79,9 @@ class Editions:
     def _related(self, originals: Array) -> Iterator[Array]:
         """Pairs of pages that may be one page, with the surest kind first."""
         pages = self._pages
-        named = np.frombuffer(b"".join(summary.alternates for summary in pages.summaries), "<i8")
-        sources = np.arange(pages.size).repeat(
-            [len(each.alternates) // named.itemsize for each in pages.summaries]
-        )
+        packed = [summary.alternates for summary in pages.summaries]
+        named = np.frombuffer(b"".join(packed), "<i8")
+        sources = np.arange(pages.size).repeat([len(each) // named.itemsize for each in packed])
         keys = pages.traits["url_key"]
         by_key = keys.argsort()
         targets = by_key.take(keys[by_key].searchsorted(named), mode="clip")

@@ -1,12 +1,11 @@
 """Each page's language, and the translations that URLs show: `/de/faq`, `de.example.org`, `faq.de.html`."""
 
 import locale
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from indexer.corpus.editions.url_slots import SlotMatch, find_slots, page_name, twins, without_values
+from indexer.corpus.editions.url_slots import SlotMatch, SlotPatterns, page_name, twins
 from indexer.corpus.summary import PageTable
 from tse_common.text.stems import DEFAULT_LANGUAGE
 
@@ -15,15 +14,14 @@ _CODES = frozenset(name[:2] for name in locale.locale_alias if name[2:3] == "_")
 _AMBIGUOUS = frozenset("am an as az be br ca cs hr id is it ml my no or pa pl ps sa sh so to ts uk".split())  # noqa: SIM905
 
 _TAG = r"(?P<value>[a-zA-Z]{2}(?:[-_](?:[a-zA-Z]{2}|[Hh]an[st]|[Ll]atn|419))?)"
-_SLOTS = [
-    re.compile(rf"(?P<folder>(?<=[^/]/)){_TAG}(?:/|$)"),
-    re.compile(rf"(?<=://){_TAG}\.(?=[^/]+\.)"),
-    re.compile(rf"[._-]{_TAG}(?=\.[a-z]{{2,5}}$)(?<=[^/]{{4}})"),
-    re.compile(rf"\.(?<=html\.){_TAG}$"),
-    re.compile(rf"(?<=[?&])(?:hl|l|lng|\w*lang\w*|locale)={_TAG}(?:&|$)"),
-]
-# Spares most URLs the patterns above.
-_MAY_HAVE_TAG = re.compile(rf"[/._=-]{_TAG}(?![^/.&])")
+_SLOTS = SlotPatterns(
+    rf"[/._=-]{_TAG}(?![^/.&])",  # The prefilter.
+    rf"(?P<folder>(?<=[^/]/)){_TAG}(?:/|$)",
+    rf"(?<=://){_TAG}\.(?=[^/]+\.)",
+    rf"[._-]{_TAG}(?=\.[a-z]{{2,5}}$)(?<=[^/]{{4}})",
+    rf"\.(?<=html\.){_TAG}$",
+    rf"(?<=[?&])(?:hl|l|lng|\w*lang\w*|locale)={_TAG}(?:&|$)",
+)
 
 
 class Translations(NamedTuple):
@@ -31,13 +29,13 @@ class Translations(NamedTuple):
 
     names: list[str]  # The URL less its language, which the page's translations share.
     url_languages: list[str]  # The language that the URL gives, or "".
-    languages: list[str]  # The language of the text, or "" if nothing tells it.
+    languages: list[str]  # The language of the text.
 
 
 def find_translations(pages: PageTable) -> Translations:
     declared = [summary.language for summary in pages.summaries]
     found = Translations(list(map(page_name, pages.urls)), [""] * pages.size, declared.copy())
-    slots = find_slots((each for each in enumerate(found.names) if _MAY_HAVE_TAG.search(each[1])), _SLOTS)
+    slots = _SLOTS.find(found.names)
     names = set(found.names) if slots else set()
     for matches in slots.values():
         for tag, own in _languages_of(matches, names, declared).items():
@@ -49,19 +47,15 @@ def find_translations(pages: PageTable) -> Translations:
                     found.url_languages[page] = tag
                     # If no page declares the language, the site's template has one language built in.
                     found.languages[page] = (declared[page] if agreeing else "") or language
-    return found
+    # A page of no known language gets the commonest of its site.
+    sited = list(zip(pages.hosts, found.languages, strict=True))
+    usual = {host: language for (host, language), _ in reversed(Counter(sited).most_common()) if language}
+    return found._replace(languages=[own or usual.get(host, DEFAULT_LANGUAGE) for host, own in sited])
 
 
 def without_language(url: str) -> str:
     """The URL less all that may be a language's code."""
-    return without_values(url, _SLOTS, lambda value: value[:2].lower() in _CODES)
-
-
-def with_defaults(languages: Sequence[str], sites: Sequence[str]) -> list[str]:
-    """Gives a page of no known language the commonest one of its site."""
-    counts = Counter(zip(sites, languages, strict=True))
-    commonest = {site: language for (site, language), _ in reversed(counts.most_common()) if language}
-    return [own or commonest.get(site, DEFAULT_LANGUAGE) for site, own in zip(sites, languages, strict=True)]
+    return _SLOTS.remove(url, lambda value: value[:2].lower() in _CODES)
 
 
 def _languages_of(
@@ -70,7 +64,7 @@ def _languages_of(
     """Those values of a slot that are languages, as tags, each with its matches.
 
     A value is one if a page under it declares that language. Failing that it must be a language's code on
-    a page with a twin, and either stand beside `en` or be unambiguous on pages that declare nothing.
+    a page with a twin, and share its slot with `en` or be unambiguous on pages that declare nothing.
     """
     by_tag = defaultdict(list)
     for match in matches:

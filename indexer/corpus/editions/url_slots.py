@@ -1,8 +1,8 @@
-"""The places in URLs where a site names an edition of its pages: a language or a version."""
+"""Finds *slots*: the parts of URLs in which a site names a language or a version."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -14,37 +14,41 @@ class SlotMatch(NamedTuple):
     rest: str  # The URL without it, as `page_name` spells it. The page's other editions have the same.
 
 
-def find_slots(
-    names: Iterable[tuple[int, str]], patterns: Sequence[re.Pattern[str]]
-) -> dict[str, list[SlotMatch]]:
-    """The matches of each slot, given each page with its name.
+class SlotPatterns:
+    """Each pattern matches the text to cut out of a URL, and has the group `value`.
 
-    A pattern matches the text to cut out, with the group `value`. If it has the group `folder`, the slot
-    is known by the URL up to there. Otherwise all its matches on one site are one slot.
+    If it has the group `folder`, a slot is named by the URL up to there. Otherwise all its matches on one
+    site are one slot. Most URLs fail the quick `prefilter`, so many builds never compile the patterns.
     """
-    slots = defaultdict(list)
-    for page, name in names:
-        for pattern in patterns:
-            for match in pattern.finditer(name):
-                rest = name[: match.start()] + name[match.end() :]
-                is_folder = "folder" in pattern.groupindex
-                slot = name[: match.end("folder")] if is_folder else f"{rest.split('/')[2]} {pattern.pattern}"
-                slots[slot].append(SlotMatch(page, match["value"], page_name(rest.rstrip("?&"))))
-    return slots
+
+    def __init__(self, prefilter: str, *patterns: str) -> None:
+        self._may_match = re.compile(prefilter).search
+        self._patterns = patterns
+
+    def find(self, names: Sequence[str]) -> dict[str, list[SlotMatch]]:
+        """The matches of each slot, given the `page_name` of each page."""
+        slots = defaultdict(list)
+        for page, name in enumerate(names):
+            for pattern in self._patterns if self._may_match(name) else ():
+                for match in re.finditer(pattern, name):
+                    rest = name[: match.start()] + name[match.end() :]
+                    is_folder = "folder" in match.re.groupindex
+                    slot = name[: match.end("folder")] if is_folder else f"{rest.split('/')[2]} {pattern}"
+                    slots[slot].append(SlotMatch(page, match["value"], page_name(rest.rstrip("?&"))))
+        return slots
+
+    def remove(self, url: str, is_edition: Callable[[str], bool]) -> str:
+        for pattern in self._patterns if self._may_match(url) else ():
+            url = re.sub(pattern, lambda match: "" if is_edition(match["value"]) else match[0], url)
+        return url
 
 
-def without_values(url: str, patterns: Sequence[re.Pattern[str]], is_edition: Callable[[str], bool]) -> str:
-    for pattern in patterns:
-        url = pattern.sub(lambda match: "" if is_edition(match["value"]) else match[0], url)
-    return url
-
-
-def twins(matches: Iterable[SlotMatch]) -> Iterator[list[SlotMatch]]:
+def twins(matches: Iterable[SlotMatch]) -> Iterable[list[SlotMatch]]:
     """The matches in groups whose URLs are otherwise the same."""
     groups = defaultdict(list)
     for match in matches:
         groups[match.rest].append(match)
-    return iter(groups.values())
+    return groups.values()
 
 
 def page_name(url: str) -> str:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.corpus.editions.translations import Translations
-from indexer.corpus.editions.url_slots import SlotMatch, find_slots, twins, without_values
+from indexer.corpus.editions.url_slots import SlotMatch, SlotPatterns, twins
 from indexer.corpus.sketch import word_overlap
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
 
-UNMARKED = "current"  # The version of the pages whose URLs name none, where their older versions' do.
-ALIKE = 0.6  # The overlap in words of two versions of a page.
+UNMARKED = "current"  # The version of `/faq`, where the site also has `/v1/faq`.
+ALIKE = 0.6  # The least overlap in words of two versions of a page.
 
 _RELEASED = ("stable", "current", "release", "latest", "lts")  # The one to prefer comes first.
 _UNRELEASED = (
@@ -30,20 +30,14 @@ _FINAL = r"[-.](?:release|final|ga)"
 _DOTTED = rf"(?:\d+(?:\.(?:\d+|x))+|\d\d?(?:_\d+)+)(?:{_FINAL}|{_STAGE})"
 _PREFIXED = rf"v\d{{1,4}}(?:[._-](?:\d+|x))*{_STAGE}"
 _ANY = rf"(?P<value>{_NAME}|{_PREFIXED}|{_DOTTED}|[1-9]\d?)"
-_SLOTS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"(?P<folder>(?<=[^/]/))(?:version[-_]?)?{_ANY}/",
-        rf"(?P<folder>(?<=[a-z])(?<!/version))[-_@](?P<value>{_PREFIXED}|{_DOTTED})(?=/)",
-        rf"(?<=://)(?P<value>{_NAME}|{_PREFIXED})[.-](?=[^/]+\.)",
-        rf"-(?P<value>{_PREFIXED})(?=\.[^/]+\.[^/]+/)",
-        rf"(?<=[?&])(?:v|ver|version|release)={_ANY}(?:&|$)",
-        rf"(?<=[?&])view=[a-z-]+-(?P<value>{_DOTTED})(?:&|$)",
-    )
-]
-# Spares most URLs the patterns above.
-_MAY_HAVE_VERSION = re.compile(
-    rf"[/=_@-](?:v\d|version|\d[\w.-]*(?:[/&]|$)(?<!\.html)|(?:{_NAME})\b)", re.IGNORECASE
+_SLOTS = SlotPatterns(
+    rf"(?i)[/=_@-](?:v\d|version|\d[\w.-]*(?:[/&]|$)(?<!\.html)|(?:{_NAME})\b)",  # The prefilter.
+    rf"(?i)(?P<folder>(?<=[^/]/))(?:version[-_]?)?{_ANY}/",
+    rf"(?i)(?P<folder>(?<=[a-z])(?<!/version))[-_@](?P<value>{_PREFIXED}|{_DOTTED})(?=/)",
+    rf"(?i)(?<=://)(?P<value>{_NAME}|{_PREFIXED})[.-](?=[^/]+\.)",
+    rf"(?i)-(?P<value>{_PREFIXED})(?=\.[^/]+\.[^/]+/)",
+    rf"(?i)(?<=[?&])(?:v|ver|version|release)={_ANY}(?:&|$)",
+    rf"(?i)(?<=[?&])view=[a-z-]+-(?P<value>{_DOTTED})(?:&|$)",
 )
 # Folders whose numbers count something else: pages, parts, records or days.
 _COUNTS = re.compile(
@@ -71,7 +65,7 @@ def find_versions(pages: PageTable, translations: Translations, canonicals: Mapp
     """`canonicals` gives, for a page, the page that it names as canonical."""
     names = translations.names
     found = Versions(names.copy(), [""] * pages.size, np.zeros(pages.size, np.uint16))
-    slots = find_slots((each for each in enumerate(names) if _MAY_HAVE_VERSION.search(each[1])), _SLOTS)
+    slots = _SLOTS.find(names)
     editions = list(zip(names, translations.url_languages, strict=True)) if slots else []
     by_edition = {edition: page for page, edition in enumerate(editions)}
     # A longer slot goes first, so that the pages of a project are not taken for unmarked ones of its site.
@@ -83,8 +77,10 @@ def find_versions(pages: PageTable, translations: Translations, canonicals: Mapp
         if not values:
             continue
         members = [each for each in free if each.value in values]
-        if "" in values and slot.endswith("/"):
-            members += _unmarked_under(slot, names, {each.page for each in members}, found.labels)
+        if "" in values and slot.endswith("/"):  # The folder's other pages are in the unmarked version too.
+            inside = {page for page, name in enumerate(names) if name.startswith(slot)}
+            others = inside - {each.page for each in members}
+            members += [SlotMatch(page, "", names[page]) for page in sorted(others) if not found.labels[page]]
         order = _best_first(members, canonicals)
         for page, value, rest in members:
             found.names[page] = rest if "" in values else f"{rest} {slot}"
@@ -95,19 +91,20 @@ def find_versions(pages: PageTable, translations: Translations, canonicals: Mapp
 
 def without_version(url: str) -> str:
     """The URL less all that may be a version, but for plain numbers, which more often count things."""
-    return without_values(url, _SLOTS, lambda value: not value.isdigit())
+    return _SLOTS.remove(url, lambda value: not value.isdigit())
 
 
 def _versions_among(
     slot: str, matches: Sequence[SlotMatch], pages: PageTable, languages: Sequence[str]
 ) -> set[str]:
-    """Those of a slot's values that are versions: under which the same pages stand at the same paths."""
+    """The values of a slot that are versions, because they have similar pages at the same paths."""
+    groups = (
+        sorted(own, key=lambda each: (languages[each.page], age_of(each.value))) for own in twins(matches)
+    )
     pairs = [
         (left, right)
-        for group in twins(matches)
-        for left, right in pairwise(
-            sorted(group, key=lambda each: (languages[each.page], age_of(each.value)))
-        )
+        for group in groups
+        for left, right in pairwise(group)
         if left.value != right.value and languages[left.page] == languages[right.page]
     ]
     if not pairs:
@@ -115,16 +112,15 @@ def _versions_among(
     lefts, rights = (pages.sketches[[each.page for each in side]] for side in zip(*pairs, strict=True))
     same_title = lefts["title"] == rights["title"]
     alike = word_overlap(lefts, rights) >= ALIKE
-    counts_things = bool(_COUNTS.search(slot))
     is_numbered_from_one = slot.endswith("/") and any(each.value == "1" for each in matches)
-    counts_things |= is_numbered_from_one and not _HOLDS_VERSIONS.search(slot)
+    counts_things = _COUNTS.search(slot) or (is_numbered_from_one and not _HOLDS_VERSIONS.search(slot))
 
     compared: Counter[str] = Counter()
     agreeing: Counter[str] = Counter()
     paths: dict[str, set[str]] = {}
     for pair, has_title, has_text in zip(pairs, same_title.tolist(), alike.tolist(), strict=True):
-        is_doubtful = counts_things or not any(map(_looks_like_version, (pair[0].value, pair[1].value)))
-        agrees = (has_title and has_text) if is_doubtful else (has_title or has_text)
+        needs_both = counts_things or not any(map(_looks_like_version, (pair[0].value, pair[1].value)))
+        agrees = (has_title and has_text) if needs_both else (has_title or has_text)
         for _, value, rest in pair:
             compared[value] += 1
             agreeing[value] += agrees
@@ -154,17 +150,6 @@ def _looks_like_version(value: str) -> bool:
     return bool(value) and not value.isdigit() and value.lower() not in _UNRELEASED + _RETIRED
 
 
-def _unmarked_under(
-    folder: str, names: Sequence[str], taken: set[int], labels: Sequence[str]
-) -> list[SlotMatch]:
-    """The pages of the unmarked version that no other version has."""
-    return [
-        SlotMatch(page, "", name)
-        for page, name in enumerate(names)
-        if name.startswith(folder) and page not in taken and not labels[page]
-    ]
-
-
 def _best_first(members: Sequence[SlotMatch], canonicals: Mapping[int, int]) -> dict[str, int]:
     """The rank of each version. The one that the others' canonical links name is current."""
     values = {each.page: each.value for each in members}
@@ -186,7 +171,7 @@ def age_of(value: str) -> tuple[float, ...]:
     numbered = _NUMBERED.fullmatch(value)
     if not numbered:
         return (4,) if value in _RETIRED else (3,)
-    # `3` and `3.x` stand for the newest of their kind, so they come before 3.12.
+    # `3` and `3.x` mean the newest 3.y, so they come before 3.12.
     numbers = [-int(number) for number in re.findall(r"\d+", numbered[1])]
     is_released = not numbered[2] or re.fullmatch(_FINAL, numbered[2])
     return 1 if is_released else 2, *numbers
