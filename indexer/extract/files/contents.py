@@ -1,19 +1,18 @@
-"""What the reader of each format returns, and the marked text that they all write."""
+"""What the readers of all formats share: their errors, a file's properties, and pieces of marked text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import repeat
-from typing import NamedTuple
 
-from indexer.extract.document import Section
+from indexer.extract.display_titles import is_placeholder
+from indexer.extract.document import Document, Section
+from indexer.extract.fields import grouped, named, split_list
 from indexer.extract.sections import heading, sections_of
 from tse_common.markup import marks
 from tse_common.markup.marks import LINE_BREAK
 
 PART_LEVEL = 2  # Of the heading of a sheet or a slide.
-# A code in a spreadsheet's header or footer: for a font, a colour, a size, a place or a page number.
-_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|([A-Z&]))')
+_NO_AUTHOR = ("Unknown", "Unknown Author")  # What calibre and LibreOffice write.
 _PAGE_NUMBER = re.compile(r"page[\s\d]*+((of|/)[\s\d]*+)?|\d+", re.IGNORECASE)
 
 
@@ -26,30 +25,38 @@ class LockedFileError(UnreadableFileError):
         super().__init__(f"is locked with {lock}")
 
 
-class Properties(NamedTuple):
-    title: str = ""
-    language: str = ""
-    date: str = ""  # As in "2024-06-02".
-    authors: Sequence[str] = ()
-    tags: str = ""  # A list, as the author typed it.
-    subject: str = ""
-
-
-class Contents(NamedTuple):
-    sections: list[Section]
-    properties: Properties
+def file_document(
+    sections: Iterable[Section],
+    title: str = "",
+    authors: str = "",
+    tags: str = "",
+    subject: str = "",
+    date: str = "",
+    language: str = "",
+) -> Document:
+    """A document with a file's properties. Semicolons separate the `authors`, and commas too the `tags`."""
+    title = " ".join(title.split())
+    names = [name for name in authors.split(";") if name not in _NO_AUTHOR]
+    return Document(
+        title="" if is_placeholder(title) else title,
+        sections=tuple(sections),
+        language=language,
+        date=date,
+        fields=grouped(named("tag", split_list(tags)) + named("author", names)),
+        keywords=(subject,) if subject else (),
+    )
 
 
 @dataclass
 class Asides:
-    """The marked text that a file shows outside its flow."""
+    """Collects the marked text that a file shows outside its main flow."""
 
     margins: list[str] = field(default_factory=list)  # Headers, footers, and a sheet's text boxes.
     readings: list[str] = field(default_factory=list)  # Ruby, which would break up the words below it.
 
     def sections(self, body: str) -> list[Section]:
         """The body's sections, and then these. Margins come last, so that a letterhead is no title."""
-        lines = dict.fromkeys(map(str.strip, LINE_BREAK.join(self.margins).split(LINE_BREAK), repeat(" ")))
+        lines = dict.fromkeys(line.strip(" ") for each in self.margins for line in each.split(LINE_BREAK))
         margins = LINE_BREAK.join(line for line in lines if not _PAGE_NUMBER.fullmatch(line))
         sections = sections_of(f"{body}{heading(0, '')}{margins}")
         readings = marks.plain(" ".join(self.readings))
@@ -57,7 +64,7 @@ class Asides:
 
 
 def text(written: str | None) -> str:
-    """A file's text as marked text. A hyphen that does not break is a hyphen, and a soft one is none."""
+    """A file's text as marked text. Non-breaking hyphens become plain ones, and soft hyphens are dropped."""
     return marks.literal(written.replace("\u2011", "-").replace("\xad", "")) if written else ""
 
 
@@ -72,10 +79,3 @@ def slide(number: int, title: str, marked: str) -> str:
     if not title and not marks.plain(marked):
         return ""
     return heading(PART_LEVEL, f"Slide {number}: {title}" if title else f"Slide {number}") + marked
-
-
-def sheet_margin(coded: str) -> str:
-    """A header or a footer in Excel's notation, in which "&L&BPrices" is bold and on the left."""
-    return text(
-        _MARGIN_CODE.sub(lambda code: {"&": "&", "L": " ", "C": " ", "R": " "}.get(code[1], ""), coded)
-    )

@@ -14,7 +14,7 @@ from tse_common.markup.marks import HARD_BREAK, code_block
 
 def with_anydoc(body: bytes, kind: anydoc.Format) -> str:
     try:
-        # Of anydoc's calls, this one has no way to send a file to its makers' service.
+        # Unlike anydoc's other calls, this one can never send a file to its makers' service.
         document = anydoc.to_document(body, kind)
     except anydoc.EncryptedError as error:
         raise LockedFileError from error
@@ -62,30 +62,36 @@ def _inlines(inlines: Iterable[anydoc.Inline]) -> str:
     return "".join(marked)
 
 
-def with_oxide(body: bytes, kind: Literal["doc", "ppt"], asides: Asides) -> str:
-    """For doc and ppt, of which anydoc does not tell what is hidden, or where a slide ends."""
+def read_doc(body: bytes, asides: Asides) -> str:
+    parts = _oxide_sections(body, "doc", asides).values()
+    return _node([part["elements"] for part in parts]).replace("Embedded OLE Object", "")
+
+
+def read_ppt(body: bytes, asides: Asides) -> str:
+    slides = []
+    for number, part in _oxide_sections(body, "ppt", asides).items():
+        elements = part["elements"]
+        if part.get("title") == "Slide Master":
+            asides.margins.append(_node(elements))
+            continue
+        titles = [each["content"] for each in elements if each["type"] == "heading"]
+        rest = [each for each in elements if each["type"] != "heading"] + titles[1:]
+        slides.append(contents.slide(number, _node(titles[:1]), _node([rest, part.get("speaker_notes")])))
+    return "".join(slides)
+
+
+def _oxide_sections(body: bytes, kind: Literal["doc", "ppt"], asides: Asides) -> dict[int, Any]:
+    """The sections that are shown, by number. anydoc would not tell what is hidden, or where a slide ends."""
     try:
         parts = office_oxide.Document.from_bytes(body, kind).to_ir()["sections"]
     except office_oxide.OfficeOxideError as error:
         if "encrypt" in str(error).lower() or "password" in str(error).lower():
             raise LockedFileError from error
         raise
-    marked = []
-    for number, part in enumerate(parts, 1):
-        if part.get("hidden"):
-            continue
+    shown = {number: part for number, part in enumerate(parts, 1) if not part.get("hidden")}
+    for part in shown.values():
         asides.margins += [_node(value) for key, value in part.items() if key.endswith(("header", "footer"))]
-        elements = part["elements"]
-        if kind == "doc":
-            marked.append(_node(elements))
-            continue
-        if part.get("title") == "Slide Master":
-            asides.margins.append(_node(elements))
-            continue
-        titles = [each["content"] for each in elements if each["type"] == "heading"]
-        rest = [each for each in elements if each["type"] != "heading"] + titles[1:]
-        marked.append(contents.slide(number, _node(titles[:1]), _node([rest, part.get("speaker_notes")])))
-    return "".join(marked)
+    return shown
 
 
 def _node(node: Any) -> str:

@@ -12,6 +12,8 @@ from olefile import OleFileIO
 
 from indexer.extract.files.contents import Asides, LockedFileError, text
 
+STREAM = "WordDocument"
+
 _WORD_97 = 0xC0  # The first version with these structures.
 _FLAGS, _IS_ENCRYPTED, _USES_TABLE_1 = 0x0B, 0x01, 0x02
 # Where the Fib points to each.
@@ -30,7 +32,7 @@ _IS_NARROW = 1 << 30  # Of a piece of text that has one byte a character.
 
 
 def edit(compound: OleFileIO, asides: Asides) -> None:
-    stream = bytearray(compound.openstream("WordDocument").read())
+    stream = bytearray(compound.openstream(STREAM).read())
     if stream[_FLAGS] & _IS_ENCRYPTED:
         raise LockedFileError
     if _short(stream, 2) < _WORD_97:
@@ -51,9 +53,8 @@ def edit(compound: OleFileIO, asides: Asides) -> None:
         own = dict(_properties(run[1 : run[0] + 1])) if run else {}
         if _VANISH in own or own.get(_CHARACTER_STYLE) in hiding or own.get(_DELETED):
             by_style = own.get(_CHARACTER_STYLE) in hiding or any(hidden[start : start + 1])
-            vanishes = {0: False, _ON: True, _OPPOSITE_OF_STYLE: not by_style}.get(
-                own.get(_VANISH, -1), by_style
-            )
+            toggle = {0: False, _ON: True, _OPPOSITE_OF_STYLE: not by_style}
+            vanishes = toggle.get(own.get(_VANISH, -1), by_style)
             is_deleted = own.get(_DELETED) in (_ON, _OPPOSITE_OF_STYLE)
             hidden[start:end] = bytes([vanishes or is_deleted]) * len(hidden[start:end])
         if own.get(_HAS_FIELD_DATA) and not hidden[start]:
@@ -72,7 +73,7 @@ def edit(compound: OleFileIO, asides: Asides) -> None:
         )
         encoding = "latin-1" if width == 1 else "utf-16-le"
         stream[first:last] = _RUBY.sub(base_of, shown).encode(encoding, "surrogatepass")
-    compound.write_stream("WordDocument", bytes(stream))
+    compound.write_stream(STREAM, bytes(stream))
 
 
 def _properties(grpprl: bytearray) -> Iterator[tuple[int, int]]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from indexer.extract.dates import day_in
-from indexer.extract.document import ContentRules, Section
-from indexer.extract.files.contents import Contents, LockedFileError, Properties
+from indexer.extract.document import ContentRules, Document, Section
+from indexer.extract.files.contents import LockedFileError, file_document
 from indexer.extract.files.package import Package, first_text, part_name
 from indexer.extract.html.reader import read_converted
 from indexer.extract.html.tree import parse
@@ -16,13 +16,14 @@ from tse_common.pages import Facts, Page
 _YEAR_OR_MONTH = re.compile(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?")
 
 
-def read(package: Package) -> Contents:
+def read(package: Package) -> Document:
     root_name = package.xml("META-INF/container.xml").findall(".//rootfile")[0].attrib["full-path"]
     root = package.xml(root_name)
     items = root.findall("manifest/item")
     names = {item.get("id"): part_name(root_name, item.get("href")) for item in items}
     chapters = [names.get(entry.get("idref")) for entry in root.iterfind("spine/itemref")]
-    if _encrypted_parts(package).intersection(chapters):
+    encrypted = package.xml("META-INF/encryption.xml").iter("CipherReference")
+    if any(part_name("", each.get("URI")) in chapters for each in encrypted):
         raise LockedFileError("DRM")
 
     labels = dict(reversed(list(_contents_entries(package, root_name, items))))
@@ -31,14 +32,14 @@ def read(package: Package) -> Contents:
         if name and name in package.names:
             sections += _chapter(_as_page(package, name), labels.get(name, ""))
     modified = root.findtext(".//meta[@property='dcterms:modified']") or ""
-    properties = Properties(
+    return file_document(
+        with_made_ids(sections),
         title=first_text(root, "title"),
-        language=first_text(root, "language"),
-        date=_day(first_text(root, "date")) or _day(modified),
-        authors=[each.text or "" for each in root.iter("creator")],
+        authors=";".join(each.text or "" for each in root.iter("creator")),
         tags=",".join(each.text or "" for each in root.iter("subject")),
+        date=_day(first_text(root, "date")) or _day(modified),
+        language=first_text(root, "language"),
     )
-    return Contents(with_made_ids(sections), properties)
 
 
 def _day(written: str) -> str:
@@ -71,11 +72,6 @@ def _contents_entries(package: Package, root_name: str, items: list[Element]) ->
             for point in package.xml(name).iterfind(".//navPoint"):
                 for target in point.iterfind("content"):
                     yield part_name(name, target.get("src")), first_text(point, "text")
-
-
-def _encrypted_parts(package: Package) -> set[str | None]:
-    references = package.xml("META-INF/encryption.xml").iter("CipherReference")
-    return {part_name("", reference.get("URI")) for reference in references}
 
 
 def _as_page(package: Package, name: str) -> Page:

@@ -4,10 +4,8 @@ A workbook marks a row that a filter hides as it marks one hidden by hand. So th
 active filter are shown before the library reads the file.
 """
 
-import io
 import re
 import struct
-from collections import defaultdict
 from collections.abc import Iterator
 from html import unescape
 
@@ -17,15 +15,20 @@ from indexer.extract.files import contents
 from indexer.extract.files.contents import PART_LEVEL, Asides, LockedFileError, text
 from indexer.extract.files.converted import with_anydoc
 from indexer.extract.files.ooxml import Part
-from indexer.extract.files.package import Package, targets
+from indexer.extract.files.package import Package
 from indexer.extract.sections import HEADING
+
+STREAM = "Workbook"
 
 # Sheets are large, so these are found without a parser.
 _FILTER = re.compile(
     rb'<(?:\w+:)?autoFilter\b[^>]*\bref="\D*(\d+):\D*(\d+)"[^>]*(?<!/)>\s*<(?:\w+:)?filterColumn'
 )
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\b(?=[^>]*\br="(\d+)")[^>]*\bhidden="(?:1|true)"')
-_MARGIN = re.compile(rb"<((?:\w+:)?(?:odd|even|first)(?:Header|Footer))\b[^>]*(?<!/)>([^<]*)")
+_MARGIN = re.compile(rb"<(?:\w+:)?(?:odd|even|first)(?:Header|Footer)\b[^>]*(?<!/)>([^<]*)")
+# A code in a header or footer: for a font, a colour, a size, a place or a page number.
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|([A-Z&]))')
+_CODE_TEXTS = {"&": "&", "L": " ", "C": " ", "R": " "}
 
 # The records of an xls file that matter here.
 _BOF, _SHEET, _NAME, _PASSWORD, _FILTER_MODE, _ROW = 0x809, 0x85, 0x18, 0x2F, 0x9B, 0x208
@@ -35,47 +38,41 @@ _FILTER_RANGE = b"\x00\x0d\x3b"  # The built-in name of a filter's range, and th
 _ROW_HIDDEN = 0x20
 
 
+def read_sheets(body: bytes, names: list[str]) -> str:
+    """The library gives each sheet a heading only if there are several."""
+    marked = with_anydoc(body, "xlsx")
+    is_unnamed = len(names) == 1 and marked and not marked.startswith(HEADING)
+    return contents.paragraph(text(names[0]), PART_LEVEL) + marked if is_unnamed else marked
+
+
 def read_xlsx(package: Package, name: str, asides: Asides) -> str:
     relations = package.relations(name)
-    sheets = [
-        sheet for sheet in package.xml(name).iter("sheet") if sheet.get("state", "visible") == "visible"
-    ]
+    sheets = [each for each in package.xml(name).iter("sheet") if each.get("state", "visible") == "visible"]
     edited = {}
     for sheet in sheets:
-        part = relations[sheet.attrib["r:id"]].target
-        related = package.relations(part)
+        part = relations[sheet.attrib["r:id"]]
         source = package.read(part)
-        filters = [
-            each
-            for xml in [source, *map(package.read, targets(related, "table"))]
-            for each in _FILTER.findall(xml)
-        ]
-        if filters:
-            edited[part] = _with_rows_shown(
-                source, [range(int(first), int(last) + 1) for first, last in filters]
-            )
-        asides.margins += [
-            contents.sheet_margin(unescape(coded.decode())) for _, coded in _MARGIN.findall(source)
-        ]
-        asides.margins += map(Part(package, part, asides).related, targets(related, "drawing"))
-    return _named(with_anydoc(package.edited(edited), "xlsx"), [sheet.get("name", "") for sheet in sheets])
+        tables = map(package.read, package.targets(part, "table"))
+        if filters := [each for xml in (source, *tables) for each in _FILTER.findall(xml)]:
+            edited[part] = _with_rows_shown(source, filters)
+        asides.margins += [_margin(unescape(coded.decode())) for coded in _MARGIN.findall(source)]
+        asides.margins += map(Part(package, part, asides).related, package.targets(part, "drawing"))
+    return read_sheets(package.edited(edited), [sheet.get("name", "") for sheet in sheets])
 
 
-def _with_rows_shown(sheet: bytes, ranges: list[range]) -> bytes:
+def _with_rows_shown(sheet: bytes, filters: list[tuple[bytes, bytes]]) -> bytes:
     def shown(row: re.Match[bytes]) -> bytes:
-        return row[0].rpartition(b"hidden=")[0] if any(int(row[1]) in each for each in ranges) else row[0]
+        is_filtered = any(int(first) <= int(row[1]) <= int(last) for first, last in filters)
+        return row[0].rpartition(b"hidden=")[0] if is_filtered else row[0]
 
     return _HIDDEN_ROW.sub(shown, sheet)
 
 
-def read_xls(body: bytes, asides: Asides) -> str:
-    file = io.BytesIO(body)
-    compound = OleFileIO(file)
-    if not compound.exists("Workbook"):  # Excel 95.
-        return with_anydoc(body, "xlsx")
-    stream = bytearray(compound.openstream("Workbook").read())
+def edit_xls(compound: OleFileIO, asides: Asides) -> list[str]:
+    """Returns the names of the sheets that are shown."""
+    stream = bytearray(compound.openstream(STREAM).read())
     sheets: list[tuple[int, bool, str]] = []  # Where each starts, whether it is shown, and its name.
-    filter_ranges: dict[int, range] = defaultdict(lambda: range(0))
+    filter_ranges: dict[int, range] = {}
     sheet = 0  # Counted from 1.
     is_filtered = is_comment = False
     previous = 0
@@ -91,18 +88,22 @@ def read_xls(body: bytes, asides: Asides) -> str:
             sheet, is_filtered = found[0], False
         elif kind == _FILTER_MODE:
             is_filtered = True
-        elif kind == _ROW and is_filtered and int.from_bytes(data[:2], "little") in filter_ranges[sheet]:
+        elif (
+            kind == _ROW
+            and is_filtered
+            and int.from_bytes(data[:2], "little") in filter_ranges.get(sheet, ())
+        ):
             stream[at + 12] &= ~_ROW_HIDDEN
         elif kind == _OBJECT:
             is_comment = data[4] == _COMMENT
         elif data and sheet and sheets[sheet - 1][1]:
             if kind in (_HEADER, _FOOTER):
-                asides.margins.append(contents.sheet_margin(_string(data[2:])))
+                asides.margins.append(_margin(_string(data[2:])))
             elif kind == _CONTINUE and previous == _TEXT_OBJECT and not is_comment:
                 asides.margins.append(text(_string(data)))
         previous = kind
-    compound.write_stream("Workbook", bytes(stream))
-    return _named(with_anydoc(file.getvalue(), "xlsx"), [name for _, is_shown, name in sheets if is_shown])
+    compound.write_stream(STREAM, bytes(stream))
+    return [name for _, is_shown, name in sheets if is_shown]
 
 
 def _records(stream: bytearray) -> Iterator[tuple[int, int, bytearray]]:
@@ -119,7 +120,6 @@ def _string(data: bytearray) -> str:
     return data[1:].decode("utf-16-le" if data[0] & 1 else "latin-1", "replace")
 
 
-def _named(marked: str, sheets: list[str]) -> str:
-    """The library names sheets only if there are several."""
-    is_unnamed = len(sheets) == 1 and marked and not marked.startswith(HEADING)
-    return contents.paragraph(text(sheets[0]), PART_LEVEL) + marked if is_unnamed else marked
+def _margin(coded: str) -> str:
+    """A header or a footer in Excel's notation, in which "&L&BPrices" is bold and on the left."""
+    return text(_MARGIN_CODE.sub(lambda code: _CODE_TEXTS.get(code[1], ""), coded))

@@ -1,17 +1,16 @@
 """Reads Word and PowerPoint files, whose paragraphs, runs and tables share their names."""
 
-from collections.abc import Iterator
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from indexer.extract.files import contents
 from indexer.extract.files.contents import Asides, text
-from indexer.extract.files.package import Package, targets
+from indexer.extract.files.package import Package, find_nested
 from tse_common.markup import marks
 from tse_common.markup.marks import HARD_BREAK, LINE_BREAK, WORD_BREAK
 
-# Tracked deletions, the copy of a drawing for old programs, and properties.
-_UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "tcPr", "trPr", "sectPr"}
+# Tracked deletions, a drawing's fallback for old programs, and formatting.
+_SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "tcPr", "trPr", "sectPr"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": HARD_BREAK, "cr": HARD_BREAK, "noBreakHyphen": "-"}
 _FORMULA_PARTS = {"oMath", "e", "num", "den", "fName", "sub", "sup"}
 _OFF = ("0", "false", "off")
@@ -21,11 +20,9 @@ _MOST_COLUMNS = 1000
 def read_document(package: Package, name: str, asides: Asides) -> str:
     part = Part(package, name, asides)
     document = package.xml(name)
-    for reference in document.iterfind(".//sectPr/*"):
-        if relation := part.relations.get(reference.get("r:id", "")):
-            asides.margins.append(
-                part.related(relation.target) if relation.kind in ("header", "footer") else ""
-            )
+    margins = package.relations(name, "header", "footer")
+    used = (reference.get("r:id", "") for reference in document.iterfind(".//sectPr/*"))
+    asides.margins += [part.related(margins[each]) for each in used if each in margins]
     return part.marked(document)
 
 
@@ -34,52 +31,46 @@ def read_presentation(package: Package, name: str, asides: Asides) -> str:
     slides = []
     layouts: list[str] = []
     for number, entry in enumerate(package.xml(name).iterfind("sldIdLst/sldId"), 1):
-        slide_name = relations[entry.attrib["r:id"]].target
+        slide_name = relations[entry.attrib["r:id"]]
         slide = package.xml(slide_name)
         if slide.get("show") in _OFF:
             continue
         part = Part(package, slide_name, asides)
-        layouts += targets(part.relations, "slideLayout")
-        titles = _placeholders(slide, "title", "ctrTitle")
-        title = "".join(map(part.marked, titles))
-        margins = _placeholders(slide, "ftr", "hdr", "dt")
-        asides.margins += map(part.marked, margins)
-        for shape in titles + margins + _placeholders(slide, "sldNum"):
+        layouts += package.targets(slide_name, "slideLayout")
+        titles, margins = _shapes(slide, "title", "ctrTitle"), _shapes(slide, "ftr", "hdr", "dt")
+        title = "".join(map(part.element, titles))
+        asides.margins += map(part.element, margins)
+        for shape in titles + margins + _shapes(slide, "sldNum"):
             shape.clear()
-        notes = [package.xml(each) for each in targets(part.relations, "notesSlide")]
-        spoken = [part.marked(shape) for each in notes for shape in each.iter("sp") if _is_note(shape)]
+        notes = map(package.xml, package.targets(slide_name, "notesSlide"))
+        spoken = [part.element(shape) for each in notes for shape in _shapes(each, "", "body")]
         slides.append(contents.slide(number, title, part.marked(slide) + "".join(spoken)))
-    masters = [
-        each for layout in sorted(set(layouts)) for each in targets(package.relations(layout), "slideMaster")
-    ]
+    masters = [each for layout in sorted(set(layouts)) for each in package.targets(layout, "slideMaster")]
     for each in dict.fromkeys(layouts + masters):  # Their placeholders hold only prompts.
         shapes = (shape for shape in package.xml(each).iter("sp") if shape.find("nvSpPr/nvPr/ph") is None)
         asides.margins += map(Part(package, each, asides).element, shapes)
     return "".join(slides)
 
 
-def _placeholders(slide: Element, *kinds: str) -> list[Element]:
+def _shapes(slide: Element, *kinds: str) -> list[Element]:
+    """The shapes that are placeholders of these types. Any other shape has an empty type."""
     return [shape for shape in slide.iter("sp") if _value(shape, "nvSpPr/nvPr/ph", "type") in kinds]
-
-
-def _is_note(shape: Element) -> bool:
-    return _value(shape, "nvSpPr/nvPr/ph", "type") in ("", "body")
 
 
 class Part:
     """Writes the elements of one part as marked text."""
 
     def __init__(self, package: Package, name: str, asides: Asides, styles: "_Styles | None" = None) -> None:
-        self.relations = package.relations(name)
+        self._relations = package.relations(name)
         self._package = package
         self._asides = asides
         self._styles = styles or _Styles(package, name)
         self._notes = {
             (note.tag, note.get("id")): note
-            for each in targets(self.relations, "footnotes", "endnotes")
+            for each in package.targets(name, "footnotes", "endnotes")
             for note in package.xml(each)
         }
-        self._due_notes: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
+        self._deferred: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
         self._paragraph_style = ""
 
     def related(self, name: str) -> str:
@@ -99,20 +90,20 @@ class Part:
             return text(element.text)
         if tag in _CHARACTERS:
             return _CHARACTERS[tag]
-        if tag in _UNSEEN or self._is_hidden(element):
+        if tag in _SKIPPED or self._is_hidden(element):
             return ""
         match tag:
             case "p":
                 return self._paragraph(element)
             case "tbl":
-                return marks.table(map(self._cells, _parts(element, "tr")))
-            case "hyperlink" if relation := self.relations.get(element.get("r:id", "")):
-                return marks.link(self.marked(element), relation.target)
+                return marks.table(map(self._cells, find_nested(element, "tr", _SKIPPED)))
+            case "hyperlink":
+                return marks.link(self.marked(element), self._target(element))
             case "footnoteReference" | "endnoteReference":
-                note = self._notes.pop((tag.removesuffix("Reference"), element.get("id")), None)
-                self._due_notes += [] if note is None else [note]
+                if (key := (tag.removesuffix("Reference"), element.get("id"))) in self._notes:
+                    self._deferred.append(self._notes.pop(key))
             case "txbxContent":
-                self._due_notes.append(element)
+                self._deferred.append(element)
             case "ruby":
                 base = "".join(map(self.marked, element.iterfind("rubyBase")))
                 self._asides.readings += map(self.marked, element.iterfind("rt") if base else ())
@@ -124,15 +115,16 @@ class Part:
             case "ddList":
                 choices = [entry.get("val") for entry in element.iterfind("listEntry")]
                 return text("".join(filter(None, choices[int(_value(element, "result") or 0) :][:1])))
-            case "chart" | "relIds" if relation := self.relations.get(
-                element.get("r:id") or element.get("r:dm", "")
-            ):
-                return self._drawn_text(relation.target)
+            case "chart" | "relIds":
+                return self._drawn_text(self._target(element))
             case _ if tag in _FORMULA_PARTS:
                 return WORD_BREAK + self.marked(element) + WORD_BREAK
             case _:
                 return self.marked(element)
         return ""
+
+    def _target(self, element: Element) -> str:
+        return self._relations.get(element.get("r:id") or element.get("r:dm", ""), "")
 
     def _is_hidden(self, element: Element) -> bool:
         match element.tag:
@@ -140,18 +132,17 @@ class Part:
                 return self._styles.hides(element, self._paragraph_style)
             case "sdt":  # A field that still shows its prompt.
                 return element.find("sdtPr/showingPlcHdr") is not None
-            case "sp" | "pic" | "grpSp" | "graphicFrame":
-                return _value(element, "*/cNvPr", "hidden") not in ("", *_OFF)
+            case "sp" | "pic" | "grpSp" | "graphicFrame" | "anchor" | "inline":
+                hidden = _value(element, "*/cNvPr", "hidden") or _value(element, "docPr", "hidden")
+                return hidden not in ("", *_OFF)
             case "shape" | "rect" | "group":
                 return "visibility:hidden" in element.get("style", "").replace(" ", "")
-            case "anchor" | "inline":
-                return _value(element, "docPr", "hidden") not in ("", *_OFF)
         return False
 
     def _paragraph(self, element: Element) -> str:
         self._paragraph_style = _value(element, "pPr/pStyle")
         marked = contents.paragraph("".join(map(self.element, element)), self._styles.level(element))
-        notes, self._due_notes = self._due_notes, []
+        notes, self._deferred = self._deferred, []
         return marked + "".join(map(self.marked, notes))
 
     def _list(self, paragraphs: list[Element], depth: int) -> str:
@@ -166,7 +157,7 @@ class Part:
 
     def _cells(self, row: Element) -> list[str]:
         cells = []
-        for cell in _parts(row, "tc"):
+        for cell in find_nested(row, "tc", _SKIPPED):
             span = min(int(_value(cell, "tcPr/gridSpan") or 1), _MOST_COLUMNS)
             cells += [self.marked(cell), *[""] * (span - 1)]
         return cells
@@ -182,10 +173,8 @@ class _Styles:
     """What the styles and the numbering of a Word file say of a paragraph or a run."""
 
     def __init__(self, package: Package, name: str) -> None:
-        relations = package.relations(name)
-        styles, numbering = (
-            package.xml("".join(targets(relations, kind))) for kind in ("styles", "numbering")
-        )
+        styles = package.xml("".join(package.targets(name, "styles")))
+        numbering = package.xml("".join(package.targets(name, "numbering")))
         self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
         self._any_hides = styles.find(".//vanish") is not None
         formats = {each.get("abstractNumId"): each for each in numbering.iterfind("abstractNum")}
@@ -203,7 +192,7 @@ class _Styles:
 
     def level(self, paragraph: Element) -> int:
         """The level of a heading, or 0."""
-        for source in self._chain(paragraph, _value(paragraph, "pPr/pStyle")):
+        for source in self._chain(paragraph):
             name = _value(source, "name").lower()
             if outline := _value(source, "pPr/outlineLvl"):
                 return (int(outline) + 1) % 10  # The ninth is body text.
@@ -215,33 +204,23 @@ class _Styles:
         """How a paragraph in a list is marked, such as "bullet" or "decimal". Else ""."""
         if paragraph.tag != "p":
             return ""
-        if paragraph.find("pPr/buChar") is not None or paragraph.find("pPr/buAutoNum") is not None:
-            return "bullet" if paragraph.find("pPr/buChar") is not None else "decimal"
-        numbers = (
-            _value(each, "pPr/numPr/numId")
-            for each in self._chain(paragraph, _value(paragraph, "pPr/pStyle"))
-        )
+        for tag, bullet in (("buChar", "bullet"), ("buAutoNum", "decimal")):  # In PowerPoint.
+            if paragraph.find(f"pPr/{tag}") is not None:
+                return bullet
+        numbers = (_value(each, "pPr/numPr/numId") for each in self._chain(paragraph))
         formats = self._lists.get(next(filter(None, numbers), ""))
         if formats is None or self.level(paragraph):
             return ""
         return _value(formats, f"lvl[@ilvl='{_depth(paragraph)}']/numFmt").replace("none", "")
 
-    def _chain(self, element: Element, style_id: str) -> list[Element]:
-        """An element, its style, and the styles that that is based on."""
+    def _chain(self, element: Element, style_id: str = "") -> list[Element]:
+        """An element, its style, and that style's ancestors. A paragraph names its own style."""
         chain = [element]
+        style_id = style_id or _value(element, "pPr/pStyle")
         while (style := self._styles.get(style_id)) is not None and style not in chain:
             chain.append(style)
             style_id = _value(style, "basedOn")
         return chain
-
-
-def _parts(parent: Element, tag: str) -> Iterator[Element]:
-    """A table's rows or a row's cells, which a content control may enclose."""
-    for child in parent:
-        if child.tag == tag:
-            yield child
-        elif child.tag not in _UNSEEN:
-            yield from _parts(child, tag)
 
 
 def _depth(paragraph: Element) -> int:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from indexer.extract.files import contents
 from indexer.extract.files.contents import PART_LEVEL, Asides, LockedFileError, UnreadableFileError, text
-from indexer.extract.files.package import Package, part_name
+from indexer.extract.files.package import Package, find_nested, part_name
 from tse_common.markup import marks
 from tse_common.markup.marks import HARD_BREAK, WORD_BREAK
 
@@ -13,21 +13,17 @@ MAX_CELLS = 5_000_000  # A row or a cell may ask to be repeated any number of ti
 _MOST_COLUMNS = 2**14
 
 # Comments, tracked deletions, the source of a formula, embedded data, and what differs from page to page.
-_UNSEEN = {
+_SKIPPED = {
     "annotation", "tracked-changes", "note-citation", "binary-data", "scripts", "content-validations",
     "page-number", "page-count", "sheet-name", "placeholder", "index-title-template", "number",
 }  # fmt: skip
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": HARD_BREAK}
-_ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
-_COLUMN_GROUPS = ("table-header-columns", "table-columns", "table-column-group")
 _MARGINS = ("header", "footer", "header-left", "footer-left", "header-first", "footer-first")
-_HIDING = (("display", "none"), ("display", "false"), ("visibility", "hidden"), ("visibility", "collapse"))
+_HIDING = {("display", "none"), ("display", "false"), ("visibility", "hidden"), ("visibility", "collapse")}
 
 
 def read(package: Package, asides: Asides) -> str:
-    if "META-INF/manifest.xml" in package.names and b"encryption-data" in package.read(
-        "META-INF/manifest.xml"
-    ):
+    if package.xml("META-INF/manifest.xml").find(".//encryption-data") is not None:
         raise LockedFileError
     content = package.xml("content.xml")
     styles = package.xml("styles.xml")
@@ -39,9 +35,8 @@ def read(package: Package, asides: Asides) -> str:
     if body.tag == "text" or not used:
         used.update(master.get("name") for master in masters[:1])
     used.update([master.get("next-style-name") for master in masters if master.get("name") in used])
-    for master in masters:
-        if master.get("name") in used:
-            asides.margins += [margins.element(each) for each in master if _is_margin(each)]
+    parts = (part for master in masters if master.get("name") in used for part in master)
+    asides.margins += map(margins.element, filter(_is_margin, parts))
     if body.tag == "presentation":
         return "".join(writer.slide(*numbered, body) for numbered in enumerate(body.iterfind("page"), 1))
     if body.tag == "spreadsheet":
@@ -62,12 +57,12 @@ class _Writer:
         self._asides = asides
         self._styles = {style.get("name"): style for style in styles}
         self._hiding = {name for name in self._styles if name and self._hides(name)}
-        self._due_notes: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
+        self._deferred: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
         self._is_in_paragraph = False
         self._cells = 0
 
     def master_pages(self, body: Element) -> set[str | None]:
-        """The names of the page styles that the paragraphs, sheets and slides on show ask for."""
+        """The names of the page styles that visible paragraphs, sheets and slides use."""
         names = {each.get("style-name") for each in body.iter()} - self._hiding
         styles = (self._styles[each] for name in names for each in self._chain(name))
         slides = (page for page in body.iterfind("page") if not self._is_hidden(page))
@@ -97,29 +92,30 @@ class _Writer:
         tag = element.tag
         if tag in _CHARACTERS:
             return _CHARACTERS[tag]
-        if tag in _UNSEEN or self._is_hidden(element):
+        if tag in _SKIPPED or self._is_hidden(element):
             return ""
         match tag:
             case "p" | "h":
                 is_title = "Title" in self._chain(element.get("style-name"))
                 level = int(element.get("outline-level") or 1) if tag == "h" or is_title else 0
-                marked = contents.paragraph(self._inline(element), level)
-                notes, self._due_notes = self._due_notes, []
+                self._is_in_paragraph = True
+                marked = contents.paragraph(self.marked(element), level)
+                self._is_in_paragraph = False
+                notes, self._deferred = self._deferred, []
                 return marked + "".join(map(self.marked, notes))
             case "list":
                 style = self._styles.get(element.get("style-name"), element)
                 is_numbered = len(style) and style[0].tag == "list-level-style-number"
                 return marks.listing(map(self.element, element), 1 if is_numbered else None)
             case "table":
-                return marks.table(self._rows(element)) + "".join(
-                    map(self.element, element.iterfind("shapes"))
-                )
+                shapes = map(self.element, element.iterfind("shapes"))
+                return marks.table(self._rows(element)) + "".join(shapes)
             case "a":
                 return marks.link(self.marked(element), element.get("href"))
             case "note-body":
-                self._due_notes.append(element)
+                self._deferred.append(element)
             case "text-box" | "custom-shape" if self._is_in_paragraph:
-                self._due_notes.append(element)
+                self._deferred.append(element)
             case "ruby":
                 base = "".join(map(self.marked, element.iterfind("ruby-base")))
                 self._asides.readings += map(self.marked, element.iterfind("ruby-text") if base else ())
@@ -129,40 +125,33 @@ class _Writer:
                 shown = [embedded] if embedded.tag == "math" else embedded.findall(".//chart//p")
                 return "".join(f" {self.element(each)} " for each in shown)
             case "forms":
-                values = (
-                    control.get("current-value") for control in element.iter() if control.tag != "password"
-                )
-                self._asides.margins += map(text, values)
+                controls = (each for each in element.iter() if each.tag != "password")
+                self._asides.margins += [text(each.get("current-value")) for each in controls]
             case "title" | "desc" | "mi" | "mtext" | "mfrac" | "mn":
                 return WORD_BREAK + self.marked(element) + WORD_BREAK
             case _:
                 return self.marked(element)
         return ""
 
-    def _inline(self, paragraph: Element) -> str:
-        self._is_in_paragraph = True
-        marked = self.marked(paragraph)
-        self._is_in_paragraph = False
-        return marked
-
     def _rows(self, table: Element) -> Iterator[list[str]]:
         """Rows that a filter hides are kept. Those that were hidden by hand are not, nor are such columns."""
-        shown: list[bool] = []
-        for column in _grouped(table, "table-column", _COLUMN_GROUPS):
-            shown += [not self._is_hidden(column)] * min(
-                _repeats(column, "columns"), _MOST_COLUMNS - len(shown)
+        hidden: list[bool] = []  # [column]
+        for column in find_nested(table, "table-column", ("table-row", "shapes")):
+            hidden += [self._is_hidden(column)] * min(
+                _repeats(column, "columns"), _MOST_COLUMNS - len(hidden)
             )
-        for row in _grouped(table, "table-row", _ROW_GROUPS):
+        for row in find_nested(table, "table-row", ("shapes",)):
             cells: list[str] = []
             empty = 0
             for cell in () if self._is_hidden(row) else row:
+                repeats = _repeats(cell, "columns")
                 if marked := self.marked(cell).strip(" \n") if cell.tag == "table-cell" else "":
-                    self._count(empty + _repeats(cell, "columns"))
-                    cells += [""] * empty + [marked] * _repeats(cell, "columns")
-                empty = 0 if marked else empty + _repeats(cell, "columns")
+                    self._count(empty + repeats)
+                    cells += [""] * empty + [marked] * repeats
+                empty = 0 if marked else empty + repeats
             if cells:
                 self._count(len(cells) * (_repeats(row, "rows") - 1))
-                kept = [cell for at, cell in enumerate(cells) if at >= len(shown) or shown[at]]
+                kept = [cell for at, cell in enumerate(cells) if at >= len(hidden) or not hidden[at]]
                 yield from [kept] * _repeats(row, "rows")
 
     def _count(self, cells: int) -> None:
@@ -172,9 +161,7 @@ class _Writer:
 
     def _is_hidden(self, element: Element) -> bool:
         attributes = element.attrib
-        if attributes.get("style-name") in self._hiding or any(
-            item in _HIDING for item in attributes.items()
-        ):
+        if attributes.get("style-name") in self._hiding or _HIDING & attributes.items():
             return True
         if element.tag == "p":
             return any(map(self._is_hidden, element.iterfind(".//hidden-paragraph")))
@@ -197,14 +184,6 @@ class _Writer:
             chain.append(name)
             name = self._styles[name].get("parent-style-name")
         return chain
-
-
-def _grouped(parent: Element, tag: str, groups: tuple[str, ...]) -> Iterator[Element]:
-    for child in parent:
-        if child.tag == tag:
-            yield child
-        elif child.tag in groups:
-            yield from _grouped(child, tag, groups)
 
 
 def _repeats(element: Element, unit: str) -> int:

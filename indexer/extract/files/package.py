@@ -2,31 +2,25 @@
 
 import io
 import posixpath
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Container, Iterator, Mapping
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
 from indexer.extract.dates import day_in
-from indexer.extract.files.contents import Properties, UnreadableFileError
+from indexer.extract.document import Document, Section
+from indexer.extract.files.contents import UnreadableFileError, file_document
 
 MAX_UNPACKED_BYTES = 2**28
-
-
-class Relation(NamedTuple):
-    kind: str  # The last word of its type, such as "header".
-    target: str  # A part's name, or a URL.
 
 
 class Package:
     def __init__(self, body: bytes) -> None:
         """Raises UnreadableFileError if the file would unpack to too much."""
         self._archive = ZipFile(io.BytesIO(body))
-        parts = self._archive.infolist()
-        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        if sum(part.file_size for part in self._archive.infolist()) > MAX_UNPACKED_BYTES:
             raise UnreadableFileError(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
-        self.names = {part.filename for part in parts}
+        self.names = set(self._archive.namelist())
 
     def read(self, name: str) -> bytes:
         return self._archive.read(name)
@@ -40,15 +34,22 @@ class Package:
                 element.attrib = {_attribute_name(key): value for key, value in element.items()}
         return root
 
-    def relations(self, name: str) -> dict[str, Relation]:
-        """What a part of Office Open XML refers to, by id. The name "" stands for the package."""
+    def relations(self, name: str, *kinds: str) -> dict[str, str]:
+        """The parts and URLs that a part of Office Open XML refers to, by id. The name "" is the package's.
+
+        A kind is the last word of a relationship's type, such as "header". With none, all are given.
+        """
         folder, file = posixpath.split(name)
         relations = {}
         for each in self.xml(posixpath.join(folder, "_rels", f"{file}.rels")):
-            target = each.get("Target", "")
-            target = target if each.get("TargetMode") == "External" else part_name(name, target)
-            relations[each.get("Id", "")] = Relation(each.get("Type", "").rpartition("/")[2], target)
+            if not kinds or each.get("Type", "").rpartition("/")[2] in kinds:
+                target = each.get("Target", "")
+                is_url = each.get("TargetMode") == "External"
+                relations[each.get("Id", "")] = target if is_url else part_name(name, target)
         return relations
+
+    def targets(self, name: str, *kinds: str) -> list[str]:
+        return list(self.relations(name, *kinds).values())
 
     def edited(self, parts: Mapping[str, bytes]) -> bytes:
         """The file with these parts replaced."""
@@ -58,21 +59,22 @@ class Package:
                 archive.writestr(name, parts.get(name) or self.read(name))
         return file.getvalue()
 
-    def properties(self) -> Properties:
+    def document(self, sections: list[Section]) -> Document:
+        """The sections, with the properties of an Office Open XML or OpenDocument file."""
         root = self.xml("meta.xml" if "meta.xml" in self.names else "docProps/core.xml")
         tags = [each.text or "" for each in root.iter() if each.tag in ("keyword", "keywords", "category")]
         if first_text(self.xml("docProps/app.xml"), "Application").startswith("LibreOffice"):
-            tags = [
-                each if "," in each else each.replace(" ", ",") for each in tags
-            ]  # It joins them by spaces.
-        return Properties(
+            # It separates keywords by spaces.
+            tags = [each if "," in each else each.replace(" ", ",") for each in tags]
+        return file_document(
+            sections,
             title=first_text(root, "title"),
-            language=first_text(root, "language"),
-            # A file's date of creation is often that of the template it was started from.
-            date=day_in(first_text(root, "modified", "date", "created", "creation-date")),
-            authors=first_text(root, "initial-creator", "creator").split(";"),
+            authors=first_text(root, "initial-creator", "creator"),
             tags=",".join(tags),
             subject=first_text(root, "subject"),
+            # A file's date of creation is often that of the template it was started from.
+            date=day_in(first_text(root, "modified", "date", "created", "creation-date")),
+            language=first_text(root, "language"),
         )
 
 
@@ -81,8 +83,13 @@ def part_name(referrer: str, href: str | None) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(referrer), path)).lstrip("/")
 
 
-def targets(relations: Mapping[str, Relation], *kinds: str) -> list[str]:
-    return [relation.target for relation in relations.values() if relation.kind in kinds]
+def find_nested(parent: Element, tag: str, skipped: Container[str]) -> Iterator[Element]:
+    """The outermost elements with a tag, as a table's rows are, however they are grouped."""
+    for child in parent:
+        if child.tag == tag:
+            yield child
+        elif child.tag not in skipped:
+            yield from find_nested(child, tag, skipped)
 
 
 def first_text(root: Element, *names: str) -> str:
@@ -91,6 +98,6 @@ def first_text(root: Element, *names: str) -> str:
 
 
 def _attribute_name(qualified: str) -> str:
-    """An element may have an id of its own beside that of a relation, which so keeps a prefix."""
+    """A relationship's id keeps the prefix "r:", since its element may also have a plain id."""
     namespace, _, name = qualified.rpartition("}")
     return f"r:{name}" if namespace.endswith("/relationships") else name

@@ -10,8 +10,8 @@ import pypdfium2
 from pypdfium2 import raw
 
 from indexer.extract.dates import day_in
-from indexer.extract.document import Section
-from indexer.extract.files.contents import Contents, LockedFileError, Properties, UnreadableFileError
+from indexer.extract.document import Document, Section
+from indexer.extract.files.contents import LockedFileError, UnreadableFileError, file_document
 from tse_common.markup.marks import unwrapped
 
 # PDFium puts one of these marks in place of a hyphen at the end of a line.
@@ -21,9 +21,10 @@ _WHOLE_WORD = re.compile(rf"(?<![\w\ufffe\x02])\w++(?:-\w++)?(?!{_LINE_END_HYPHE
 _SYMBOL = re.compile("[\ue000-\uf8ff] ?")  # Bullets in a font of their own.
 _FILLED_IN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _PASSWORD_FIELD = 1 << 13
+_PROPERTIES = ("Title", "Author", "Keywords", "Subject", "ModDate", "CreationDate")
 
 
-def read(body: bytes) -> Contents:
+def read_pdf(body: bytes) -> Document:
     try:
         pdf = pypdfium2.PdfDocument(body)
     except pypdfium2.PdfiumError as error:
@@ -33,28 +34,18 @@ def read(body: bytes) -> Contents:
     with closing(pdf):
         pdf.init_forms()
         pages = [_text(pdf, number) for number in range(len(pdf))]
-        title, author, tags, subject, changed, created = (
-            _property(pdf, name)
-            for name in ("Title", "Author", "Keywords", "Subject", "ModDate", "CreationDate")
-        )
+        title, authors, tags, subject, changed, created = (_property(pdf, name) for name in _PROPERTIES)
     if all(text is None for text in pages):
         raise UnreadableFileError("is damaged")
-    return Contents(
-        _sections(pages), Properties(title, "", day_in(changed or created), author.split(";"), tags, subject)
-    )
-
-
-def _sections(pages: list[str | None]) -> list[Section]:
     words = {word.lower() for text in pages for word in _WHOLE_WORD.findall(text or "")}
-    sections = []
-    other_readings = []
-    for number, text in enumerate(pages, 1):
-        if text:
-            anchor = f"page={number}"
-            sections.append(Section(anchor, "", _mended(text, words)))
-            if doubtful := _doubtful_compounds(text, words):
-                other_readings.append(Section(anchor, "", doubtful, quotable=False))
-    return sections + other_readings
+    sections = [
+        section
+        for number, text in enumerate(pages, 1)
+        for section in _dehyphenated(f"page={number}", text or "", words)
+        if section.text
+    ]
+    sections.sort(key=lambda section: not section.quotable)
+    return file_document(sections, title, authors, tags, subject, day_in(changed or created))
 
 
 def _property(pdf: pypdfium2.PdfDocument, name: str) -> str:
@@ -66,13 +57,13 @@ def _property(pdf: pypdfium2.PdfDocument, name: str) -> str:
 def _text(pdf: pypdfium2.PdfDocument, number: int) -> str | None:
     """The text of one page, or None if that page is damaged."""
     with suppress(pypdfium2.PdfiumError), closing(pdf[number]) as page:
-        text = "\n".join([page.get_textpage().get_text_range(), *_typed_in(pdf, page)])
+        text = "\n".join([page.get_textpage().get_text_range(), *_annotation_texts(pdf, page)])
         text = _SYMBOL.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\u2011", "-")
         return unwrapped(text.strip())
     return None
 
 
-def _typed_in(pdf: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[str]:
+def _annotation_texts(pdf: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[str]:
     """The values of a page's form fields, and the text in its text boxes. Other annotations are comments."""
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, number)
@@ -97,27 +88,23 @@ def _string(get: Callable[[object, int], int]) -> str:
     return bytes(buffer)[:-2].decode("utf-16-le", "replace")
 
 
-def _mended(text: str, words: Set[str]) -> str:
-    """Joins the words that are broken across lines. The file's other `words` tell where a hyphen stays."""
+def _dehyphenated(anchor: str, text: str, words: Set[str]) -> tuple[Section, Section]:
+    """Joins the words that are broken across lines. The file's other `words` show where a hyphen stays.
 
-    def mend(broken: re.Match[str]) -> str:
-        hyphen = "-" if _is_compound(broken[1], broken[2], words) else ""
-        return broken[1] + hyphen + broken[2]
+    Without such evidence, the hyphenated form goes into a second, hidden section, so that both are found.
+    """
+    guesses = []
 
-    return re.sub(_LINE_END_HYPHEN, "", _BROKEN_WORD.sub(mend, text))
+    def join(broken: re.Match[str]) -> str:
+        first, second = broken.groups()
+        joined, hyphenated = first + second, f"{first}-{second}"
+        if joined.lower() in words:
+            return joined
+        has_both_words = first.lower() in words and second.lower() in words and len(first) > 2
+        if has_both_words or hyphenated.lower() in words or (first.islower() and second.istitle()):
+            return hyphenated
+        guesses.append(hyphenated)
+        return joined
 
-
-def _is_compound(first: str, second: str, words: Set[str]) -> bool:
-    if (first + second).lower() in words:
-        return False
-    has_both_words = first.lower() in words and second.lower() in words and len(first) > 2
-    return has_both_words or f"{first}-{second}".lower() in words or (first.islower() and second.istitle())
-
-
-def _doubtful_compounds(text: str, words: Set[str]) -> str:
-    """The hyphenated form of each word that was joined without evidence, so that its halves are found."""
-    return " ".join(
-        f"{first}-{second}"
-        for first, second in _BROKEN_WORD.findall(text)
-        if (first + second).lower() not in words and not _is_compound(first, second, words)
-    )
+    text = re.sub(_LINE_END_HYPHEN, "", _BROKEN_WORD.sub(join, text))
+    return Section(anchor, "", text), Section(anchor, "", " ".join(guesses), quotable=False)

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from indexer.extract.dates import day_in
-from indexer.extract.files.contents import Asides, Properties
+from indexer.extract.document import Document
+from indexer.extract.files.contents import Asides, file_document
 from indexer.extract.files.converted import with_anydoc
 from tse_common.markup.marks import plain
 
@@ -15,7 +15,11 @@ _MARGIN = re.compile(rb"(header|footer)[lrf]?")
 _PROPERTIES = (b"title", b"author", b"keywords", b"subject")
 _CHARACTERS = (b"u", b"emdash", b"endash", b"bullet", b"lquote", b"rquote", b"ldblquote", b"rdblquote")
 _CODE_PAGE = re.compile(rb"\\ansicpg\d+")
-_FONTS = re.compile(rb"\{\\fonttbl(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}")
+_NESTED = rb"(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+"  # A group's content, two groups deep.
+_FONTS = re.compile(rb"\{\\fonttbl%s\}" % _NESTED)
+_STYLESHEET = re.compile(rb"\{\\stylesheet%s\}" % _NESTED)
+_STYLE = re.compile(rb"\{%s\}" % _NESTED)
+_MAX_STYLE_DEPTH = 20
 _DROP_DOWN = re.compile(rb"\\ffres(\d{1,2})((?:[^{}]++|\{[^{}]*+\})*+)")  # The choice, and the entries.
 _DEFAULT_CHOICE = 25  # Taken to be the first.
 _REVISED = re.compile(rb"\\revtim\s*\\yr(\d{4})\s*\\mo(\d+)\s*\\dy(\d+)")
@@ -23,18 +27,14 @@ _REVISED = re.compile(rb"\\revtim\s*\\yr(\d{4})\s*\\mo(\d+)\s*\\dy(\d+)")
 _RUBY = re.compile(
     rb"\{\\\*\\fldinst[\s{]*EQ [^{}]*?\\\\up ?\d+\(([^(){}]*)\)[,;]([^(){}]*)\)[\s}]*\{\\fldrslt[\s{]*\}+"
 )
-_WORD_ART = re.compile(
-    rb"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ([^{}]*)\}\s*\}"
-)  # So LibreOffice saves a shape's text.
+# How LibreOffice saves a shape's text.
+_WORD_ART = re.compile(rb"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv ([^{}]*)\}\s*\}")
+# The words whose values decide whether text is shown: hidden, deleted, character style and paragraph style.
+_FORMATS = (b"v", b"deleted", b"cs", b"s")
 
 
-class _Group(NamedTuple):
-    destination: bytes = b""  # The word that makes it a margin or a property.
-    is_hidden: bool = False
-    is_deleted: bool = False
-
-
-def read(body: bytes, asides: Asides) -> tuple[str, Properties]:
+def read_rtf(body: bytes) -> Document:
+    asides = Asides()
     parts: dict[bytes, bytearray] = defaultdict(bytearray)
     rewritten = _WORD_ART.sub(rb"{\\shptxt \1\\par}", _RUBY.sub(_as_ruby_group, body))
     for destination, token in _shown_tokens(rewritten):
@@ -54,7 +54,9 @@ def read(body: bytes, asides: Asides) -> tuple[str, Properties]:
     title, author, tags, subject = (plain(converted(name)).rpartition("\n")[2] for name in _PROPERTIES)
     revised = _REVISED.search(body)
     day = day_in(b"-".join(revised.groups()).decode()) if revised else ""
-    return with_anydoc(bytes(parts[b""]), "rtf"), Properties(title, "", day, [author], tags, subject)
+    return file_document(
+        asides.sections(with_anydoc(bytes(parts[b""]), "rtf")), title, author, tags, subject, day
+    )
 
 
 def _as_ruby_group(field: re.Match[bytes]) -> bytes:
@@ -62,34 +64,50 @@ def _as_ruby_group(field: re.Match[bytes]) -> bytes:
     return rb"{\*\fldinst}{\fldrslt " + field[2] + rb"{\ruby " + field[1] + b" }}" + b"}" * -unclosed
 
 
+def _hiding_styles(body: bytes) -> set[int]:
+    """The numbers of the styles that hide text, themselves or through the style that they are based on."""
+    styles = {}
+    for style in _STYLE.findall(b"".join(_STYLESHEET.findall(body)[:1]), 1):
+        words = {word: int(number or 1) for word, number in _TOKEN.findall(style)}
+        styles[words.get(b"cs", words.get(b"s", 0))] = words
+
+    def hides(number: int, depth: int = 0) -> bool:
+        words = styles.get(number, {})
+        inherits = b"v" not in words and b"sbasedon" in words and depth < _MAX_STYLE_DEPTH
+        return hides(words[b"sbasedon"], depth + 1) if inherits else bool(words.get(b"v"))
+
+    return set(filter(hides, styles))
+
+
 def _shown_tokens(body: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Each token but hidden or deleted text, after the destination that it belongs to."""
-    groups = [_Group()]
+    """Each token but hidden or deleted text, with its destination: a margin, a property, or none."""
+    hiding = _hiding_styles(body)
+    destination = b""
+    formats: dict[bytes, int] = {}
+    outer = []  # Those two for each enclosing group.
     at = 0
     while token := _TOKEN.match(body, at):
         at = token.end()
+        written = token[0]
         word, number = token.groups(b"")
-        group = groups[-1]
-        if token[0] == b"{":
-            groups.append(group)
-            yield group.destination, b"{"
-        elif token[0] == b"}":
-            del groups[max(len(groups) - 1, 1) :]
-            yield groups[-1].destination, b"}"
+        if written == b"{":
+            outer.append((destination, formats.copy()))
+        elif written == b"}" and outer:
+            destination, formats = outer.pop()
         elif word == b"shptxt":  # Or a text box would be glued to the word before it.
-            yield group.destination, rb"\shptxt\par "
+            written = rb"\shptxt\par "
         elif word == b"bin":
             at += max(int(number or 0), 0)
+            written = b""
         elif word in (*_PROPERTIES, b"ruby") or _MARGIN.fullmatch(word):
-            groups[-1] = group._replace(destination=word)
-            yield word, rb"\par "
-        else:
-            if word == b"plain":
-                groups[-1] = _Group(group.destination)
-            elif word == b"v":
-                groups[-1] = group._replace(is_hidden=number != b"0")
-            elif word == b"deleted":
-                groups[-1] = group._replace(is_deleted=number != b"0")
-            is_text = word in _CHARACTERS or (not word and token[0] != rb"\*")
-            is_unseen = is_text and (group.is_hidden or group.is_deleted)
-            yield group.destination, b"{}" if is_unseen else token[0]
+            destination, written = word, rb"\par "
+        elif word in _FORMATS:
+            formats[word] = int(number or 1)
+        elif word == b"plain":
+            formats = {name: value for name, value in formats.items() if name == b"s"}
+        elif word == b"pard":
+            formats.pop(b"s", None)
+        elif word in _CHARACTERS or (not word and written not in (rb"\*", b"}")):
+            by_style = formats.get(b"cs") in hiding or formats.get(b"s", 0) in hiding
+            written = b"{}" if formats.get(b"deleted") or formats.get(b"v", by_style) else written
+        yield destination, written

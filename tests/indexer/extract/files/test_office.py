@@ -100,6 +100,34 @@ def test_a_master_slide_is_read_and_the_footer_of_a_hidden_slide_is_not(kind):
     assert sorted(document.sections[-1].text.split()) == ["seenfooter", "seenmaster"]
 
 
+def test_a_hidden_shape_in_ppt_is_left_out():
+    document = read_file("a.ppt", gzip.decompress((FOLDER / "hidden.ppt.gz").read_bytes()))
+    assert text_of(document).split() == ["Slide", "1", "seenbox", "seenlast"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"a {\cs3 secret}b",
+        r"a \cs3 secret\plain b",
+        r"a\par\pard\s1\plain secret\par\pard b",
+        r"a\par{\s2 secret\par}b",
+        r"{\s4 a }{\s1\v0 b}",
+    ],
+)
+def test_rtf_text_that_only_its_style_hides_is_left_out(text):
+    styles = r"{Normal;}{\s1\v Key;}{\s2\sbasedon1 Child;}{\*\cs3\v Quiet;}{\s4\sbasedon1\v0 Shown;}"
+    document = read_file("a.rtf", rf"{{\rtf1\ansi{{\stylesheet{styles}}}{text}}}")
+    assert text_of(document).split() == ["a", "b"]
+
+
+def test_a_hidden_title_on_a_slide_is_left_out():
+    body = edited(
+        SURVEYS["pptx"], **{"slide1.xml": lambda xml: xml.replace(" name=", ' hidden="1" name=', 2)}
+    )
+    assert read_file("a.pptx", body).sections[0][1:3] == ("Slide 1", "Send an e-mail\nBoxed\nSpoken")
+
+
 def test_cells_are_formatted_and_a_sheet_without_a_title_is_shown_by_its_name():
     body = edited((FOLDER / "dues.xlsx").read_bytes(), core=lambda xml: xml.replace("Harbour dues", ""))
     document = read_file("dues.xlsx", body)
@@ -223,6 +251,7 @@ def test_a_file_that_is_cut_short_is_damaged(kind):
         read_file(f"a.{kind}", SURVEYS[kind][:1500])
 
 
+LOCK = "<manifest:encryption-data/>"
 DRM = b'<e><CipherReference URI="OEBPS/sections/section0001.xhtml"/></e>'
 
 
@@ -230,7 +259,7 @@ DRM = b'<e><CipherReference URI="OEBPS/sections/section0001.xhtml"/></e>'
     ("kind", "body"),
     [
         ("docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")),
-        ("odp", edited(SURVEYS["odp"], **{"manifest.xml": lambda xml: xml + "<manifest:encryption-data/>"})),
+        ("odp", edited(SURVEYS["odp"], **{"manifest.xml": lambda xml: xml.replace("</m", LOCK + "</m")})),
         ("epub", edited(BOOK, **{"META-INF/encryption.xml": DRM})),
     ],
     ids=["office", "open-document", "epub"],
@@ -256,6 +285,8 @@ def test_a_cell_that_is_repeated_without_end_is_refused():
 
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "anydoc", None)
+    for name in ("converted", "excel"):
+        monkeypatch.delitem(sys.modules, f"indexer.extract.files.{name}", raising=False)
     assert survey("docx").sections
     with pytest.raises(TseError, match=r"pip install '.+\[office\]'"):
         survey("xlsx")
