@@ -27,6 +27,8 @@ Item = TypeVar("Item")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 2**25
 
 
 class _RecordingContext(ForkContext):
@@ -112,7 +114,7 @@ def batches(items: Sequence[Item], sizes: Sequence[int], most: int) -> list[Sequ
 
 
 def release_memory() -> None:
-    """Has glibc hand freed memory back to the system, which it is slow to do unasked."""
+    """Has glibc hand freed memory back to the system."""
     with suppress(AttributeError):  # Another C library.
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -122,7 +124,6 @@ def _call(job: Callable[[], Result]) -> Result:
         return job()
     finally:
         gc.collect(0)  # The youngest generation is all that this job made.
-        release_memory()
 
 
 def _prepare() -> None:
@@ -134,6 +135,10 @@ def _prepare() -> None:
     # A job makes millions of small objects and no cycles, so looking for cycles can wait until it ends.
     gc.freeze()
     gc.disable()
+    # Until `release_memory`, glibc keeps what is freed. To map it again for each page costs a twentieth.
+    with suppress(AttributeError):
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

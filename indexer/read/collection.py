@@ -6,6 +6,7 @@ The pages are compared once for each audience. A document of any audience is a d
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,7 +19,7 @@ from indexer.corpus.summary import WEB_PAGE_KINDS
 from indexer.corpus.url_hints import file_stem
 from indexer.read.directories import Reading
 from indexer.read.indexable import Indexable
-from tse_common.arrays import Array, pack_lines
+from tse_common.arrays import Array, Lines, pack_lines
 from tse_common.index.addresses import AddressColumns, AddressTable, Comparison
 from tse_common.index.format import DIRECTORY_STRIDE, Skip
 from tse_common.readers import OWNER, PUBLIC, Access
@@ -36,6 +37,16 @@ class Collection:
     def columns(self) -> AddressColumns:
         """As the owner has them."""
         return self.addresses.columns_for(self.addresses.readable_by(OWNER))
+
+    @cached_property
+    def urls(self) -> list[str]:
+        """By address."""
+        return [entry.url for entry in self.entries] + Lines(self.addresses.copy_urls).as_list()
+
+    @cached_property
+    def pages(self) -> list[int]:
+        """The page number of each address."""
+        return [*(entry.page for entry in self.entries), *self.addresses.copy_pages.tolist()]
 
     def counts(self) -> tuple[int, int, int]:
         """How many pages and tracks the owner finds, and how many of both are private."""

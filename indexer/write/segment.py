@@ -10,6 +10,7 @@ import numpy as np
 from indexer import cache
 from indexer.extract.document import Document
 from indexer.extract.languages import release_detector
+from indexer.pool import release_memory
 from indexer.read.indexable import Indexable
 from indexer.write.inversion import Inverter
 from indexer.write.whoosh_writer import SegmentWriter
@@ -92,7 +93,7 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     forms, form_sizes, form_documents = inverter.forms()
     own_folder = folder / f"segment-{name}"  # Whoosh's writers share a temporary folder within this one.
     own_folder.mkdir()
-    writer = SegmentWriter(own_folder, name, inverter.vocabulary, inverter.longest())
+    writer = SegmentWriter(own_folder, name, inverter.vocabulary, inverter.longest)
     blocks = []
     block_terms = []
     block_documents = []
@@ -119,13 +120,15 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
         forms=pack_lines(forms),
         form_sizes=form_sizes.astype(np.int32),
         form_documents=to_gaps(form_documents),
-        span_counts=np.stack([inverter.span_counts(field) for field in Field]),
-        span_lengths=np.concatenate([inverter.span_lengths(field) for field in Field]).astype(np.int32),
+        span_counts=inverter.span_counts,
+        span_lengths=inverter.span_lengths,
         sections=sections,
         text_words=text_words,
         text_sizes=text_sizes,
     )
     cache.save(inventories / name, inventory)
+    del inverter, postings, inventory, writer
+    release_memory()
 
 
 def title_key(title: str) -> int:
@@ -139,13 +142,14 @@ def _title_keys(document: Document) -> tuple[int, int]:
 
 
 def _details(
-    documents: Sequence[Document], marked_spans: Iterator[tuple[bytes, bool]], text: bytearray
+    documents: Sequence[Document], marked_spans: Iterator[bytes], text: bytearray
 ) -> Iterator[bytes]:
     """Gives what each document's sections have beyond their marked text, and adds that text to `text`."""
     for document in documents:
         details = []
-        for section, (marked, is_exact) in zip(document.sections, marked_spans, strict=False):
-            details.append(section.details(None if is_exact else marked.decode().replace(WORD_START, "")))
+        for section, marked in zip(document.sections, marked_spans, strict=False):
+            kept = marked.replace(WORD_START.encode(), b"").decode()
+            details.append(section.details(None if kept == section.span else kept))
             text += marked
         yield dump_plain(details)
 

@@ -8,7 +8,8 @@ find it: the whole identifier, its names and their parts, each at the position w
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
+from operator import add
 
 from tse_common.text.korean import is_particle
 from tse_common.text.parts import with_parts
@@ -37,7 +38,13 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_WORD = re.compile(r"([^-_.:'’$@\\]+)")
+_IN_WORD = r"[^-_.:'’$@\\]"  # Within a token.
+_WORD = re.compile(f"{_IN_WORD}+")
+_BEFORE_WORD = re.compile(f"(?<!{_IN_WORD})(?={_IN_WORD})")
+# A word that has no parts, among punctuation that holds no symbol. Any other chunk matches with no group.
+_PLAIN_WORD_OR_CHUNK = re.compile(
+    r"""(?:[("'\[]*+([A-Za-z][a-z]*+|[A-Z]++|[0-9]++)[)"'\],;]*+[.:]?+[)"'\],;]*+|[^ ]*+) """
+)
 _JOINER = re.compile(r"[-.:'’$@\\]+")
 _INNER_OPERATORS = ("::", "++")  # These are part of a token.
 _HYPHENS = str.maketrans("\u2010\u2011", "--")
@@ -53,6 +60,8 @@ _PLAIN_LETTERS = str.maketrans(
 )
 # Letters that Arabic and Persian keyboards, or writers, use for one another.
 _LIKE_LETTERS = str.maketrans({"ى": "ي", "ی": "ي", "ک": "ك", "ة": "ه", "ٱ": "ا", "ʼ": "'"})
+
+Analysis = tuple[str, int, Sequence[int], Sequence[str]]
 
 
 def fold(term: str) -> str:
@@ -133,7 +142,7 @@ def words(token: str) -> list[str]:
 def terms(token: str) -> list[tuple[int, str]]:
     """A token's words and compounds, unfolded, each with its distance from the first word."""
     own = words(token)
-    return [*enumerate(own), *_compounds(token, own)]
+    return [*enumerate(own), *zip(*_compounds(token, own), strict=True)]
 
 
 def first_word(text: str) -> tuple[int, int]:
@@ -148,69 +157,86 @@ def text_key(text: str) -> str:
     return " ".join(fold(word) for token in tokens(text) for word in words(token))
 
 
-def analyse(chunk: str) -> tuple[str, int, list[int], Sequence[str]]:
+def analyse(chunk: str) -> Analysis:
     """Cuts a piece of text without spaces for the index.
 
     Returns it with WORD_START before each word, its number of words, its terms' positions, and its terms,
     which are not yet folded. A symbol has the position of the word before it: -1 if the chunk has no word.
     """
-    bare = chunk.rstrip(",.:;)")
-    if bare.isascii() and bare.isalnum():  # Most chunks are one word.
-        forms = _word_terms(bare)
-        return WORD_START + chunk, 1, [0] * len(forms), forms
     pieces = split(chunk if chunk.isascii() else chunk.translate(_HYPHENS))
     has_symbols = may_have_symbols(chunk)
     count = 0
-    found: list[tuple[int, str]] = []
+    positions: list[int] = []
+    found: list[str] = []
     for index in range(1, len(pieces), 2):
-        token = pieces[index]
-        pieces[index], own = _marked(token)
         if has_symbols:
-            found += [(max(count - 1, 0), symbol) for symbol in symbols_beside_words(pieces[index - 1])]
-            found += [(count, operator) for operator in _INNER_OPERATORS if operator in token]
-        for position, term in _compounds(token, own):
-            found.append((count + position, term))
-        for word in own:
-            for form in _word_terms(word):
-                found.append((count, form))
-            count += 1
+            before = symbols_beside_words(pieces[index - 1])
+            inside = [operator for operator in _INNER_OPERATORS if operator in pieces[index]]
+            positions += [max(count - 1, 0)] * len(before) + [count] * len(inside)
+            found += before + inside
+        pieces[index], width, offsets, own = _analyse_token(pieces[index])
+        positions += [count + offset for offset in offsets] if count else offsets
+        found += own
+        count += width
     if not count:
         # A sentence may end right after an operator.
-        found = [(-1, symbol) for symbol in dict.fromkeys(symbols(chunk) + symbols(chunk.rstrip(".:")))]
-    elif has_symbols:
-        found += [(count - 1, symbol) for symbol in symbols_beside_words(pieces[-1].rstrip(".?!:,;)"))]
+        found = list(dict.fromkeys(symbols(chunk) + symbols(chunk.rstrip(".:"))))
+        return "".join(pieces), 0, [-1] * len(found), found
+    if has_symbols:
+        after = symbols_beside_words(pieces[-1].rstrip(".?!:,;)"))
+        positions += [count - 1] * len(after)
+        found += after
     # An opening quote or a flag's dashes belong with the word that follows.
-    opening, mark, rest = "".join(pieces).partition(WORD_START)
-    return mark + opening + rest, count, [position for position, _ in found], [term for _, term in found]
+    return WORD_START + "".join(pieces).replace(WORD_START, "", 1), count, positions, found
 
 
-def _marked(token: str) -> tuple[str, Sequence[str]]:
-    """The token with WORD_START before each word, and those words."""
+def analyse_all(chunks: list[str]) -> list[Analysis]:
+    """`analyse` for each chunk. One pattern finds the plain words, which most chunks are."""
+    text = " ".join([*chunks, ""])
+    if WORD_START in text:
+        chunks = text.replace(WORD_START, "\f").split(" ")[:-1]
+    return [
+        (WORD_START + chunk, 1, (0,), (word,)) if word else analyse(chunk)
+        for chunk, word in zip(chunks, _PLAIN_WORD_OR_CHUNK.findall(text), strict=True)
+    ]
+
+
+@lru_cache(2**12)
+def _analyse_token(token: str) -> Analysis:
+    """Cached, since a name comes with many kinds of punctuation."""
+    if token.isalnum() and not is_unspaced(token):
+        forms = _word_terms(token)
+        return WORD_START + token, 1, (0,) * len(forms), forms
     if is_unspaced(token):
-        return WORD_START + WORD_START.join(token), token
-    if token.isalnum():
-        return WORD_START + token, [token]
-    pieces = _WORD.split(token)
-    own = pieces[1::2]
-    pieces[1::2] = [WORD_START + word for word in own]
-    return "".join(pieces), own
+        own = list(token)
+        marked = WORD_START + WORD_START.join(token)
+    else:
+        own = _WORD.findall(token)
+        marked = _BEFORE_WORD.sub(WORD_START, token)
+    positions, found = _compounds(token, own)
+    for position, word in enumerate(own):
+        for form in _word_terms(word):
+            positions.append(position)
+            found.append(form)
+    return marked, len(own), positions, found
 
 
-def _compounds(token: str, own: Sequence[str]) -> list[tuple[int, str]]:
-    """The terms of a token that are more than one of its words, `own`."""
+def _compounds(token: str, own: Sequence[str]) -> tuple[list[int], list[str]]:
+    """The positions and the terms of a token that are more than one of its words, `own`."""
     if not own or own[0] == token:
-        return []
+        return [], []
     if is_unspaced(token):
-        return [(start, token[start : start + 2]) for start in range(len(token) - 1)]
-    found = []
-    if "_" in token:
+        return list(range(len(own) - 1)), list(map(add, own, own[1:]))
+    positions, found = [], []
+    if "_" in token and len(names := _JOINER.split(token)) > 1:
         start = 0
-        for name in _JOINER.split(token):
-            inner = _WORD.findall(name)
-            if inner and "_" in name and name != token:
-                found.append((start, name))
-            start += len(inner)
-    return [*found, (0, token)]
+        for name in names:
+            width = len(_WORD.findall(name))
+            if width and "_" in name:
+                positions.append(start)
+                found.append(name)
+            start += width
+    return [*positions, 0], [*found, token]
 
 
 def _word_terms(word: str) -> Sequence[str]:

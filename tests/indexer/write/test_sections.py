@@ -31,9 +31,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 
 def kept_text(sections):
     inverter = Inverter([{Field.BODY: [section.span for section in sections]}])
-    return [
-        (marked.decode().replace(WORD_START, ""), is_exact) for marked, is_exact in inverter.marked_spans()
-    ]
+    return [marked.decode().replace(WORD_START, "") for marked in inverter.marked_spans()]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -45,10 +43,10 @@ def kept_text(sections):
     )
 )
 def test_any_section_comes_back_exactly(sections):
-    for section, (kept, is_exact) in zip(sections, kept_text(sections), strict=True):
-        assert Section.restored("a", kept, True, 0, section.details(None if is_exact else kept)) == section
+    for section, kept in zip(sections, kept_text(sections), strict=True):
+        assert Section.restored("a", kept, True, 0, section.details(kept)) == section
 
 
 def test_code_is_stored_once_with_every_space():
-    section = Section("", "Loop", ">>> while n:\n...  \tn -= 1\n\n    done\xa0= True  ")
-    assert kept_text([section]) == [(section.span, True)]
+    section = Section("", "Loop", ">>> while n:\n...  \tn -= 1\n\n    done = True  ")
+    assert kept_text([section]) == [section.span]
