@@ -139,8 +139,8 @@ def unmark(parts: Sequence[str]) -> list[tuple[str, str]]:
 def _count_characters(counts: Array) -> str:
     """Each count as one character: from the space up, without the surrogates."""
     codes = counts + ord(" ")
-    codes[codes >= _SURROGATES.start] += len(_SURROGATES)
-    return codes.clip(max=sys.maxunicode).astype("<u4").tobytes().decode("utf-32-le")
+    codes += (codes >= _SURROGATES.start) * len(_SURROGATES)
+    return np.minimum(codes, sys.maxunicode).astype("<u4").tobytes().decode("utf-32-le")
 
 
 def _count_of(character: str) -> int:

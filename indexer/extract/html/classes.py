@@ -1,14 +1,14 @@
 """What class names say about an element. Style sheets are not fetched, so conventions must serve."""
 
 import re
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache
 
 _PLAIN_NAME = re.compile(r"[\w-]{1,60}", re.ASCII)
 _LONGEST_ATTRIBUTE = 1000
 
 
-class ClassRole(Enum):
+class ClassRole(StrEnum):
     """Each value is a pattern for a whole class name, in lower case."""
 
     LINE_NUMBER = r".*(line[-_]?(no|nr|num)|ln-num|blob-num|gutter).*|lnt?|gl"
@@ -36,4 +36,4 @@ def roles_in(attribute: bytes) -> tuple[tuple[ClassRole, str], ...]:
 
 @lru_cache(2**14)
 def _role_of(name: str) -> ClassRole | None:
-    return next((role for role in ClassRole if re.fullmatch(role.value, name)), None)
+    return next((role for role in ClassRole if re.fullmatch(role, name)), None)

@@ -123,7 +123,7 @@ def _is_permalink(node: LexborNode) -> bool:
 
 
 def _is_label_for_readers(node: LexborNode) -> bool:
-    return node.is_element_node and bool(re.search(ClassRole.OFF_SCREEN.value, node.attrs.get("class") or ""))
+    return node.is_element_node and bool(re.search(ClassRole.OFF_SCREEN, node.attrs.get("class") or ""))
 
 
 def is_mark(link: LexborNode) -> bool:

@@ -7,7 +7,6 @@ by tag and by attribute once, and a query for a class runs only if the page's so
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import chain
 from typing import Any, cast
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -55,10 +54,10 @@ class Tree:
         self.parser = parse_source(source if with_tokens else _without_tokens(source))
         self.permalinks: set[str] = set()  # The ids that the page's headings link to.
         self.source: bytes = self.parser.raw_html  # As UTF-8.
-        self._classes = defaultdict(list)
+        self._class_selectors = defaultdict(set)
         for value in set(_CLASS_ATTRIBUTE.findall(self.source)):
             for role, name in roles_in(value):
-                self._classes[role].append(name)
+                self._class_selectors[role].add(f'[class~="{name}"]')
         self.index()
 
     def index(self) -> None:
@@ -67,17 +66,14 @@ class Tree:
         self.having: Tags = defaultdict(list)
         data = _DATA_ATTRIBUTE.findall(self.source) if b"data-" in self.source else ()
         names = [*_ATTRIBUTES, *map(bytes.decode, set(data))]
-        matches = self.parser.css(f"[{'], ['.join(names)}]")  # An element comes once for each that it has.
-        for node in {node.mem_id: node for node in matches}.values():
+        for node in distinct(self.parser.css(f"[{'], ['.join(names)}]")):
             for name in node.attributes:
                 self.having[name].append(node)
 
     def with_class(self, role: ClassRole, within: LexborNode | None = None) -> list[LexborNode]:
         """The elements that have a class with this meaning."""
-        names = self._classes.get(role)
-        selectors = ", ".join(f'[class~="{name}"]' for name in set(names or ()))
-        nodes = (within or self.parser).css(selectors) if selectors else []
-        return list({node.mem_id: node for node in nodes}.values())
+        selectors = self._class_selectors.get(role)
+        return distinct((within or self.parser).css(", ".join(selectors))) if selectors else []
 
     def gather(self, nodes: Iterable[LexborNode]) -> LexborNode:
         """Moves elements into a new one, each on a line of its own."""
@@ -134,13 +130,22 @@ def by_tag(root: LexborNode) -> Tags:
 
 
 def tagged(tags: Tags, names: Iterable[str]) -> list[LexborNode]:
-    return list(chain.from_iterable(filter(None, map(tags.get, names))))
+    found: list[LexborNode] = []
+    for name in names:
+        if name in tags:
+            found += tags[name]
+    return found
+
+
+def distinct(nodes: list[LexborNode]) -> list[LexborNode]:
+    """A query gives an element once for each selector that it matches."""
+    return list({node.mem_id: node for node in nodes}.values())
 
 
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
     """The elements around a node, innermost first."""
     parent = node.parent
-    while parent and parent.is_element_node:
+    while parent is not None and parent.is_element_node:
         yield parent
         parent = parent.parent
 
@@ -195,9 +200,12 @@ def empty(node: LexborNode) -> None:
 
 def mark_each(nodes: list[LexborNode], before: str, after: str = "") -> None:
     """Puts text before each node, and after it."""
-    for insert, text in ((insert_before, before.encode()), (insert_after, after.encode())):
-        for node in nodes if text else ():
-            insert(node, text)
+    if nodes:
+        start, end = before.encode(), after.encode()
+        for node in nodes:
+            insert_before(node, start)
+            if end:
+                insert_after(node, end)
 
 
 def surround(node: LexborNode, gap: str) -> None:
