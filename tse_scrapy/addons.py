@@ -1,113 +1,63 @@
-"""Scrapy add-ons: they turn a crawl's arguments into settings, and hold what its components share."""
+"""The Scrapy add-on that turns a crawl's arguments into settings, and holds the run for the components."""
 
-import asyncio
 import os
 import ssl
-from collections.abc import Awaitable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import cached_property
-from typing import Self, TypeVar
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import Settings
-from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.project import get_project_settings
 
 from tse_common.errors import TseError
+from tse_common.guard import Hold
 from tse_common.terminal import say
+from tse_scrapy.component import Component, EngineControl, required
 from tse_scrapy.config import scrapy_settings
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.logins import Logins
 from tse_scrapy.frontier.admission import Admission
-from tse_scrapy.frontier.run import CrawlRun, Ending, Retries
-from tse_scrapy.frontier.scope import Scope, scope_known
+from tse_scrapy.frontier.run import CrawlRun
+from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.middlewares.domains import AllowedDomainMiddleware
 from tse_scrapy.queue.directory import claim
-from tse_scrapy.scrapy_internals import wake_engine
-from tse_scrapy.spiders.tse import TseSpider
-
-Addon = TypeVar("Addon")
+from tse_scrapy.spiders.tse import tse_spider
 
 
-def required(crawler: Crawler, addon_class: type[Addon]) -> Addon:
-    """The add-on that a component needs. If it is not in use, Scrapy leaves that component out."""
-    addon = crawler.get_addon(addon_class)
-    if addon is None:
-        raise NotConfigured
-    return addon
-
-
-def tse_spider(crawler: Crawler) -> TseSpider:
-    """The crawler's spider. `scrapy fetch` and `scrapy shell` have another, and leave the component out."""
-    if not isinstance(crawler.spider, TseSpider):
-        raise NotConfigured
-    return crawler.spider
-
-
-class EngineControl:
-    """Wakes the engine, and stops it at the first error, which it keeps. Scrapy would log that and go on."""
+class CrawlAddon(Component):
+    """Locks the page directory and runs the crawl in it. A worker has none."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self.error: Exception | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    @contextmanager
-    def stopping_on_error(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if not self.error:
-                self.error = error
-                deferred_from_coro(self._crawler.engine.close_spider_async(reason="error"))
-
-    def in_background(self, work: Awaitable[None]) -> "asyncio.Task[None]":
-        async def guarded() -> None:
-            with self.stopping_on_error():
-                await work
-
-        return asyncio.create_task(guarded())
-
-    def wake(self) -> None:
-        wake_engine(self._crawler)
-
-
-class CrawlAddon:
-    """Claims the page directory and runs the crawl in it. A worker has none."""
-
-    def __init__(self, crawler: Crawler, spider: TseSpider) -> None:
-        self._crawler = crawler
-        self._spider = spider
-        self.resources = ExitStack()  # The lock and the queue, which last until the crawl has been summed up.
-        self.ending: Ending | None = None
-        given = dict(spider.given)
-        depth = scrapy_settings.chosen_depth(crawler.settings)
-        if depth is not None:
-            given.setdefault("depth", depth)
-        self._claim = self.resources.enter_context(claim(given, _settings_to_remember(crawler.settings)))
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        spider = tse_spider(crawler)
-        if not Arguments.parse(spider.given).names_a_crawl:
+        super().__init__(crawler)
+        self._spider = tse_spider(crawler)
+        given = dict(self._spider.given)
+        if not Arguments.parse(given).names_a_crawl:
             raise NotConfigured
-        addon = cls(crawler, spider)
-        crawler.signals.connect(addon._end, signals.spider_closed)
-        return addon
+        self.resources = ExitStack()  # The lock and the queue, which last until the summary is printed.
+        self.holds: list[Hold] | None = None  # None until the crawl has reached its end.
+        self._defaults = get_project_settings()
+        self._typed = scrapy_settings.typed_settings(crawler.settings)
+        if (depth := scrapy_settings.chosen_depth(crawler.settings)) is not None:
+            given.setdefault("depth", depth)
+        remembered = {}
+        for name, text in self._typed.items():
+            if not text or scrapy_settings.can_remember(name, text, self._defaults):
+                remembered[name] = text
+            else:
+                reason = "It is not remembered: it may be a secret or code."
+                say(f"The setting {name} is for this run only. {reason}")
+        self._claim = self.resources.enter_context(claim(given, remembered))
+        crawler.signals.connect(self._end, signals.spider_closed)
 
     def update_settings(self, settings: Settings) -> None:
         plan = self._claim.plan
-        defaults = get_project_settings()
-        for name, text in scrapy_settings.typed_settings(settings).items():
+        for name, text in self._typed.items():
             if not text:
-                settings.set(name, defaults[name], priority="cmdline")
+                settings.set(name, self._defaults[name], priority="cmdline")
         for name, text in plan.settings.items():
-            if scrapy_settings.can_remember(name, text, defaults):
+            if scrapy_settings.can_remember(name, text, self._defaults):
                 settings.set(name, text, priority="spider")
             else:
                 say(f"The remembered setting {name} is not used, as it may name code. -s {name}= forgets it.")
@@ -120,18 +70,15 @@ class CrawlAddon:
     @cached_property
     def run(self) -> CrawlRun:
         """The crawl. It opens when the scheduler first needs it, as the middlewares exist only by then."""
-        settings = self._crawler.settings
+        settings = self.crawler.settings
         plan = self._claim.plan
-        domains = self._crawler.get_downloader_middleware(AllowedDomainMiddleware)
-        scope = Scope(plan.seeds, plan.arguments, any_host=domains is None)
-        self._crawler.signals.send_catch_log(scope_known, scope=scope)
+        domains = self.crawler.get_downloader_middleware(AllowedDomainMiddleware)
+        scope = self._spider.scope = Scope(plan.seeds, plan.arguments, any_host=domains is None)
         max_depth = scrapy_settings.depth_of_setting(settings.getint("DEPTH_LIMIT"))
-        admission = Admission(
-            plan.arguments, scope, domains.refusal if domains else scope.host_refusal, max_depth
-        )
-        times = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
-        retries = Retries(times, settings.getfloat("RETRY_FIRST_WAIT"))
-        return self.resources.enter_context(CrawlRun.open(self._claim, admission, retries))
+        admission = Admission(scope, domains.refusal if domains else scope.host_refusal, max_depth)
+        retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        run = CrawlRun.open(self._claim, admission, retries, settings.getfloat("RETRY_FIRST_WAIT"))
+        return self.resources.enter_context(run)
 
     @property
     def has_opened(self) -> bool:
@@ -139,19 +86,21 @@ class CrawlAddon:
 
     def _end(self, reason: str) -> None:
         if reason == "finished":
-            with required(self._crawler, EngineControl).stopping_on_error():
-                self.ending = self.run.end()
+            with required(self.crawler, EngineControl).stopping_on_error():
+                self.holds = self.run.end()
 
 
-def _settings_to_remember(settings: Settings) -> dict[str, str]:
-    defaults = get_project_settings()
-    remembered = {}
-    for name, text in scrapy_settings.typed_settings(settings).items():
-        if not text or scrapy_settings.can_remember(name, text, defaults):
-            remembered[name] = text
-        else:
-            say(f"The setting {name} is for this run only. It is not remembered: it may be a secret or code.")
-    return remembered
+class CrawlComponent(Component):
+    """A component that works on the run. Scrapy leaves it out of a worker, `scrapy fetch` and the shell."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._addon = required(crawler, CrawlAddon)
+        self.control = required(crawler, EngineControl)
+
+    @property
+    def run(self) -> CrawlRun:
+        return self._addon.run
 
 
 def apply_credentials(arguments: Arguments, settings: Settings) -> None:

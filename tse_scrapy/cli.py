@@ -1,9 +1,6 @@
-"""The commands `tse crawl` and `tse queue`."""
+"""The command `tse crawl`. Other commands borrow its options, so it imports little."""
 
-import json
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
@@ -11,16 +8,8 @@ from typing import Any
 import click
 
 from tse_common.errors import TseError
-from tse_common.terminal import Command, command_line, counted, printable, say
+from tse_common.terminal import Command
 from tse_scrapy.config.arguments import SWITCHES, Arguments, take_operand
-from tse_scrapy.queue import CrawlQueue
-from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
-from tse_scrapy.report import status as figures
-from tse_scrapy.report.commands import refresh_command
-from tse_scrapy.report.why import why as explain
-from tse_scrapy.states import State
-
-HOSTS_SHOWN = 20
 
 
 class CommaList(click.types.StringParamType):
@@ -73,128 +62,9 @@ def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> 
     execute(["scrapy", "crawl", "tse", *arguments, *(f"-s{setting}" for setting in settings)])
 
 
-@click.group()
-@click.argument("pages", type=click.Path(path_type=Path))
-@click.pass_context
-def queue(context: click.Context, pages: Path) -> None:
-    """See and steer the crawl in PAGES, running or stopped.
+def __getattr__(name: str) -> click.Command:
+    if name != "queue":
+        raise AttributeError(name)
+    from tse_scrapy.report.cli import queue
 
-    \b
-    tse queue data/example.org why https://example.org/missing
-    """
-    context.meta["pages"] = pages
-
-
-queue.command_class = Command
-
-
-def _open() -> AbstractContextManager[CrawlQueue]:
-    return CrawlQueue.open(click.get_current_context().meta["pages"])
-
-
-def _print(lines: Iterable[str]) -> None:
-    for line in lines:
-        click.echo(printable(line))
-
-
-@queue.command()
-@click.option("--json", "as_json", is_flag=True, help="Print all the figures as JSON.")
-def status(as_json: bool) -> None:
-    """Show what is crawled and what is left, for each host and worker."""
-    with _open() as opened:
-        report = figures.status(opened)
-    _print([json.dumps(report)] if as_json else _status_lines(report))
-
-
-def _headline(report: dict[str, Any]) -> str:
-    ending = figures.ending_of(report)
-    if not ending:
-        return "Running, paused." if report["paused"] else f"Running at {report['rate']:,.0f} a second."
-    state = "Finished" if ending == "held" else ending.capitalize()
-    message = report["ending"]["message"] if report["ending"] else ""
-    return f"{state}{', paused' if report['paused'] else ''}. {message}".strip()
-
-
-def _status_lines(report: dict[str, Any]) -> Iterator[str]:
-    yield _headline(report)
-    yield "{crawled:,} crawled, {to_crawl:,} to crawl, {errors:,} failed.".format_map(report)
-    yield f"{counted(report['pages'], 'page')} stored, {report['bytes'] / 1e6:,.1f} MB."
-    yield from (f"{count:>9,} {State(state).label}" for state, count in report["skipped"].items())
-    yield ""
-    yield "  Crawled  To crawl  Failed  Priority  Host"
-    for host in report["hosts"][:HOSTS_SHOWN]:
-        yield (
-            "{crawled:9,} {to_crawl:9,} {errors:7,} {priority:9}  {host}".format_map(host)
-            + " (purged)" * host["purged"]
-        )
-    more = len(report["hosts"]) - HOSTS_SHOWN
-    if more > 0:
-        yield f"and {more:,} more, which --json lists."
-    if report["workers"]:
-        yield from ("", "  Fetched  A second  Worker")
-        yield from ("{pages:9,} {rate:9.1f}  {name}".format_map(worker) for worker in report["workers"])
-
-
-@queue.command()
-@click.argument("url")
-@click.pass_obj
-def why(hooks: dict[str, Any] | None, url: str) -> None:
-    """Explain what became of URL, or of an imported file, and say what would let it in."""
-    with _open() as opened:
-        _print(explain(opened, url, (hooks or {}).get("not_indexed")))
-
-
-@queue.command()
-def failed() -> None:
-    """List the URLs that failed, with their reasons."""
-    with _open() as opened:
-        failures = figures.failures(opened)
-    for failure in failures:
-        source = f" (linked from {failure['linked_from']})" if failure["linked_from"] else ""
-        _print([f"{failure['url']}  {failure['reason']}{source}"])
-    if not failures:
-        say("Nothing has failed.")
-
-
-@queue.command()
-def pause() -> None:
-    """Start no more downloads until `resume`."""
-    with _open() as opened:
-        opened.steer(paused=True)
-        say(f"Paused. To go on: {command_line('queue', opened.folder, 'resume')}")
-
-
-@queue.command()
-def resume() -> None:
-    """Lift a pause."""
-    with _open() as opened:
-        opened.steer(paused=False)
-        command = refresh_command(remembered_plan(opened.folder), opened.folder)
-        start = f"No crawler is running. To start one: {command}"
-        say("Resumed." if is_being_crawled(opened.folder) else f"No longer paused. {start}")
-
-
-@queue.command(context_settings={"ignore_unknown_options": True})
-@click.argument("host")
-@click.argument("n", type=int)
-def priority(host: str, n: int) -> None:
-    """Ask HOST before those with a lower priority. All start at 0."""
-    with _open() as opened:
-        opened.prioritize(host, n)
-    say(f"{host} has priority {n}.")
-
-
-@queue.command()
-@click.argument("host")
-def purge(host: str) -> None:
-    """Drop what is left to crawl on HOST. Its stored pages stay."""
-    with _open() as opened:
-        opened.hosts_called(host)
-        say(f"Dropped {opened.purge(host):,} from the queue.")
-
-
-@queue.command()
-def clear() -> None:
-    """Drop all that is left to crawl. Stored pages stay."""
-    with _open() as opened:
-        say(f"Dropped {opened.clear():,} from the queue.")
+    return queue

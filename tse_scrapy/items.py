@@ -1,9 +1,10 @@
-"""What goes to a fetcher and what comes back. All is plain data, as it may cross to another machine."""
+"""Jobs and their results. All are plain data, as they may be sent to and from a worker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tse_common.pages import Facts
+from tse_common.pages import Facts, Page
 from tse_scrapy.states import State
 
 
@@ -13,23 +14,23 @@ class Job:
 
     url: str
     purpose: Literal["page", "sitemap", "robots", "resource"] = "page"  # A browser asks for resources.
-    ticket: str = ""  # Names this one try.
+    ticket: str = ""  # Identifies this attempt.
     etag: str = ""  # The validators of the stored copy.
     modified: str = ""
-    also: list[str] = field(default_factory=list)
+    also: Sequence[str] = ()
     pin: str = ""  # What the protocol remembers of the host, such as its certificate.
     delay: float = 0  # To wait before each further request of the same job.
-    public_only: bool = False
+    public_only: bool = False  # Whether the host must not resolve to a private address.
     login: bool = False  # Whether it needs credentials, which each fetcher holds for itself.
-    trace: bool = False  # Whether a link that the page repeats is wanted each time.
+    trace: bool = False  # Whether to keep a page's duplicate links, which the trace prints.
     ignore_robots: bool = False
     render: bool = False
-    script_hosts: list[str] = field(default_factory=list)
+    script_hosts: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """A body to store, or that of a robots.txt."""
+    """A successful response: a page to store, or a robots.txt."""
 
     body: bytes = field(repr=False)
     facts: Facts = field(default_factory=Facts)
@@ -38,12 +39,17 @@ class Content:
     remark: str = ""  # A sentence for the summary.
     rendered: bool = False  # Whether a browser made the body, so that the server's validators do not apply.
     is_shell: bool = False  # Whether the page is empty until its scripts run.
-    blocked_hosts: list[str] = field(default_factory=list)  # Whose scripts a shell was not allowed to load.
+    blocked_hosts: list[str] = field(
+        default_factory=list
+    )  # The hosts whose scripts a shell was not allowed to load.
+
+    def as_page(self, url: str) -> Page:
+        return Page(url, self.body, self.facts)
 
 
 @dataclass(frozen=True, slots=True)
 class NotModified:
-    """The stored copy is current. The facts that are not empty replace the stored ones."""
+    """A 304: the stored copy is current. The facts that are not empty replace the stored ones."""
 
     facts: Facts = field(default_factory=Facts)
     etag: str = ""

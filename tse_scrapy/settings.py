@@ -18,7 +18,7 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"
 SPIDER_MODULES = ["tse_scrapy.spiders"]
 COMMANDS_MODULE = "tse_scrapy.commands"
 ADDONS = {
-    "tse_scrapy.addons.EngineControl": 100,
+    "tse_scrapy.component.EngineControl": 100,
     "tse_scrapy.distributed.addon.RedisAddon": 200,
     "tse_scrapy.addons.CrawlAddon": 300,
 }

@@ -1,5 +1,6 @@
-"""What can become of a URL. The queue, the trace, the summary and `why` all read this one table."""
+"""The states of a URL in the crawl queue. The trace, the summary and `why` take their words from here."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Self
 
@@ -52,9 +53,9 @@ class State(StrEnum):
 
 
 TO_CRAWL = frozenset({State.QUEUED, State.TAKEN})
-# These say nothing of the page's content, so its stored links are kept.
+# The server gave no content for the page, so its stored links are kept.
 UNANSWERED = frozenset({State.REFUSED, State.LOGIN, State.FAILED, State.INCOMPLETE, State.SIZE})
-FAILURES = UNANSWERED - {State.LOGIN}  # Its stored copy is kept too.
+FAILURES = UNANSWERED - {State.LOGIN}  # The stored copy is kept too.
 ERRORS = UNANSWERED | {State.GONE}
 CRAWLED = ERRORS | {State.SAVED, State.REDIRECT, State.SITEMAP, State.TYPE, State.HELD}
 # A resumed crawl tries these again.
@@ -64,13 +65,13 @@ OUT_OF_SCOPE = frozenset(
 )
 # A stored page that ends a crawl in one of these leaves the next index, unless the guard holds it.
 LEAVING = OUT_OF_SCOPE | {State.GONE, State.LOGIN, State.ROBOTS, State.REDIRECT, State.TYPE}
-# A shorter path, or other arguments, may let these in.
+# The URL filter gave these, and may decide otherwise for a shorter path or for other arguments.
 PROVISIONAL = frozenset(State) - TO_CRAWL - CRAWLED - {State.ROBOTS, State.PRIVATE, State.PURGED}
 
 
-def sql(states: frozenset[State]) -> str:
+def sql(states: Iterable[State]) -> str:
     """A set of states as the right side of SQL's IN."""
-    return "({})".format(", ".join(f"'{state}'" for state in sorted(states)))
+    return "({})".format(", ".join(f"'{state}'" for state in states))
 
 
 IGNORE_FILE = ".tseignore"

@@ -10,7 +10,7 @@ from tse_common.pages import Facts
 from tse_common.urls import resolve, split
 from tse_scrapy.fetch.contents import kind_to_keep, not_kept, with_links
 from tse_scrapy.frontier.admission import Admission
-from tse_scrapy.frontier.run import CrawlRun, Retries
+from tse_scrapy.frontier.run import CrawlRun
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.items import Content, JobResult, NoPage, NotModified, Redirect
 from tse_scrapy.queue import CrawlQueue
@@ -53,15 +53,15 @@ class Web:
         with claim({name: str(value) for name, value in given.items() if value is not None}) as claimed:
             plan = claimed.plan
             scope = Scope(plan.seeds, plan.arguments)
-            admission = Admission(plan.arguments, scope, scope.host_refusal, plan.arguments.depth)
-            with CrawlRun.open(claimed, admission, Retries(first_wait=0.0001)) as run:
+            admission = Admission(scope, scope.host_refusal, plan.arguments.depth)
+            with CrawlRun.open(claimed, admission, retries=3, first_wait=0.0001) as run:
                 yield run
 
     def crawl(self, stop_after=None, **arguments):
         """Gives how it ended, or None if it was cut off after so many replies."""
         self.fetched = []
         with self.open(**arguments) as crawl:
-            return Ended(crawl.end().holds) if self.run(crawl, stop_after) else None
+            return Ended(crawl.end()) if self.run(crawl, stop_after) else None
 
     def run(self, crawl, stop_after=None):
         in_flight = []

@@ -24,5 +24,9 @@ def test_tse_crawl_works_from_any_folder_with_a_switch_before_the_url(tmp_path):
 
 
 def test_the_commands_and_the_queue_load_without_scrapy(tmp_path):
-    done = python("-c", "import sys, tse_scrapy.cli; print('scrapy' in sys.modules)", cwd=tmp_path)
+    done = python(
+        "-c",
+        "import sys, tse_scrapy.cli, tse_scrapy.report.cli; print('scrapy' in sys.modules)",
+        cwd=tmp_path,
+    )
     assert done.stdout == "False\n"

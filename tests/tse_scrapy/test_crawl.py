@@ -212,7 +212,7 @@ def test_the_host_with_the_highest_priority_is_asked_first(tmp_path):
             web.deliver(crawl, crawl.take().job)
         crawl.queue.prioritize("b.test", 5)
         crawl.queue.prioritize("a.test", -1)
-        crawl.obey_controls()
+        crawl.frontier.load_controls()
         assert [visit.entry.host for visit in iter(crawl.take, None)] == [
             "b.test:80",
             "c.test:80",

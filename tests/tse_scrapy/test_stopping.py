@@ -14,8 +14,8 @@ from click.testing import CliRunner
 from tests.servers import Answer, Website, eventually, linking, page
 from tests.tse_scrapy.crawling import PROJECT, command, crawl, depths, figures, refusal, running, stored
 from tests.tse_scrapy.simulation import Web, random_pages
-from tse_scrapy import cli
 from tse_scrapy.queue import CrawlQueue
+from tse_scrapy.report import cli
 
 
 def endless(request):

@@ -1,4 +1,4 @@
-"""`scrapy crawl`, ending with a summary or a sentence, and with an exit status that tells the truth."""
+"""`scrapy crawl`, ending with a summary or an error, and with a meaningful exit status."""
 
 import argparse
 import asyncio
@@ -20,7 +20,8 @@ from scrapy.exceptions import UsageError
 from tse_common import progress
 from tse_common.errors import TseError
 from tse_common.terminal import counted, say, say_error
-from tse_scrapy.addons import CrawlAddon, EngineControl
+from tse_scrapy.addons import CrawlAddon
+from tse_scrapy.component import EngineControl
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.plan import folder_for
 from tse_scrapy.config.scrapy_settings import warnings_about
@@ -47,12 +48,12 @@ class Command(crawl.Command):
             arguments = Arguments.parse(opts.spargs)
             is_worker = arguments.redis and not arguments.names_a_crawl
             with nullcontext() if is_worker else noting_failure(folder_for(arguments)):
-                self._sum_up(self._crawl(opts.spargs))
+                self._report(self._crawl(opts.spargs))
         except TseError as error:
             say_error(str(error))
             self.exitcode = error.exit_status
         except BrokenPipeError:
-            # The reader of the trace has had enough. This keeps Python from complaining as it exits.
+            # The trace was piped to a reader such as `head`. This keeps Python from complaining as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             self.exitcode = 1
 
@@ -64,7 +65,7 @@ class Command(crawl.Command):
             say(warning)
         _prepare_process(crawler)
         task = cast("asyncio.Task[None]", self.crawler_process.crawl(crawler, **arguments))
-        task.get_loop().call_soon(self._hurry_when_stopping, crawler)
+        task.get_loop().call_soon(self._limit_shutdown, crawler)
         self.crawler_process.start()
         progress.erase()
         if task.done():
@@ -78,37 +79,33 @@ class Command(crawl.Command):
     def _closed(self, reason: str) -> None:
         self._reason = reason
 
-    def _hurry_when_stopping(self, crawler: Crawler) -> None:
+    def _limit_shutdown(self, crawler: Crawler) -> None:
         """Ends the reactor soon after Ctrl-C or an error. Scrapy would wait for the slowest download."""
         from twisted.internet import reactor
 
         loop = asyncio.get_running_loop()
         if crawler.crawling and not _error_of(crawler):
-            loop.call_later(0.1, self._hurry_when_stopping, crawler)
+            loop.call_later(0.1, self._limit_shutdown, crawler)
         else:
             loop.call_later(GRACE_SECONDS, cast(Any, reactor).crash)
 
-    def _sum_up(self, crawler: Crawler) -> None:
+    def _report(self, crawler: Crawler) -> None:
         error = _error_of(crawler)
         if self._reason in ("", "shutdown"):
             self.exitcode = INTERRUPTED
         addon = crawler.get_addon(CrawlAddon)
-        if not addon:  # A worker sums up for itself.
+        with addon.resources if addon else nullcontext():
             if error:
                 raise error
-            return
-        with addon.resources:
-            if error:
-                raise error
-            if not addon.has_opened:
+            if not (addon and addon.has_opened):  # A worker prints its own summary.
                 return
             queue = addon.run.queue
-            if not addon.ending:
-                queue.note_ending("stopped")
+            if addon.holds is None:
+                queue.notes.record_ending("stopped")
                 say(f"Stopped with {counted(queue.pages.count(), 'page')} saved. The same command resumes.")
                 return
             sys.stdout.flush()
-            report = summary(queue, addon.run.plan, addon.ending, time.monotonic() - self._started)
+            report = summary(addon.run, addon.holds, time.monotonic() - self._started)
             for line in report.lines:
                 say(line)
             if report.error:

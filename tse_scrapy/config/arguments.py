@@ -20,7 +20,7 @@ from tse_scrapy.states import State
 
 MAX_NUMBER = 10**9
 DEFAULT_DEPTH = 2
-MAX_DEPTH = 10**6  # It stands for no limit.
+MAX_DEPTH = 10**6  # It means no limit.
 MAX_DELAY = 24 * 3600
 MAX_CONCURRENCY = 256
 ALSO = tuple(dict.fromkeys(kind.also for kind in KINDS if kind.also))
@@ -124,7 +124,9 @@ class Arguments:
     readers: tuple[str, ...] = _argument(
         parse_readers, "NAMES", "Who may read the pages: groups, user:NAME, signed-in or everyone.", ()
     )
-    hold: str = _argument(_duration, "TIME", "How long a large removal is doubted.", DEFAULT_HOLD)
+    hold: str = _argument(
+        _duration, "TIME", "How long a large removal is held before it is accepted.", DEFAULT_HOLD
+    )
     ca: Path | None = _argument(_path, "FILE", "Certificates of the authorities to trust for https (PEM).")
     trust: tuple[str, ...] = _argument(
         _list_of(host_pattern), "HOSTS", "Accept a capsule's changed certificate.", (), remembered=False
@@ -146,7 +148,7 @@ class Arguments:
 
     @classmethod
     def parse(cls, given: Mapping[str, str]) -> Self:
-        """From names and values as they are typed. An empty value stands for the default."""
+        """From names and values as they are typed. An empty value means the default."""
         declared = {argument.name: argument for argument in fields(cls)}
         values = {}
         for name, text in given.items():

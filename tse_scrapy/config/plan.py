@@ -26,7 +26,7 @@ class Plan:
     source: dict[str, Any] | None = None  # What the pages were imported from, if they were not crawled.
     config: str = ""  # The tse.toml that has this site, if one does.
 
-    def remembered(self) -> dict[str, object]:
+    def as_marker(self) -> dict[str, object]:
         """The content of the page directory's marker file."""
         return {
             "version": FORMAT_VERSION,
@@ -40,7 +40,7 @@ class Plan:
 
     @classmethod
     def from_marker(cls, marker: Mapping[str, Any]) -> Self:
-        """The reverse of `remembered`. Version 1 had only seeds and arguments."""
+        """The reverse of `as_marker`. Version 1 had only seeds and arguments."""
         return cls(
             [typed_url(seed, routes=True) for seed in marker["seeds"]],
             Arguments.parse(marker["arguments"]),
@@ -70,7 +70,7 @@ def make_plan(folder: Path, given: Mapping[str, str], settings: Mapping[str, str
     asked = Arguments.parse(given)
     if last and last.source is not None:
         raise TseError(f"{folder} was imported, not crawled. To refresh it: {command_line('update', folder)}")
-    # A crawl that saved nothing, perhaps for a typing mistake, binds no later one.
+    # The plan of a crawl that saved nothing, perhaps for a typing mistake, is forgotten.
     if not last or asked.forget or ((asked.seed or asked.seeds) and not (folder / "1").exists()):
         last = Plan([], Arguments())
     arguments = Arguments.parse({**last.arguments.remembered(), **given})

@@ -75,7 +75,7 @@ def _check_number(name: str, text: str, default: float) -> None:
 
 
 def warnings_about(settings: BaseSettings) -> Iterator[str]:
-    """A line for each setting that the user has changed in vain."""
+    """A line for each setting that the user has changed and that has no effect."""
     for name in map(str, settings):
         is_changed = settings.getpriority(name) != SETTINGS_PRIORITIES["default"]
         if is_changed and (replacement := _replacement_for(name)):
@@ -87,7 +87,7 @@ def _replacement_for(name: str) -> str:
 
 
 def chosen_depth(settings: BaseSettings) -> str | None:
-    """The `depth` argument that the user's own DEPTH_LIMIT stands for, or None if they have set none."""
+    """The `depth` argument that matches the user's own DEPTH_LIMIT, or None if they have set none."""
     text = str(settings["DEPTH_LIMIT"])
     if text == str(DEFAULT_DEPTH) and settings.getpriority("DEPTH_LIMIT") == SETTINGS_PRIORITIES["project"]:
         return None

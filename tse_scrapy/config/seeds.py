@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Container
 from pathlib import Path
 
 from tse_common.errors import TseError
@@ -81,7 +82,7 @@ def host_pattern(text: str) -> str:
     return host_of(url) if re.search(r":\d+(?:/|$)", text) else split(url)[1]
 
 
-def host_matches(host: str, patterns: tuple[str, ...]) -> bool:
+def host_matches(host: str, patterns: Container[str]) -> bool:
     return host in patterns or host.rpartition(":")[0] in patterns
 
 

@@ -7,25 +7,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from starlette.types import ASGIApp
 
 from tse_common.errors import TseError
 from tse_common.index.location import index_of
 from tse_common.index.refusal import refused_build
-from tse_common.pages import MARKER
 from tse_common.terminal import counted
 from tse_common.web.access import AccessControl
 from tse_common.web.site import Site
 from tse_scrapy.config.arguments import Arguments
-from tse_scrapy.config.plan import Plan
 from tse_scrapy.dashboard.headline import headline, waiting_hosts
 from tse_scrapy.dashboard.metrics import CrawlCollector
 from tse_scrapy.queue import CrawlQueue
-from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
 from tse_scrapy.report.commands import held_advice, refresh_command
 from tse_scrapy.report.status import failures, history, status
 from tse_scrapy.report.why import NotIndexed, why
-from tse_scrapy.states import State
 
 WINDOWS = {60: "minute", 600: "10 minutes", 3600: "hour", 86400: "day"}
 PLOT_SECONDS = 120
@@ -34,11 +31,10 @@ SLOW_SECONDS = 10  # From this age on, a download stands out.
 _PACE = ("delay", "concurrency")
 
 
-def create_app(pages: Path, access: AccessControl, not_indexed: NotIndexed | None) -> FastAPI:
+def create_app(pages: Path, access: AccessControl, not_indexed: NotIndexed | None) -> ASGIApp:
     site = Site("tse_scrapy.dashboard", access)
     site.metrics.register(CrawlCollector(pages))
     site.templates.globals |= {"windows": WINDOWS, "rows_shown": ROWS_SHOWN, "slow_seconds": SLOW_SECONDS}
-    site.templates.filters["state_label"] = lambda name: State(name).label
     site.templates.filters["duration"] = _duration
     router = site.owner_router()
 
@@ -46,16 +42,16 @@ def create_app(pages: Path, access: AccessControl, not_indexed: NotIndexed | Non
     def dashboard(window: Annotated[int, Query(ge=1, le=max(WINDOWS))] = min(WINDOWS)) -> Response:
         with CrawlQueue.open(pages) as queue:
             crawl = status(queue, window)
+            plan = queue.plan()
+            held = held_advice(plan, pages, queue.notes.holds())
             return site.render(
                 "dashboard.html",
                 name=pages.resolve().name,
                 window=window,
                 crawl=crawl,
-                headline=headline(
-                    crawl, held_advice(_plan(pages), pages, queue.holds()), refused_build(index_of(pages))
-                ),
+                headline=headline(crawl, held, refused_build(index_of(pages))),
                 waiting_hosts=waiting_hosts(crawl),
-                crawl_command=_crawl_command(pages),
+                crawl_command=refresh_command(plan, pages),
                 history=history(queue, PLOT_SECONDS),
                 failures=failures(queue, ROWS_SHOWN),
                 waiting=[entry.url for entry in islice(queue.to_crawl(), ROWS_SHOWN)],
@@ -77,16 +73,17 @@ def _add_controls(router: APIRouter, pages: Path) -> None:
     def pause() -> str:
         with _queue_for_request(pages) as queue:
             queue.steer(paused=True)
-        if not is_being_crawled(pages):
-            return "No crawler is at work. The next one will start paused."
+            if not queue.is_running():
+                return "No crawler is at work. The next one will start paused."
         return "Paused. Downloads in flight will finish."
 
     @router.post("/resume")
     def resume() -> str:
         with _queue_for_request(pages) as queue:
             queue.steer(paused=False)
-        if not is_being_crawled(pages):
-            return f"The pause is lifted, but no crawler is at work. To go on: {_crawl_command(pages)}"
+            if not queue.is_running():
+                command = refresh_command(queue.plan(), pages)
+                return f"The pause is lifted, but no crawler is at work. To go on: {command}"
         return "Resumed."
 
     @router.post("/pace")
@@ -134,14 +131,6 @@ def _pace_in_force(crawl: dict[str, Any], chosen: Arguments) -> str:
         exception = f"the robots.txt of {first['host']} sets a Crawl-delay of {first['crawl_delay']:g} s"
     others = f" The same goes for {counted(len(slower) - 1, 'other host')}." if slower[1:] else ""
     return f"The new pace is set, but {exception}, which comes first.{others}"
-
-
-def _crawl_command(pages: Path) -> str:
-    return refresh_command(_plan(pages), pages)
-
-
-def _plan(pages: Path) -> Plan | None:
-    return remembered_plan(pages) if (pages / MARKER).exists() else None
 
 
 def _duration(seconds: float) -> str:

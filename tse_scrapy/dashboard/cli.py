@@ -44,7 +44,7 @@ def wait_for_crawl(pages: Path, seconds: float) -> None:
     give_up_at = time.monotonic() + seconds
     for attempt in itertools.count():
         # Asked first, since a crawler may make the queue just after a failed attempt to open it.
-        is_claimed = pages.is_dir() and is_being_crawled(pages)
+        is_claimed = is_being_crawled(pages)
         may_start = is_claimed or (_is_unused(pages) and time.monotonic() < give_up_at)
         try:
             with CrawlQueue.open(pages):

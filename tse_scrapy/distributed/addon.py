@@ -1,34 +1,26 @@
 """Makes a process the owner of a shared crawl, or one of its workers."""
 
-from typing import TYPE_CHECKING, Self
-
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import Settings
 
-from tse_scrapy.addons import apply_credentials, tse_spider
+from tse_scrapy.addons import apply_credentials
+from tse_scrapy.component import Component
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.plan import folder_for
-
-if TYPE_CHECKING:
-    from tse_scrapy.distributed.connection import RedisServer
+from tse_scrapy.spiders.tse import tse_spider
 
 
-class RedisAddon:
+class RedisAddon(Component):
     """In use when `redis` is given. It comes before CrawlAddon, so that a bad address makes no folder."""
 
-    def __init__(self, arguments: Arguments, server: "RedisServer") -> None:
-        self._arguments = arguments
-        self.server = server
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        arguments = Arguments.parse(tse_spider(crawler).given)
-        if not arguments.redis:
+    def __init__(self, crawler: Crawler) -> None:
+        self._arguments = Arguments.parse(tse_spider(crawler).given)
+        if not self._arguments.redis:
             raise NotConfigured
         from tse_scrapy.distributed.connection import RedisServer  # Slow to import.
 
-        return cls(arguments, RedisServer(arguments.redis))
+        self.server = RedisServer(self._arguments.redis)
 
     def update_settings(self, settings: Settings) -> None:
         if self._arguments.names_a_crawl:

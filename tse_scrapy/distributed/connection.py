@@ -19,7 +19,7 @@ RESULTS = "tse:results"
 GROUP = "workers"
 PASSWORD_VARIABLE = "TSE_REDIS_PASSWORD"
 HEARTBEAT_SECONDS = 0.5
-LEASE_SECONDS = 5  # A worker or a job that is not heard of for so long is given up.
+LEASE_SECONDS = 5  # A worker or a job with no heartbeat for so long is given up.
 EXPIRY_SECONDS = 15  # How long the keys outlive the last process.
 MAX_JOBS = 1024  # Handed out and not yet recorded. It bounds both streams.
 MAX_STREAM_LENGTH = 16 * MAX_JOBS  # For the heartbeats that no owner is left to read.
@@ -58,7 +58,7 @@ class RedisServer:
         return re.sub(r"//.*@", "//", self._url).partition("?")[0]
 
     def claim(self, folder: Path) -> None:
-        """Takes the owner's part. A killed owner and the one that resumes its crawl have the same name."""
+        """Becomes the owner. It is named after its folder, so that a killed owner can resume."""
         place = f"{socket.gethostname()} {folder.resolve()}"
         self.owner = hashlib.sha256(os.fsencode(place)).hexdigest()[:16]
         other = self._first_announcement

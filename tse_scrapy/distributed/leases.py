@@ -1,7 +1,7 @@
 """The owner's side: hands jobs to the workers, and takes back their results or the jobs themselves.
 
 Nothing in Redis is needed for the crawl to be right. A job is a lease, renewed by its worker's heartbeats.
-One that lapses goes back to its host, whether a worker died or Redis forgot everything.
+One that expires goes back to its host, whether a worker died or Redis forgot everything.
 """
 
 import asyncio
@@ -35,13 +35,15 @@ from tse_scrapy.items import JobResult
 from tse_scrapy.report.status import RATE_SECONDS
 
 BATCH = 32
-MAX_LAPSES = 2  # After so many, the owner fetches a page itself: it may be what stops the workers.
+MAX_LAPSES = (
+    2  # After so many expired leases, the owner fetches a page itself: it may be what stops the workers.
+)
 
 
 @dataclass
 class _WorkerRecord:
     capacity: int = 0
-    heard_at: float = 0
+    seen_at: float = 0
     pages: int = 0
     recent: deque[float] = field(default_factory=deque)  # When its latest results came.
 
@@ -49,7 +51,7 @@ class _WorkerRecord:
 @dataclass
 class _Lease:
     visit: Visit
-    heard_at: float
+    seen_at: float
     entry: bytes | None = None  # Its id in the stream.
     started: bool = False
 
@@ -63,20 +65,20 @@ class LeaseKeeper:
         self._workers: dict[str, _WorkerRecord] = {}
         self._leases: dict[str, _Lease] = {}  # By ticket.
         self._outbox: asyncio.Queue[_Lease] = asyncio.Queue()
-        self._heard_at = time.monotonic()
+        self._seen_at = time.monotonic()
         self._announced_at = 0.0
         self._connected = True
         self.backlog = 0  # Results that have been read and wait to be written.
 
     def has_no_workers(self) -> bool:
         """Whether there has been no worker for a while, so that the owner must fetch for itself."""
-        return not self._workers and time.monotonic() - self._heard_at > LEASE_SECONDS
+        return not self._workers and time.monotonic() - self._seen_at > LEASE_SECONDS
 
     def has_room(self) -> bool:
         return len(self._leases) < min(MAX_JOBS, sum(worker.capacity for worker in self._workers.values()))
 
     def send(self, visit: Visit) -> None:
-        self._frontier.hold(visit)
+        self._frontier.reserve_host(visit)
         lease = _Lease(visit, time.monotonic())
         self._leases[visit.job.ticket] = lease
         self._outbox.put_nowait(lease)
@@ -95,7 +97,7 @@ class LeaseKeeper:
             for lease in leases:
                 pipeline.xadd(JOBS, encode(lease.visit.job), maxlen=MAX_STREAM_LENGTH)
             pipeline.expire(JOBS, EXPIRY_SECONDS)  # In case Redis had lost the stream, and this made it anew.
-            with suppress(RedisError):  # The leases will lapse.
+            with suppress(RedisError):  # The leases will expire.
                 *entries, _ = await pipeline.execute()
                 for lease, entry in zip(leases, entries, strict=True):
                     lease.entry = entry
@@ -106,17 +108,17 @@ class LeaseKeeper:
         with suppress(RedisError):
             await self._redis.delete(JOBS, RESULTS)  # An earlier owner's.
         while True:
-            # Only what was silent before this moment can lapse, however long the writing then takes.
+            # Leases are checked as of this moment, so that slow writing makes none expire.
             asked_at = time.monotonic()
             entries = await self._read()
             for read, entry in enumerate(entries):
                 self.backlog = len(entries) - read
                 with suppress(UnreadableError):
-                    if result := self._hear(*decode(entry)):
+                    if result := self._handle(*decode(entry)):
                         await write(result)
             self.backlog = 0
             if len(entries) < BATCH:
-                await self._give_up(asked_at - LEASE_SECONDS)
+                await self._expire(asked_at - LEASE_SECONDS)
             wake()
 
     async def _read(self) -> list[dict[bytes, bytes]]:
@@ -148,17 +150,17 @@ class LeaseKeeper:
             pipeline.expire(key, EXPIRY_SECONDS)
         await pipeline.execute(raise_on_error=False)
 
-    def _hear(self, message: object, sender: str) -> JobResult | None:
-        """Renews what a message is evidence of, and returns it if it is the result of a current lease."""
+    def _handle(self, message: object, sender: str) -> JobResult | None:
+        """Renews the sender's leases on a heartbeat. Returns the message if it is a live lease's result."""
         worker = self._workers.setdefault(sender, _WorkerRecord())
         now = time.monotonic()
-        self._heard_at = now
-        worker.heard_at = now
+        self._seen_at = now
+        worker.seen_at = now
         if isinstance(message, Heartbeat):
             worker.capacity = message.capacity
-            for ticket in self._leases.keys() & message.held:
+            for ticket in self._leases.keys() & message.tickets:
                 lease = self._leases[ticket]
-                lease.heard_at = now
+                lease.seen_at = now
                 lease.visit.worker = sender
                 if ticket in message.started and not lease.started:
                     lease.started = True
@@ -170,17 +172,17 @@ class LeaseKeeper:
             return message
         return None
 
-    async def _give_up(self, silent_since: float) -> None:
-        """Forgets the workers, and takes back the jobs, that have not been heard of since that moment."""
-        self._workers = {name: w for name, w in self._workers.items() if w.heard_at > silent_since}
+    async def _expire(self, silent_since: float) -> None:
+        """Forgets the workers, and takes back the jobs, that have been silent since that moment."""
+        self._workers = {name: w for name, w in self._workers.items() if w.seen_at > silent_since}
         for worker in self._workers.values():
             while worker.recent and worker.recent[0] < time.monotonic() - RATE_SECONDS:
                 worker.recent.popleft()
-        lapsed = [lease for lease in self._leases.values() if lease.heard_at <= silent_since]
-        if entries := [lease.entry for lease in lapsed if lease.entry]:
+        expired = [lease for lease in self._leases.values() if lease.seen_at <= silent_since]
+        if entries := [lease.entry for lease in expired if lease.entry]:
             with suppress(RedisError):
                 await self._redis.pipeline().xack(JOBS, GROUP, *entries).xdel(JOBS, *entries).execute()
-        for lease in lapsed:
+        for lease in expired:
             visit = self._leases.pop(lease.visit.job.ticket).visit
             visit.lapses += 1
             visit.local = visit.lapses >= MAX_LAPSES

@@ -13,7 +13,7 @@ VERSION = 3
 
 @dataclass(slots=True)
 class Announcement:
-    """The owner's word that a crawl is on, or has just ended."""
+    """From the owner: a crawl is running, or has just ended."""
 
     owner: str
     ended: bool
@@ -22,22 +22,16 @@ class Announcement:
 
 @dataclass(slots=True)
 class Heartbeat:
-    """A worker's word that it is alive, and still at work on these tickets."""
+    """From a worker: it is alive, and renews the leases of these tickets."""
 
     capacity: int
-    held: list[str]
+    tickets: list[str]
     started: list[str]  # Those whose requests have gone out.
 
 
 Message = Announcement | Job | Heartbeat | JobResult
-_KINDS: dict[str, type[Message]] = {
-    "notice": Announcement,
-    "job": Job,
-    "beat": Heartbeat,
-    "result": JobResult,
-}
-_NAMES = {kind: name for name, kind in _KINDS.items()}
-_OUTCOMES = {kind.__name__: kind for kind in get_args(Outcome)}
+# The only classes that a message may name.
+_CLASSES = {each.__name__: each for each in (*get_args(Message | Outcome), Facts)}
 
 
 class UnreadableError(Exception):
@@ -45,51 +39,33 @@ class UnreadableError(Exception):
 
 
 def encode(message: Message, sender: str = "") -> dict[Any, Any]:
-    data = _from_result(message) if isinstance(message, JobResult) else _fields_of(message)
-    body = data.pop("body", b"")
-    return {
-        "version": VERSION,
-        "kind": _NAMES[type(message)],
-        "from": sender,
-        "json": json.dumps(data),
-        "body": body,
-    }
+    entry = {"version": VERSION, "from": sender, "body": b""}
+
+    def as_object(instance: Any) -> dict[str, Any]:
+        values = {field.name: getattr(instance, field.name) for field in fields(instance)}
+        if "body" in values:
+            entry["body"] = values.pop("body")
+        return values | {"class": type(instance).__name__}
+
+    entry["json"] = json.dumps(message, default=as_object)
+    return entry
 
 
 def decode(entry: dict[bytes, bytes]) -> tuple[Message, str]:
     """The message and its sender."""
+
+    def from_object(values: dict[str, Any]) -> Any:
+        name = values.pop("class", None)
+        if name == "Content":
+            values["body"] = entry[b"body"]
+        elif name == "NoPage":
+            values["state"] = State(values["state"])
+        return _CLASSES[name](**values) if name else values
+
     try:
-        if int(entry[b"version"]) != VERSION:
-            raise UnreadableError
-        kind = _KINDS[entry[b"kind"].decode()]
-        data = json.loads(entry[b"json"])
-        message = _to_result(data, entry[b"body"]) if kind is JobResult else kind(**data)
-        return message, entry[b"from"].decode()
+        message = int(entry[b"version"]) == VERSION and json.loads(entry[b"json"], object_hook=from_object)
+        if isinstance(message, Message):
+            return message, entry[b"from"].decode()
     except (LookupError, TypeError, ValueError) as error:
         raise UnreadableError from error
-
-
-def _fields_of(instance: Any) -> dict[str, Any]:
-    """Unlike `asdict`, it copies no list of links."""
-    return {field.name: getattr(instance, field.name) for field in fields(instance)}
-
-
-def _from_result(result: JobResult) -> dict[str, Any]:
-    outcome = _fields_of(result.outcome)
-    body = outcome.pop("body", b"")
-    if "facts" in outcome:
-        outcome["facts"] = _fields_of(outcome["facts"])
-    return _fields_of(result) | {"outcome": outcome, "is": type(result.outcome).__name__, "body": body}
-
-
-def _to_result(data: dict[str, Any], body: bytes) -> JobResult:
-    outcome = dict(data["outcome"])
-    if "facts" in outcome:
-        outcome["facts"] = Facts(**outcome["facts"])
-    if "state" in outcome:
-        outcome["state"] = State(outcome["state"])
-    if data["is"] == "Content":
-        outcome["body"] = body
-    return JobResult(
-        data["ticket"], data["url"], _OUTCOMES[data["is"]](**outcome), data["pin"], data["private_address"]
-    )
+    raise UnreadableError

@@ -10,7 +10,7 @@ from twisted.internet.defer import Deferred
 
 from tse_common import progress
 from tse_common.terminal import command_line
-from tse_scrapy.addons import required
+from tse_scrapy.component import required
 from tse_scrapy.config.logins import Logins
 from tse_scrapy.distributed.addon import RedisAddon
 from tse_scrapy.distributed.leases import LeaseKeeper
@@ -24,18 +24,17 @@ class OwnerScheduler(QueueScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._scraper = crawler.engine.scraper
         self._server = required(crawler, RedisAddon).server
         self._logins = Logins(crawler.settings["LOGIN_FILE"])
         self._tasks: list[asyncio.Task[None]] = []
 
     @cached_property
     def _leases(self) -> LeaseKeeper:
-        return LeaseKeeper(self._server, self._run.frontier, self._run.scope)
+        return LeaseKeeper(self._server, self.run.frontier, self.run.scope)
 
     def _start_serving(self) -> None:
-        loops = (self._leases.keep_sending(), self._leases.keep_receiving(self._write, self._control.wake))
-        self._tasks = [self._control.in_background(loop) for loop in loops]
+        loops = (self._leases.keep_sending(), self._leases.keep_receiving(self._write, self.control.wake))
+        self._tasks = [self.control.in_background(loop) for loop in loops]
         progress.note(f"Workers can join with: {command_line('crawl', '--redis', self._server)}")
 
     def close(self, reason: str) -> Deferred[None] | None:
@@ -45,19 +44,16 @@ class OwnerScheduler(QueueScheduler):
             task.cancel()
         return deferred_from_coro(self._leases.close(ended=reason == "finished"))
 
-    def workers(self) -> list[dict[str, Any]]:
-        return self._leases.workers()
-
-    def backlog(self) -> int:
-        return self._leases.backlog
+    def workers(self) -> tuple[list[dict[str, Any]], int]:
+        return self._leases.workers(), self._leases.backlog
 
     def _next_visit(self) -> Visit | None:
         if not self._tasks:
             self._start_serving()
         if self._leases.has_no_workers():
-            return super()._next_visit()
+            return self.run.take()
         while self._leases.has_room():
-            visit = super()._next_visit()
+            visit = self.run.take()
             if not visit or visit.local:
                 return visit
             visit.job.login = bool(self._logins.headers_for(visit.job.url))
@@ -65,4 +61,4 @@ class OwnerScheduler(QueueScheduler):
         return None
 
     async def _write(self, result: JobResult) -> None:
-        await self._scraper.start_itemproc_async(result, response=None)
+        await self.crawler.engine.scraper.start_itemproc_async(result, response=None)

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, cast
 
 from redis import RedisError
 from scrapy import Request, Spider, signals
@@ -21,7 +21,7 @@ from tse_common import progress
 from tse_common.errors import TseError
 from tse_common.terminal import counted
 from tse_common.urls import host_of
-from tse_scrapy.addons import EngineControl, required, tse_spider
+from tse_scrapy.component import Component, EngineControl, required
 from tse_scrapy.config.logins import VARIABLE, Logins
 from tse_scrapy.distributed.addon import RedisAddon
 from tse_scrapy.distributed.connection import (
@@ -36,16 +36,16 @@ from tse_scrapy.distributed.connection import (
     RESULTS,
 )
 from tse_scrapy.distributed.messages import Announcement, Heartbeat, UnreadableError, decode, encode
-from tse_scrapy.frontier.scope import Scope, scope_known
+from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.items import Job, JobResult
+from tse_scrapy.spiders.tse import tse_spider
 
 BATCH = 4  # Few, so that the jobs spread over the workers.
-PATIENCE_SECONDS = 120  # With a Redis that has stopped answering.
+MAX_OUTAGE_SECONDS = 120  # How long to wait for a Redis that has stopped answering.
 
 
-class WorkerScheduler(BaseScheduler):
+class WorkerScheduler(Component, BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
-        self._signals = crawler.signals
         self._spider = tse_spider(crawler)
         self._control = required(crawler, EngineControl)
         self._logins = Logins(crawler.settings["LOGIN_FILE"])
@@ -54,23 +54,17 @@ class WorkerScheduler(BaseScheduler):
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._capacity = crawler.settings.getint("CONCURRENT_REQUESTS") or MAX_JOBS
         self._requests: deque[Request] = deque()
-        self._held: dict[str, bytes] = {}  # From a ticket to its id in the stream.
+        self._leased: dict[str, bytes] = {}  # From a ticket to its id in the stream.
         self._started: set[str] = set()
         self._results: list[JobResult] = []
-        self._has_news = asyncio.Event()
+        self._must_send = asyncio.Event()
         self._has_room = asyncio.Event()
         self._scope_data: dict[str, Any] | None = None
-        self._scope: Scope | None = None
         self._heartbeat_due = 0.0
         self._has_ended = False  # The crawl.
         self._tasks: list[asyncio.Task[None]] = []
         self._fetched = 0
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        scheduler = cls(crawler)
-        crawler.signals.connect(scheduler._note_start, signals.request_reached_downloader)
-        return scheduler
+        crawler.signals.connect(self._note_start, signals.request_reached_downloader)
 
     def open(self, spider: Spider) -> None:
         loops = (self._keep_watching(), self._keep_reading(), self._keep_sending())
@@ -102,22 +96,22 @@ class WorkerScheduler(BaseScheduler):
     def hand_back(self, result: JobResult) -> None:
         self._fetched += 1
         self._results.append(result)
-        self._has_news.set()
+        self._must_send.set()
 
     def _note_start(self, request: Request) -> None:
         """Tells the owner at once that a request has gone out, as it counts the host's delay from then."""
         job = request.meta.get("job")
-        if job and job.delay and job.ticket in self._held:
+        if job and job.delay and job.ticket in self._leased:
             self._started.add(job.ticket)
             self._heartbeat_due = 0
-            self._has_news.set()
+            self._must_send.set()
 
     async def _keep_watching(self) -> None:
         """Follows the owner's announcement until the crawl has ended."""
         line = progress.ProgressLine()
         progress.note(f"Worker {self._name} waits for a crawl at {self._server}. Ctrl-C ends it.")
         answered_at = time.monotonic()
-        # The end of the last crawl may still be on show, just before the next one begins.
+        # The last crawl's final announcement may still be in Redis, just before the next one begins.
         may_leave_at = answered_at + LEASE_SECONDS
         while not self._has_ended:
             try:
@@ -125,12 +119,12 @@ class WorkerScheduler(BaseScheduler):
                 answered_at = time.monotonic()
             except RedisError:
                 announcement = None
-                if time.monotonic() - answered_at > PATIENCE_SECONDS:
+                if time.monotonic() - answered_at > MAX_OUTAGE_SECONDS:
                     raise self._server.unreachable() from None
             is_on = bool(announcement and not announcement.ended)
             if is_on:
                 may_leave_at = -math.inf
-                self._has_news.set()
+                self._must_send.set()
             self._has_ended = bool(announcement and announcement.ended and time.monotonic() > may_leave_at)
             line.show(partial(self._progress, is_on))
             self._control.wake()
@@ -140,21 +134,20 @@ class WorkerScheduler(BaseScheduler):
         return f"{self._fetched:,} fetched{'' if has_owner else '; waiting for an owner'}"
 
     async def _read_announcement(self) -> Announcement | None:
-        """Also hands the crawl's scope to the middleware and the spider, when it has changed."""
+        """Also gives the spider the crawl's scope, when it has changed."""
         announcement = self._server.announcement_in(await self._redis.hgetall(ANNOUNCEMENT))
         if announcement and announcement.scope != self._scope_data:
             self._scope_data = announcement.scope
-            self._scope = Scope.from_data(announcement.scope)
-            self._signals.send_catch_log(scope_known, scope=self._scope)
+            self._spider.scope = Scope.from_data(announcement.scope)
         return announcement
 
     async def _keep_reading(self) -> None:
         while True:
-            while len(self._held) >= self._capacity:
+            while len(self._leased) >= self._capacity:
                 self._has_room.clear()
                 await self._has_room.wait()
             try:
-                await self._read_jobs(min(self._capacity - len(self._held), BATCH))
+                await self._read_jobs(min(self._capacity - len(self._leased), BATCH))
             except RedisError:  # There is no crawl yet, or no Redis just now.
                 await asyncio.sleep(HEARTBEAT_SECONDS / 5)
             self._control.wake()
@@ -169,7 +162,7 @@ class WorkerScheduler(BaseScheduler):
 
     async def _knows_scope_for(self, job: Job) -> bool:
         """A job outside the known scope may be the first of a new owner, so the scope is read again."""
-        if self._scope and not self._scope.host_refusal(job.url):
+        if self._spider.scope and not self._spider.scope.host_refusal(job.url):
             return True
         return await self._read_announcement() is not None
 
@@ -181,13 +174,13 @@ class WorkerScheduler(BaseScheduler):
             )
         if job.render:
             self._spider.load_renderer()
-        self._held[job.ticket] = entry
+        self._leased[job.ticket] = entry
         self._requests.append(self._spider.request_for(job))
 
     async def _keep_sending(self) -> None:
         while True:
-            await self._has_news.wait()
-            self._has_news.clear()
+            await self._must_send.wait()
+            self._must_send.clear()
             await self._send()
 
     async def _send(self) -> None:
@@ -196,27 +189,20 @@ class WorkerScheduler(BaseScheduler):
         pipeline = self._redis.pipeline(transaction=False)
         if time.monotonic() >= self._heartbeat_due:
             self._heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
-            heartbeat = Heartbeat(self._capacity, list(self._held), list(self._started))
+            heartbeat = Heartbeat(self._capacity, list(self._leased), list(self._started))
             pipeline.xadd(RESULTS, encode(heartbeat, self._name), maxlen=MAX_STREAM_LENGTH)
             pipeline.expire(RESULTS, EXPIRY_SECONDS)  # In case the owner has gone.
         for result in results:
             pipeline.xadd(RESULTS, encode(result, self._name), maxlen=MAX_STREAM_LENGTH)
             self._started.discard(result.ticket)
-        if entries := [self._held.pop(result.ticket) for result in results]:
+        if entries := [self._leased.pop(result.ticket) for result in results]:
             pipeline.xack(JOBS, GROUP, *entries).xdel(JOBS, *entries)
-        with suppress(RedisError):  # The owner hands out again what it does not hear of.
+        with suppress(RedisError):  # The leases will expire, and the jobs be handed out again.
             await pipeline.execute()
         self._has_room.set()
 
 
-class ReturnPipeline:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
+class ReturnPipeline(Component):
     def process_item(self, result: JobResult) -> JobResult:
-        cast(WorkerScheduler, self._crawler.engine.scheduler).hand_back(result)
+        cast(WorkerScheduler, self.crawler.engine.scheduler).hand_back(result)
         return result

@@ -4,14 +4,13 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
 from tse_common.kinds import Kind, audio
-from tse_common.pages import DamagedPageError, Facts, Page
+from tse_common.pages import DamagedPageError, Facts
 from tse_scrapy.config.seeds import MAX_URL_LENGTH
 from tse_scrapy.fetch.links import outlinks
 from tse_scrapy.fetch.responses import header, kept_kind
@@ -35,7 +34,7 @@ def not_kept(facts: Facts) -> NoPage:
 def with_links(job: Job, content: Content) -> Content:
     """Gives a page the links that the crawl may follow: those of its headers, and those in its body."""
     kind = kind_to_keep(job, content)
-    page = Page(job.url, content.body, content.facts)
+    page = content.as_page(job.url)
     try:
         links = outlinks(page, kind, "audio" in job.also, job.render, content.links) if kind else []
     except DamagedPageError:
@@ -59,17 +58,10 @@ def _links_to_record(links: Sequence[str], repeats: bool = False) -> list[str]:
     return list(kept.values())[:MAX_LINKS]
 
 
-class Part(NamedTuple):
-    """How much of a reply to a Range request to download."""
-
-    length: int
-    read_through: int  # If the server sends the file from its start.
-
-
 async def abridge(
     job: Job, head: Content, kind: Kind, response: Response, engine: ExecutionEngine
 ) -> Content:
-    """Replaces the head of a large file with what its kind stores of it."""
+    """Completes the head of a large audio file with the ranges that hold its tags."""
     length = header(response.headers, "Content-Length")
     size = int(length) if length.isdecimal() else 0
     if size == len(head.body):
@@ -77,9 +69,8 @@ async def abridge(
 
     async def fetch(start: int, stop: int) -> tuple[int, bytes] | None:
         await asyncio.sleep(job.delay)
-        part = Part(stop - start, stop if stop <= audio.MAX_READ_THROUGH else 0)
         headers = {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
-        meta = {"job": job, "pin": response.meta.get("pin", ""), "part": part, "verbatim_url": True}
+        meta = {"job": job, "pin": response.meta.get("pin", ""), "range": (start, stop), "verbatim_url": True}
         try:
             reply = await engine.download_async(Request(job.url, headers=headers, meta=meta))
         except Exception:

@@ -39,7 +39,7 @@ _TOKEN = re.compile(
 
 class Scan(NamedTuple):
     links: list[str]  # Absolute, without anchors, in the page's order.
-    robots: Sequence[str] = ()  # The contents of the meta tags that speak to all robots or to ours.
+    robots: Sequence[str] = ()  # The contents of the meta tags for all robots or for ours.
 
 
 def scan(page: Page, with_media: bool = False, routes: bool = False) -> Scan:

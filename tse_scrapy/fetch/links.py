@@ -26,13 +26,18 @@ def outlinks(
     return [*([without_tracking(target)] if target else ()), *in_headers, *scan.links]
 
 
-def says(page: Page, directive: str) -> bool:
+def has_directive(page: Page, directive: str) -> bool:
     """Whether a page's headers or meta tags say "noindex" or "nofollow" to us, and that is obeyed."""
     if page.facts.ignore_robots:
         return False
-    kind = kind_of(page.url, page.facts.content_type, page.body, page.facts.file_name)
-    meta_tags = html_links.scan(page).robots if kind and kind.name == "html" else ()
+    meta_tags = html_links.scan(page).robots if kind_name(page) == "html" else ()
     return forbids(directive, [*page.facts.robots.splitlines(), *meta_tags])
+
+
+def kind_name(page: Page) -> str:
+    """Empty for a kind that TSE does not know."""
+    kind = kind_of(page.url, page.facts.content_type, page.body, page.facts.file_name)
+    return kind.name if kind else ""
 
 
 def _scan(page: Page, kind: Kind, with_media: bool, routes: bool) -> Scan:

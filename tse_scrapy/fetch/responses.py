@@ -1,4 +1,4 @@
-"""What a response, or the lack of one, means for a job."""
+"""Turns a Scrapy response, or a download error, into a job's outcome."""
 
 import re
 import socket
@@ -18,7 +18,7 @@ from tse_scrapy.states import State
 
 _TOO_LARGE = (exceptions.DownloadCancelledError, exceptions.StopDownload, UnpacksTooFarError)
 _ANNOUNCED_SIZE = re.compile(r"Expected to receive ([0-9]+) bytes")
-_PASSING = {
+_TEMPORARY_ERRORS = {
     (socket.gaierror, exceptions.CannotResolveHostError): "no host of that name was found",
     (exceptions.DownloadConnectionRefusedError,): "the connection was refused",
     (exceptions.ResponseDataLossError,): "the reply was cut short",
@@ -45,7 +45,7 @@ def kept_kind(job: Job, content_type: str, body: bytes = b"", name: str = "") ->
 
 
 def from_response(job: Job, response: Response) -> Outcome:
-    """All that the status and the headers say."""
+    """The outcome by the status and the headers. The body is not parsed."""
     headers = {
         name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
         for name, values in dict.items(response.headers)  # Its own `items` looks each name up again.
@@ -63,14 +63,13 @@ def from_response(job: Job, response: Response) -> Outcome:
         return Content(b"")  # There are no rules.
     is_private = response.meta.get("has_credential", False)
     if (job.ignore_robots or is_private) and isinstance(outcome, Content | NotModified):
-        return replace(
-            outcome, facts=replace(outcome.facts, ignore_robots=job.ignore_robots, private=is_private)
-        )
+        facts = replace(outcome.facts, ignore_robots=job.ignore_robots, private=is_private)
+        return replace(outcome, facts=facts)
     return outcome
 
 
 def from_error(job: Job, error: BaseException, settings: BaseSettings) -> NoPage:
-    """Puts the failure of a download into words. The state is FAILED if another try may succeed."""
+    """The outcome of a failed download. Its state is FAILED if a retry may succeed."""
     text = str(error)
     if isinstance(error, RefusedRequest):
         return NoPage(error.state)
@@ -90,7 +89,7 @@ def from_error(job: Job, error: BaseException, settings: BaseSettings) -> NoPage
         return NoPage(State.REFUSED, "its TLS certificate is for another host")
     if "OpenSSL" in text:
         return NoPage(State.FAILED, "no TLS connection could be made; if the site has none, write http://")
-    known = (detail for kinds, detail in _PASSING.items() if isinstance(error, kinds))
+    known = (detail for kinds, detail in _TEMPORARY_ERRORS.items() if isinstance(error, kinds))
     return NoPage(State.FAILED, next(known, text[:200] or type(error).__name__))
 
 

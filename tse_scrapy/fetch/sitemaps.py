@@ -27,7 +27,7 @@ def read_sitemap(url: str, body: bytes, routes: bool = False) -> Sitemap:
     if body.startswith((b"<", b"\xff\xfe", b"\xfe\xff")):
         links: list[str] = []
         for entry in _entries(body):
-            is_index = _name(entry) == "sitemap"
+            is_index = entry.tag.endswith("sitemap")
             links += _links(entry)
     else:
         links = [line for line in body.decode("utf-8", "replace").split() if "://" in line]
@@ -50,7 +50,3 @@ def _links(entry: Any) -> Iterator[str]:
         link = (child.get("href") or child.text or "").strip()
         if link and child.get("rel", "alternate") == "alternate":
             yield link
-
-
-def _name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]

@@ -1,4 +1,4 @@
-"""How soon a host may be asked again."""
+"""Politeness: each host's delay, concurrency and back-off."""
 
 import math
 import time
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tse_scrapy.config.protocols import Protocol
 from tse_scrapy.config.seeds import is_loopback
-from tse_scrapy.frontier.robots_txt import Rules
+from tse_scrapy.frontier.robots_txt import RobotsTxt
 from tse_scrapy.items import Job
 from tse_scrapy.queue import Entry
 from tse_scrapy.queue.host_table import HostRow
@@ -24,22 +24,23 @@ class Pace:
 
     delay: float | None
     concurrency: int | None
-    first_wait: float  # Before the first retry. Each further wait is twice as long.
-    in_parts: bool  # Whether one job may make several requests, as for the tags of an audio file.
+    retries: int = 3
+    first_wait: float = 1  # Seconds before the first retry. Each further wait is twice as long.
+    multi_request: bool = False  # Whether one job may make several requests, as for an audio file's tags.
 
 
 @dataclass(slots=True)
 class Visit:
-    """A job from its first try to its last."""
+    """A job, and what is kept of it from one attempt to the next."""
 
     job: Job
     entry: Entry  # For robots.txt, the URL that is waiting for it.
     failures: int = 0
     redirects: int = 0
-    due: float = 0
+    due: float = 0  # When it may be retried.
     sent_at: float = 0
     local: bool = False  # Whether the owner of a shared crawl must make it itself.
-    lapses: int = 0  # How often a worker has fallen silent with it.
+    lapses: int = 0  # How often a worker's lease on it has expired.
     worker: str = ""
 
     def __lt__(self, other: "Visit") -> bool:
@@ -57,15 +58,15 @@ class Host:
     wait_until: float = 0
     wait_reason: str = ""
     protocol: Protocol | None = None  # Known from its first URL.
-    rules: Rules | None = None
-    robots_visit: Visit | None = None  # All else waits for it.
-    private: bool = False
+    rules: RobotsTxt | None = None
+    robots_visit: Visit | None = None  # The request for robots.txt, which all its other requests wait for.
+    private: bool = False  # Whether it has resolved to a private address.
     closed: str = ""  # Why it is given up for this run.
-    retries: list[Visit] = field(default_factory=list)  # A heap.
+    retries: list[Visit] = field(default_factory=list)  # A heap, by `due`.
     in_flight: int = 0
     failures_in_a_row: int = 0
     last_start: float = -math.inf
-    held_by: str = ""  # The ticket of a job that is with a worker and may not have started.
+    reserved_by: str = ""  # The ticket of a job that is with a worker and may not have started.
     _backoff: float = 0
     _backoff_steps: int = 0
     _slowed_at: float = 0
@@ -73,8 +74,8 @@ class Host:
     def __post_init__(self) -> None:
         self._loopback = is_loopback(self.name.rpartition(":")[0])
 
-    def obey(self, row: HostRow) -> None:
-        """Takes in what the queue keeps about it, from earlier runs and from the user."""
+    def load(self, row: HostRow) -> None:
+        """Applies what the queue keeps about it, from earlier runs and from the user."""
         self.priority = row.priority
         self.pin = row.pin
         self.wait_until = max(self.wait_until, time.monotonic() + row.wait_until - time.time())
@@ -94,7 +95,7 @@ class Host:
 
     @property
     def concurrency(self) -> int:
-        if not self.protocol or (self.pace.in_parts and self.delay):
+        if not self.protocol or (self.pace.multi_request and self.delay):
             return 1
         return self.pace.concurrency or (
             LOOPBACK_CONCURRENCY if self._loopback else self.protocol.concurrency
@@ -108,7 +109,7 @@ class Host:
         """When it may next be asked. A closed host is ready at once, to have its URLs marked as failed."""
         if self.closed:
             return 0
-        if self.held_by or self.in_flight >= self.concurrency or (self.robots_visit and self.in_flight):
+        if self.reserved_by or self.in_flight >= self.concurrency or (self.robots_visit and self.in_flight):
             return math.inf
         delay = self.delay
         paced = self.last_start + delay if delay else 0
@@ -116,7 +117,7 @@ class Host:
 
     def slow_down(self, sent_at: float, retry_after: float, reply: str) -> None:
         now = time.monotonic()
-        # Requests that were in flight together are refused together, and that is one complaint.
+        # Requests that were in flight together are throttled together, so they raise the back-off once.
         if sent_at >= self._slowed_at:
             self._backoff = self.pace.first_wait * 2**self._backoff_steps
             self._backoff_steps += 1
@@ -130,7 +131,7 @@ class Host:
             self.wait_reason = reply
 
     def answered(self, sent_at: float) -> None:
-        """Eases the back-off, if the request was sent after the last complaint."""
+        """Eases the back-off, if the request was sent after the host last throttled one."""
         self.failures_in_a_row = 0
         if self._backoff and sent_at >= self._slowed_at:
             self._backoff_steps = 0

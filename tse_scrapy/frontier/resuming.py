@@ -1,7 +1,6 @@
 """Where a run starts: it resumes a crawl, widens a finished one, or refreshes it."""
 
 import time
-from operator import attrgetter
 
 from tse_common.urls import host_of
 from tse_scrapy.config.plan import Plan
@@ -20,84 +19,78 @@ _LIMITS = ("depth", "max_pages", "max_pages_per_host", "max_hosts", "sitemap")
 
 
 def begin(queue: CrawlQueue, admission: Admission, claim: Claim) -> None:
-    """Leaves in the queue all that this run starts from."""
+    """Queues all that this run starts from."""
     plan = claim.plan
     last = claim.last_plan or plan
     queue.requeue(TO_CRAWL)
     is_finished = queue.is_empty()
     must_restart = _update_keys(queue) or plan.arguments.restart
     queue.recover()
-    fetches_all = plan.arguments.full or _what_is_read(last) != _what_is_read(plan)
+    fetches_all = plan.arguments.full or _parse_options(last) != _parse_options(plan)
     must_restart |= fetches_all
     if _has_shrunk(queue, admission, last, plan):
-        queue.write_note("trim", True)
+        queue.notes["trim"] = True
         must_restart = True
-    _reset_hosts(queue, plan, lift_purges=is_finished or plan.arguments.restart)
+    for row in queue.hosts.rows():
+        if row.purged and (is_finished or plan.arguments.restart):
+            queue.hosts.update(row.host, "purged", False)
+        if host_matches(row.host, plan.arguments.trust):
+            queue.hosts.update(row.host, "pin", "")
 
-    has_changed = last.remembered() != plan.remembered()
+    has_changed = last.as_marker() != plan.as_marker()
     admission.start_from(queue.pages.count_by_host(), queue.hosts_with(TO_CRAWL | CRAWLED))
-    for entry in queue.stored(frozenset({State.REDIRECT})):
-        admission.note_move(entry.detail)
+    for entry in queue.stored([State.REDIRECT]):
+        admission.exempt(entry.detail)
     has_widened = has_changed and not must_restart and _widen(queue, admission, plan)
     if must_restart or (is_finished and not (has_widened and claim.may_widen)):
         admission.start_from(queue.pages.count_by_host(), hosts=())
-        queue.restart()
+        for entry in queue.pages.staged():
+            queue.pages.discard_staged(entry)
+        queue.forget_paths()
         _expire_validators(queue, fetches_all)
     else:
         queue.requeue(TEMPORARY | UNANSWERED | {State.PRIVATE} if has_changed else TEMPORARY)
-    _add_seeds(queue, plan)
+    queue.trust(queue.add(plan.seeds))
 
 
 def _update_keys(queue: CrawlQueue) -> bool:
     """Merges the URLs that older rules kept apart, such as by a session id, and says if there were any."""
-    if queue.note("url_rules") == URL_RULES:
+    if queue.notes["url_rules"] == URL_RULES:
         return False
-    queue.write_note("url_rules", URL_RULES)
-    doubles = queue.update_keys()
-    if doubles:
-        for entry in doubles:
-            if entry.stored:
-                queue.pages.drop(entry)
+    queue.notes["url_rules"] = URL_RULES
+    duplicates = queue.update_keys()
+    for entry in duplicates:
+        if entry.stored:
+            queue.pages.drop(entry)
+    if duplicates:
         queue.pages.forget_validators()
-    return bool(doubles)
+    return bool(duplicates)
 
 
 def _expire_validators(queue: CrawlQueue, at_once: bool) -> None:
     """Counts a refresh, and has it fetch every page whole if that is due."""
     now = time.time()
-    since, refreshes = queue.note("validators") or (now, -1)
+    since, refreshes = queue.notes["validators"] or (now, -1)
     if at_once or refreshes >= MAX_CONDITIONAL_REFRESHES or now > since + MAX_CONDITIONAL_SECONDS:
         queue.pages.forget_validators()
         since, refreshes = now, -1
-    queue.write_note("validators", (since, refreshes + 1))
-
-
-def _reset_hosts(queue: CrawlQueue, plan: Plan, lift_purges: bool) -> None:
-    for row in queue.hosts.rows():
-        if lift_purges and row.purged:
-            queue.hosts.update(row.host, purged=False)
-        if host_matches(row.host, plan.arguments.trust):
-            queue.hosts.update(row.host, pin="")
-
-
-def _add_seeds(queue: CrawlQueue, plan: Plan) -> None:
-    queue.allow_private_addresses(queue.add(plan.seeds))
+    queue.notes["validators"] = (since, refreshes + 1)
 
 
 def _widen(queue: CrawlQueue, admission: Admission, plan: Plan) -> bool:
-    """Judges by the new plan, and says whether it lets more URLs in. It may also put stored pages out."""
+    """Filters by the new plan, and says whether it admits more URLs. It may also exclude stored pages."""
     waiting = queue.size()
-    _add_seeds(queue, plan)
+    queue.trust(queue.add(plan.seeds))
     for entry in queue.in_states(PROVISIONAL):
-        queue.rejudge(entry)
+        queue.refilter(entry)
     for entry in queue.stored():
         if admission.scope_refusal(entry):
-            queue.rejudge(entry)
+            queue.refilter(entry)
     return queue.size() > waiting
 
 
-def _what_is_read(plan: Plan) -> object:
-    """The arguments that change what is taken from a reply. When they change, all is fetched again."""
+def _parse_options(plan: Plan) -> object:
+    """The arguments that change what is taken from a response. When they change, all is fetched again."""
     arguments = plan.arguments
     own_hosts = None if arguments.robots else {host_of(seed) for seed in plan.seeds}
     rendering = (arguments.render, arguments.script_hosts)
@@ -110,9 +103,6 @@ def _has_shrunk(queue: CrawlQueue, admission: Admission, last: Plan, plan: Plan)
         return True
     if not plan.arguments.forget or last.arguments.remembered() == plan.arguments.remembered():
         return False
-    before, after = (attrgetter(*_LIMITS)(each.arguments) for each in (last, plan))
-    is_lower = any(
-        new != old and (old is None or (new is not None and new < old))
-        for old, new in zip(before, after, strict=True)
-    )
+    limits = [(getattr(last.arguments, name), getattr(plan.arguments, name)) for name in _LIMITS]
+    is_lower = any(new is not None and (old is None or new < old) for old, new in limits)
     return is_lower or any(map(admission.scope_refusal, queue.stored()))

@@ -1,11 +1,11 @@
-"""A host's robots.txt. Protego matches its paths; this module decides which groups speak to us."""
+"""A host's robots.txt. Protego matches its paths; this module decides which groups apply to us."""
 
 import re
 import time
 
 from protego import Protego
 
-from tse_scrapy.config.protocols import RobotsDialect
+from tse_scrapy.config.protocols import Protocol
 
 MAX_ROBOTS_BYTES = 512 * 2**10
 MAX_ROBOTS_REDIRECTS = 5
@@ -16,21 +16,21 @@ _AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent\b[ \t]*:?[ \t]*(\*(?![^\s#])|\*
 _ALLOW_LINE = re.compile(r"^[ \t]*allow\b.*", re.I | re.M)
 
 
-class Rules:
-    def __init__(self, body: bytes, dialect: RobotsDialect) -> None:
-        self._agents = dialect.agents
+class RobotsTxt:
+    def __init__(self, body: bytes, protocol: Protocol) -> None:
+        self._agents = protocol.robots_agents
         if len(body) > MAX_ROBOTS_BYTES:
             body = body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]  # Half of a path would be another rule.
         text = body.decode("utf-8-sig", "replace").replace("\r", "\n")
         text = _AGENT_LINE.sub(self._exact_agent, text)
-        if not dialect.has_allow:
+        if not protocol.robots_has_allow:
             text = _ALLOW_LINE.sub("Allow:", text)  # An empty rule still ends the list of a group's agents.
         self._parser = Protego.parse(text)
         self.sitemaps = list(self._parser.sitemaps)
         self.delay = max(self._parser.crawl_delay(agent) or 0 for agent in self._agents)
         self.expires = time.monotonic() + ROBOTS_LIFETIME
 
-    def allow(self, url: str) -> bool:
+    def allows(self, url: str) -> bool:
         return all(self._parser.can_fetch(url.partition("#")[0], agent) for agent in self._agents)
 
     def _exact_agent(self, line: re.Match[str]) -> str:

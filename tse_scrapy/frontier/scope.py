@@ -1,4 +1,4 @@
-"""Which URLs belong to a crawl, told from the URL alone."""
+"""The crawl's scope: which URLs belong to it, judged by the URL alone."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,28 +13,23 @@ from tse_scrapy.states import State
 MAX_PATH_SEGMENTS = 32
 MAX_SEGMENT_REPEATS = 3
 
-# A Scrapy signal, with the argument `scope`. The scheduler sends it before the first request, and a worker's
-# sends it again when the crawl's scope changes.
-scope_known = object()
-
 _Site = tuple[Protocol | None, str, int]
 
 
 class Scope:
-    """Hosts are judged apart from the rest of a URL, since AllowedDomainMiddleware decides on them."""
+    """The host is checked apart from the rest of a URL, since AllowedDomainMiddleware decides on hosts."""
 
     def __init__(self, seeds: Sequence[str], arguments: Arguments, any_host: bool = False) -> None:
-        self._arguments = arguments
+        self.arguments = arguments
         self.any_host = any_host or arguments.scope == "any"
-        self.exclude = arguments.exclude
         self._protocols = {_site(seed)[0] for seed in seeds}
-        self._seeds: defaultdict[_Site, dict[str, str]] = defaultdict(dict)  # Each with its folder.
+        self._seeds: defaultdict[_Site, dict[str, str]] = defaultdict(dict)  # Each seed, with its folder.
         for seed in seeds:
             self._seeds[_site(seed)][seed] = _path(seed).rpartition("/")[0] + "/"
 
     def as_data(self) -> dict[str, Any]:
         """What a worker needs of it, as JSON: one seed for each host, and the arguments that it reads."""
-        remembered = self._arguments.remembered()
+        remembered = self.arguments.remembered()
         return {
             "seeds": [resolve(next(iter(seeds)), "/") for seeds in self._seeds.values()],
             "arguments": {name: remembered.get(name, "") for name in ("allow", "exclude", "robots")},
@@ -54,16 +49,16 @@ class Scope:
     def is_on_a_seeds_host(self, url: str) -> bool:
         return _site(url) in self._seeds
 
-    def allows(self, url: str) -> bool:
+    def is_in_allow(self, url: str) -> bool:
         """Whether `allow` names the URL's host."""
-        return host_matches(host_of(url), self._arguments.allow)
+        return host_matches(host_of(url), self.arguments.allow)
 
-    def names(self, url: str) -> bool:
+    def is_named(self, url: str) -> bool:
         """Whether the user named the URL's host, as a seed's or in `allow`."""
-        return self.is_on_a_seeds_host(url) or self.allows(url)
+        return self.is_on_a_seeds_host(url) or self.is_in_allow(url)
 
     def ignores_robots(self, url: str) -> bool:
-        return not self._arguments.robots and self.is_on_a_seeds_host(url)
+        return not self.arguments.robots and self.is_on_a_seeds_host(url)
 
     def host_refusal(self, url: str) -> State | None:
         site = _site(url)
@@ -71,16 +66,15 @@ class Scope:
             return None
         if site[0] not in self._protocols:
             return State.PROTOCOL
-        return None if self.any_host or self.allows(url) else State.HOST
+        return None if self.any_host or self.is_in_allow(url) else State.HOST
 
     def path_refusals(self, url: str, is_seed: bool = False) -> Iterator[State]:
-        """Why the URL is left out, its host apart. A seed need not match `include`, and is no trap."""
-        arguments = self._arguments
+        """Every reason but its host to leave the URL out. A seed need not match `include`, and is no trap."""
         if len(url) > MAX_URL_LENGTH:
             yield State.LENGTH
-        if arguments.scope == "path" and not self._is_in_folder(url):
+        if self.arguments.scope == "path" and not self._is_in_folder(url):
             yield State.PATH
-        yield from arguments.refusals(url, is_seed)
+        yield from self.arguments.refusals(url, is_seed)
         if not is_seed and _is_spider_trap(url):
             yield State.TRAP
 

@@ -9,50 +9,31 @@ from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.states import CRAWLED, TO_CRAWL, UNANSWERED, State
 
 
-class Trace:
-    def __init__(self, queue: CrawlQueue, enabled: bool) -> None:
-        self._queue = queue
-        self._enabled = enabled
+@contextmanager
+def tracing(queue: CrawlQueue, entry: Entry, outcome: Outcome) -> Iterator[None]:
+    """Surrounds the recording of a response, to print it and which of its links are new to the queue."""
+    links = _links_in(outcome)
+    are_sitemaps = outcome.is_index if isinstance(outcome, SitemapEntries) else entry.sitemap
 
-    def skipped(self, entry: Entry, state: State) -> None:
-        if self._enabled:
-            _line(entry.depth, state.word, entry.url)
+    def state_of(url: str) -> State:
+        link = queue.find(url, are_sitemaps)
+        return link.state if link else State.UNLINKED
 
-    @contextmanager
-    def recording(self, entry: Entry, outcome: Outcome) -> Iterator[None]:
-        """Surrounds the recording of a reply, to see which of its links that adds to the queue."""
-        if not self._enabled:
-            yield
-            return
-        links = _links_in(outcome)
-        are_sitemaps = bool(entry.sitemap) and not (
-            isinstance(outcome, SitemapEntries) and not outcome.is_index
-        )
-        were_queued = {url for url in links if self._state_of(url, are_sitemaps) is State.QUEUED}
-        yield
-        depth = self._print_reply(self._queue.entry(entry.id), outcome)
-        added = set()
-        for url in links:
-            state = self._state_of(url, are_sitemaps)
-            is_new = state is State.QUEUED and url not in were_queued and identity(url) not in added
-            added.add(identity(url))
-            _line(depth, "Found", url)
-            _line(depth, "IgnDupl" if state in TO_CRAWL | CRAWLED and not is_new else state.word, url)
-
-    def _print_reply(self, entry: Entry, outcome: Outcome) -> int | None:
-        """Prints what became of a URL, and returns its depth."""
-        state = State(entry.state)
-        depth = self._queue.pages.depth(entry) if state is State.SAVED else entry.depth
-        if state not in UNANSWERED | {State.GONE, State.PRIVATE}:
-            _line(depth, "Fetched", entry.url)
-        _line(depth, "Unchanged" if isinstance(outcome, NotModified) else state.word, entry.url)
-        if isinstance(outcome, Content):
-            _line(depth, "Scanning", entry.url)
-        return depth
-
-    def _state_of(self, url: str, sitemap: bool) -> State:
-        entry = self._queue.find(url, sitemap)
-        return State(entry.state) if entry else State.UNLINKED
+    seen = {identity(url) for url in links if state_of(url) is State.QUEUED}
+    yield
+    done = queue.entry(entry.id)
+    depth = queue.pages.depth(done) if done.state is State.SAVED else done.depth
+    if done.state not in UNANSWERED | {State.GONE, State.PRIVATE}:
+        trace(depth, "Fetched", done.url)
+    trace(depth, "Unchanged" if isinstance(outcome, NotModified) else done.state.word, done.url)
+    if isinstance(outcome, Content):
+        trace(depth, "Scanning", done.url)
+    for url in links:
+        state = state_of(url)
+        is_new = state is State.QUEUED and identity(url) not in seen
+        seen.add(identity(url))
+        trace(depth, "Found", url)
+        trace(depth, "IgnDupl" if state in TO_CRAWL | CRAWLED and not is_new else state.word, url)
 
 
 def _links_in(outcome: Outcome) -> list[str]:
@@ -66,6 +47,6 @@ def _links_in(outcome: Outcome) -> list[str]:
     return []
 
 
-def _line(depth: int | None, word: str, url: str) -> None:
+def trace(depth: int | None, word: str, url: str) -> None:
     depth = depth or 0
     print(f"{depth:2d} {'':{depth}}{word:>9}: {url}")

@@ -2,13 +2,14 @@
 
 import zlib
 from contextlib import suppress
-from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
+from tse_common.kinds import audio
+from tse_scrapy.component import Component
 from tse_scrapy.fetch.compression import decompress
 from tse_scrapy.fetch.responses import header, kept_kind
 from tse_scrapy.fetch.sitemaps import MAX_SITEMAP_BYTES
@@ -19,19 +20,14 @@ from tse_scrapy.scrapy_internals import allow_header_lines
 MAX_HEADER_LINE_BYTES = 256 * 2**10  # What Chromium allows for all of a reply's headers.
 
 
-class BodyMiddleware:
+class BodyMiddleware(Component):
     """Stops a download at its headers, after the part that is wanted, or when it expands too far."""
 
-    def __init__(self, max_bytes: int) -> None:
-        self._max_bytes = max_bytes
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
+    def __init__(self, crawler: Crawler) -> None:
         allow_header_lines(MAX_HEADER_LINE_BYTES)
-        middleware = cls(crawler.settings.getint("DOWNLOAD_MAXSIZE"))
-        crawler.signals.connect(middleware.headers_received, signals.headers_received)
-        crawler.signals.connect(middleware.bytes_received, signals.bytes_received)
-        return middleware
+        self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        crawler.signals.connect(self.headers_received, signals.headers_received)
+        crawler.signals.connect(self.bytes_received, signals.bytes_received)
 
     def process_request(self, request: Request) -> None:
         request.meta["download_maxsize"] = self._limit(request)
@@ -61,7 +57,7 @@ class BodyMiddleware:
         codings = _codings(response.headers)
         if not codings or not 200 <= response.status < 300:
             return response
-        partial = "download_stopped" in response.flags or "part" in request.meta
+        partial = "download_stopped" in response.flags or "range" in request.meta
         body = response.body
         for coding in reversed(codings):
             body = body and decompress(body, coding, self._limit(request), partial)
@@ -97,9 +93,12 @@ def _codings(headers: Headers) -> list[str]:
 
 
 def _bytes_wanted(request: Request, headers: Headers) -> int | None:
-    """How much of the body to download. None stands for all."""
-    if part := request.meta.get("part"):
-        return int(part.length if "Content-Range" in headers else part.read_through)
+    """How much of the body to download. None means all of it."""
+    if "range" in request.meta:
+        start, stop = map(int, request.meta["range"])
+        if "Content-Range" in headers:
+            return stop - start
+        return stop if stop <= audio.MAX_READ_THROUGH else 0  # The server sends the file from its start.
     job = request.meta.get("job")
     if job and job.purpose == "robots":
         return MAX_ROBOTS_BYTES

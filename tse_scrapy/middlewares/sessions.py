@@ -1,11 +1,12 @@
 """Sends the credentials that the user gave, and the cookies that sites set."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from tse_scrapy.component import Component
 from tse_scrapy.config.logins import Logins
 from tse_scrapy.config.scrapy_settings import HARMLESS_HEADERS
 from tse_scrapy.scrapy_internals import offline_cookie_jar
@@ -17,22 +18,18 @@ if TYPE_CHECKING:
 _OWN_HEADERS = {"if-none-match", "if-modified-since", "range", "referer", "proxy-authorization", "cookie"}
 
 
-class SessionMiddleware:
+class SessionMiddleware(Component):
     """Adds them to each request anew, a redirect's too, so credentials only ever go to their own origin.
 
     A request with `anonymous` in its meta gets neither. One that carried a credential, from whatever
     source, gets `has_credential` there.
     """
 
-    def __init__(self, logins: Logins, keep_cookies: bool) -> None:
-        self._logins = logins
-        self._keep_cookies = keep_cookies
+    def __init__(self, crawler: Crawler) -> None:
+        self._logins = Logins(crawler.settings["LOGIN_FILE"])
+        self._keep_cookies = crawler.settings.getbool("COOKIES_ENABLED")
         self._jar: CookiesMiddleware | None = None  # Made on first use: it is slow, and many sites need none.
         self._session_cookies: set[bytes] = set()  # Those that a site gave in return for a credential.
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Logins(crawler.settings["LOGIN_FILE"]), crawler.settings.getbool("COOKIES_ENABLED"))
 
     def process_request(self, request: Request) -> None:
         if request.meta.get("anonymous"):

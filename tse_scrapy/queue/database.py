@@ -1,63 +1,79 @@
-"""Opening and upgrading the queue's SQLite file, and putting its failures into words."""
+"""The queue's SQLite file: opening it, upgrading it, and turning its failures into clear errors."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.resources import files
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from tse_common.errors import TseError
 from tse_common.pages import FORMAT_VERSION, QUEUE, check_version, queue_error, read_only_uri
+from tse_scrapy.states import State
 
 BUSY_SECONDS = 30
-CACHE_KILOBYTES = 24_000  # Links lead anywhere, so every page looks all over the index of URLs.
+CACHE_KILOBYTES = 24_000  # Each page's links are looked up all over the index of URLs.
 _SCRIPTS = ("schema.sql", "schema_2.sql", "schema_3.sql")  # One for each version.
 
+# A column that is selected AS "state [State]" is read as a State.
+sqlite3.register_converter("State", {state.encode(): state for state in State}.__getitem__)
 
-def connect(folder: Path, create: bool) -> sqlite3.Connection:
+
+class Database(sqlite3.Connection):
+    """A connection in autocommit mode, with shorthands for small queries."""
+
+    def run(self, statement: str, *parameters: object) -> sqlite3.Cursor:
+        return self.execute(statement, parameters)
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        row = self.execute(query, parameters).fetchone()
+        return row and row[0]
+
+    def column(self, query: str, *parameters: object) -> Iterator[Any]:
+        return (row[0] for row in self.execute(query, parameters))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Commits all of the block's changes or none. A nested transaction joins the outer one."""
+        if self.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        with self:
+            yield
+
+
+@contextmanager
+def connect(folder: Path, create: bool) -> Iterator[Database]:
     """With `create`, it makes the queue or upgrades it. Without, an older queue is left as it is."""
     path = folder / QUEUE
     if not (create or path.is_file()):
         raise TseError(f"{folder} has no crawl queue. Name the page directory that a crawl wrote.")
     uri = path.absolute().as_uri() if create or os.access(folder, os.W_OK) else read_only_uri(folder)
-    db = sqlite3.connect(uri, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
-    try:
-        version = db.execute("PRAGMA user_version").fetchone()[0]
+    db = Database(
+        uri, timeout=BUSY_SECONDS, detect_types=sqlite3.PARSE_COLNAMES, isolation_level=None, uri=True
+    )
+    with closing(db):
+        version = db.value("PRAGMA user_version")
         check_version(folder, version)
         if version == 0 and not create:
             raise TseError(f"The crawl in {folder} has not begun. Start it, or try again in a moment.")
-        # With a write-ahead log, a commit survives the process at once and costs no wait for the disk.
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8192")
-        db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
-        if version < FORMAT_VERSION:
-            _add_missing_tables(db, version, for_good=create)
-    except BaseException:
-        db.close()
-        raise
-    return db
-
-
-def _add_missing_tables(db: sqlite3.Connection, version: int, for_good: bool) -> None:
-    script = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS[version:])
-    if for_good:
-        db.execute("PRAGMA journal_mode = WAL")
-        db.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
-    else:
-        # The folder may be read-only, or an older crawler may be at work in it.
-        db.execute("PRAGMA temp_store = MEMORY")
-        db.executescript(script.replace("CREATE TABLE", "CREATE TEMP TABLE"))
-
-
-@contextmanager
-def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """Commits all of the block's changes or none. Inside another transaction, it is part of that one."""
-    if db.in_transaction:
-        yield
-        return
-    db.execute("BEGIN IMMEDIATE")
-    with db:
-        yield
+        # With a write-ahead log, a commit survives a kill without waiting for the disk.
+        db.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8192;"
+            f" PRAGMA cache_size = -{CACHE_KILOBYTES}"
+        )
+        upgrade = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in _SCRIPTS[version:])
+        if upgrade and create:
+            db.executescript(
+                f"PRAGMA journal_mode = WAL; BEGIN; {upgrade} PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+            )
+        elif upgrade:  # The folder may be read-only, or an older crawler may be at work in it.
+            db.executescript(
+                "PRAGMA temp_store = MEMORY;" + upgrade.replace("CREATE TABLE", "CREATE TEMP TABLE")
+            )
+        yield db
 
 
 @contextmanager

@@ -1,11 +1,11 @@
-"""Claiming a page directory for one crawler, and what it remembers in its marker file."""
+"""Locking a page directory for one crawler, and the marker file in which it remembers its plan."""
 
 import fcntl
 import json
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -45,21 +45,21 @@ def claim(given: Mapping[str, str], settings: Mapping[str, str] | None = None) -
 @contextmanager
 def claim_folder(folder: Path, plan_after: Callable[[Plan | None], Plan]) -> Iterator[Claim]:
     """Makes and locks a page directory. Nothing is made if `plan_after` refuses the last plan."""
-    with storage_errors(folder):
-        last = remembered_plan(folder)
-        plan = plan_after(last)
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = _lock(folder)
-    try:
-        if not last:
-            with storage_errors(folder):
+    with ExitStack() as lock:
+        with storage_errors(folder):
+            last = remembered_plan(folder)
+            plan = plan_after(last)
+            folder.mkdir(parents=True, exist_ok=True)
+            # Several attempts, since `is_being_crawled` holds the lock too, for an instant.
+            if not _try_lock(lock.enter_context(_opened(folder)), fcntl.LOCK_EX, attempts=10):
+                raise TseError(
+                    f"Another crawler is already running in {folder}. Wait for it, or stop it first."
+                )
+            if not last:
                 remember(folder, plan)  # Before all else, so that the folder is known as ours.
-        elif has_private_pages(folder):
-            with storage_errors(folder):
-                mark_private(folder)  # Before an older marker file, which may tell so, is replaced.
+            elif has_private_pages(folder):
+                mark_private(folder)  # An older TSE's marker file may be the only sign, and will be replaced.
         yield Claim(folder, plan, last)
-    finally:
-        os.close(lock)
 
 
 def remembered_plan(folder: Path) -> Plan | None:
@@ -78,7 +78,7 @@ def remembered_plan(folder: Path) -> Plan | None:
 
 
 def remember(folder: Path, plan: Plan) -> None:
-    write_whole(folder, MARKER, json.dumps(plan.remembered(), indent=2).encode(), b"\n", durable=True)
+    write_whole(folder, MARKER, json.dumps(plan.as_marker(), indent=2).encode(), b"\n", durable=True)
 
 
 def mark_private(folder: Path) -> None:
@@ -106,27 +106,26 @@ def write_whole(folder: Path, name: str, *parts: bytes, durable: bool = False) -
 
 
 def is_being_crawled(folder: Path) -> bool:
-    if (lock := _try_lock(folder, fcntl.LOCK_SH)) is None:
-        return True
-    os.close(lock)
-    return False
+    if not folder.is_dir():
+        return False
+    with _opened(folder) as descriptor:
+        return not _try_lock(descriptor, fcntl.LOCK_SH)
 
 
-def _lock(folder: Path) -> int:
-    # Someone who only asks whether a crawl is running holds the lock too, for an instant.
-    for _ in range(10):
-        if (lock := _try_lock(folder, fcntl.LOCK_EX)) is not None:
-            return lock
-        time.sleep(0.05)
-    raise TseError(f"Another crawler is already running in {folder}. Wait for it, or stop it first.")
-
-
-def _try_lock(folder: Path, mode: int) -> int | None:
-    """Locks the folder, or returns None if it is taken. The lock ends with its process, even if killed."""
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    """A descriptor to lock. The lock ends with the block, or with the process if that is killed."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
+        yield descriptor
+    finally:
         os.close(descriptor)
-        return None
-    return descriptor
+
+
+def _try_lock(descriptor: int, mode: int, attempts: int = 1) -> bool:
+    for attempt in range(attempts):
+        time.sleep(0.05 if attempt else 0)
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+            return True
+    return False

@@ -5,72 +5,64 @@ whether the path starts at an orphan (a stored page that no seed leads to any mo
 and the redirects since the last link.
 """
 
-import sqlite3
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tse_scrapy.states import State
 
-_LINK = 1 << 8
+LINK = 1 << 8  # What one link adds to a distance. A redirect adds 1.
 ORPHAN = 1 << 32
 UNREACHED = 1 << 33
 
 
-def at_depth(depth: int) -> int:
-    return depth * _LINK
-
-
-def depth_of(distance: int) -> int:
-    return distance % ORPHAN // _LINK
-
-
-def redirects_of(distance: int) -> int:
-    return distance % _LINK
+def depth_of(distance: int) -> int | None:
+    """The number of links on a path, or None if there is no path."""
+    return None if distance == UNREACHED else distance % ORPHAN // LINK
 
 
 def one_further(distance: int, redirect: bool) -> int:
     if distance == UNREACHED:
         return UNREACHED
-    return distance + 1 if redirect else distance - redirects_of(distance) + _LINK
+    return distance + 1 if redirect else distance - distance % LINK + LINK
 
 
 class Entry(NamedTuple):
     id: int
     url: str
     host: str
-    distance: int
+    distance: int = UNREACHED
     sitemap: bool = False
-    state: str = State.UNLINKED
-    detail: str = ""
-    parent: int | None = None
-    trusted: bool = False
-    number: int | None = None  # Of its page file.
-    stored: bool = False  # Whether that file has a body that has not gone.
+    state: State = State.UNLINKED
+    detail: str = ""  # The cause of a failure, the target of a redirect, or a remark on a saved page.
+    parent: int | None = None  # The URL before it on its shortest path.
+    trusted: bool = False  # Whether it may resolve to a private address.
+    number: int = 0  # Of its page file, or 0 if it never had one.
+    stored: bool = False  # Whether that file still has its body.
     redirected: bool = False  # Whether it was a redirect when last fetched.
-    etag: str = ""  # The validators to send, if a reply of "not modified" would be enough.
+    etag: str = ""  # The validators for a conditional request.
     modified: str = ""
 
     @property
     def depth(self) -> int | None:
-        """The links on its shortest known path from a seed, or None if there is no such path yet."""
-        return None if self.distance == UNREACHED else depth_of(self.distance)
+        return depth_of(self.distance)
+
+    @property
+    def redirects(self) -> int:
+        """The redirects since the last link on its path."""
+        return self.distance % LINK
 
     @property
     def is_seed(self) -> bool:
         """Whether it is a seed, or a seed redirects to it."""
-        return self.distance < at_depth(1)
+        return self.distance < LINK
+
+    @property
+    def reason(self) -> str:
+        """Why it is in its state, for a message."""
+        return self.detail or self.state.label
 
 
-SELECT_ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM entries"
-
-# Returns QUEUED for a URL that is to be fetched, and otherwise the reason why not.
-Judge = Callable[[Entry], State]
-
-
-def select_entries(db: sqlite3.Connection, condition: str) -> Iterator[Entry]:
-    """The entries that meet an SQL condition, in the order found. The queue may be changed meanwhile."""
-    query = f"{SELECT_ENTRIES} WHERE ({condition}) AND id > ? ORDER BY id LIMIT 1000"
-    last = 0
-    while rows := db.execute(query, (last,)).fetchall():
-        yield from (Entry(*row) for row in rows)
-        last = rows[-1][0]
+SELECT_ENTRIES = """
+    SELECT id, url, host, distance, sitemap, state AS "state [State]", detail, parent, trusted,
+           coalesce(number, 0), stored, redirected, etag, modified
+    FROM entries
+"""

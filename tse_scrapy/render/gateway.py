@@ -12,10 +12,10 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
 from tse_common.urls import host_of, resolve
-from tse_scrapy.config.protocols import PROTOCOLS
+from tse_scrapy.config.protocols import HTTP, protocol_of
 from tse_scrapy.config.seeds import host_matches
 from tse_scrapy.fetch.responses import RefusedRequest, header
-from tse_scrapy.frontier.robots_txt import Rules
+from tse_scrapy.frontier.robots_txt import RobotsTxt
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.items import Job
 from tse_scrapy.states import State
@@ -28,11 +28,10 @@ LONG_POLL_SECONDS = 5  # A request that takes longer no longer holds up the page
 POLLING_REPEATS = 5  # A page that asks for one path more often is polling it.
 _CACHED_TYPES = ("script", "stylesheet")
 _REDIRECTS = (301, 302, 303, 307, 308)
-_HTTP = PROTOCOLS["http"]
 
 
 class Resource(NamedTuple):
-    """What a page asks for."""
+    """A subresource request of a page."""
 
     url: str
     type: str  # As Chromium names it, such as script or fetch; or "robots".
@@ -60,7 +59,7 @@ class SharedState:
     """What all the pages of a crawler process share."""
 
     next_start: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))  # By host.
-    robots: dict[str, Rules] = field(default_factory=dict)  # By the URL of robots.txt.
+    robots: dict[str, RobotsTxt] = field(default_factory=dict)  # By the URL of robots.txt.
     # Scripts and styles, by the page's host and their URL: a page must not get what only another may fetch.
     cache: dict[tuple[str, str], Response] = field(default_factory=dict)
     cached_bytes: int = 0
@@ -89,8 +88,8 @@ class Gateway:
         self._scope = scope
         self._private = private
         self._host = host_of(job.url)
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # By host.
-        self._asked: Counter[str] = Counter()  # By endpoint.
+        self._host_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # By host.
+        self._requests: Counter[str] = Counter()  # By endpoint.
         self._downloaded_bytes = 0
         self._tasks: set[asyncio.Task[Response]] = set()
         self.awaited = 0  # Requests under way that are neither polls nor long polls.
@@ -119,11 +118,11 @@ class Gateway:
         key = (self._host, resource.url)
         if resource.type in _CACHED_TYPES and key in self._shared.cache:
             return self._shared.cache[key]
-        self._asked[resource.endpoint] += 1
-        if self._asked.total() > MAX_REQUESTS or self._downloaded_bytes > MAX_DOWNLOADED_BYTES:
+        self._requests[resource.endpoint] += 1
+        if self._requests.total() > MAX_REQUESTS or self._downloaded_bytes > MAX_DOWNLOADED_BYTES:
             return None
         try:
-            response = await self._start(_follow(resource, self._in_turn))
+            response = await self._start(_follow(resource, self._send))
         except Exception as error:
             refusal = error.state if isinstance(error, RefusedRequest) else None
             self._note(Failure(resource, str(error)[:200] or "no reply", refusal=refusal))
@@ -145,13 +144,13 @@ class Gateway:
         if failure.resource.type != "stylesheet":
             self.failures.append(failure)
 
-    async def _in_turn(self, resource: Resource) -> Response:
+    async def _send(self, resource: Resource) -> Response:
         """Makes one request if the crawl allows it, after the page's earlier requests to that host."""
         self._check_scope(resource.url)
-        is_awaited = self._asked[resource.endpoint] <= POLLING_REPEATS
+        is_awaited = self._requests[resource.endpoint] <= POLLING_REPEATS
         self.awaited += is_awaited
         try:
-            async with self._turns[host_of(resource.url)]:
+            async with self._host_locks[host_of(resource.url)]:
                 delay = await self._check_robots(resource.url)
                 waited = await self._wait_for(host_of(resource.url), delay)
                 self.paced_seconds += waited if is_awaited else 0
@@ -163,10 +162,10 @@ class Gateway:
         return await download
 
     def _check_scope(self, url: str) -> None:
-        """Hosts and `exclude` bind. `include` and a seed's folder choose pages, and not what pages use."""
+        """Applies the hosts and `exclude`. `include` and scope=path restrict pages, not their resources."""
         if not self._is_script_host(url) and (refusal := self._scope.host_refusal(url)):
             raise RefusedRequest(refusal)
-        if self._scope.exclude and self._scope.exclude.search(url):
+        if State.EXCLUDE in self._scope.arguments.refusals(url):
             raise RefusedRequest(State.EXCLUDE)
 
     async def _check_robots(self, url: str) -> float:
@@ -179,10 +178,10 @@ class Gateway:
             response = await _follow(Resource(address, "robots"), self._download_robots)
             if response.status >= 500 or response.status == 429:
                 raise ConnectionError(f"HTTP {response.status} for robots.txt")
-            rules = Rules(response.body if response.status == 200 else b"", _HTTP.robots)
+            rules = RobotsTxt(response.body if response.status == 200 else b"", HTTP)
             self._shared.robots[address] = rules
             self._shared.postpone(host_of(url), rules.delay)
-        if not rules.allow(url) or rules.delay > max(MAX_CRAWL_DELAY, self._job.delay):
+        if not rules.allows(url) or rules.delay > max(MAX_CRAWL_DELAY, self._job.delay):
             raise RefusedRequest(State.ROBOTS)
         return max(self._job.delay, rules.delay)
 
@@ -203,8 +202,8 @@ class Gateway:
         meta = {"job": job, "script_host": self._is_script_host(url), "verbatim_url": True}
         if host_of(url) != self._host:
             # A page on a host that the user did not name gets neither private addresses nor logins.
-            is_named = self._scope.names(self._job.url)
-            is_trusted = is_named and (self._scope.names(url) or self._is_script_host(url))
+            is_named = self._scope.is_named(self._job.url)
+            is_trusted = is_named and (self._scope.is_named(url) or self._is_script_host(url))
             job.public_only = not (self._private or is_trusted)
             meta["anonymous"] = not is_named
         request = Request(
@@ -218,13 +217,13 @@ class Gateway:
         return response
 
     def _is_script_host(self, url: str) -> bool:
-        return host_matches(host_of(url), tuple(self._job.script_hosts))
+        return host_matches(host_of(url), self._job.script_hosts)
 
 
 async def _follow(resource: Resource, send: Callable[[Resource], Awaitable[Response]]) -> Response:
     """Follows redirects here, so that each step is checked. The browser sees no step between."""
-    for _ in range(_HTTP.max_redirects + 1):
-        if PROTOCOLS.get(resource.url.partition(":")[0]) is not _HTTP:
+    for _ in range(HTTP.max_redirects + 1):
+        if protocol_of(resource.url) is not HTTP:
             raise RefusedRequest(State.PROTOCOL)
         response = await send(resource)
         location = header(response.headers, "Location")

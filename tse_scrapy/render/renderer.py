@@ -20,7 +20,7 @@ from tse_scrapy.states import State
 
 with needs_extra("render", "Rendering pages in a browser"):
     from tse_scrapy.render.browser import Browser
-    from tse_scrapy.render.tab import HTML, Shown, Tab
+    from tse_scrapy.render.tab import HTML, Loaded, Tab
 
 # The shell's validators say nothing of what its scripts load.
 _SHELLS_OWN_HEADERS = ("ETag", "Last-Modified", "Content-Length")
@@ -48,20 +48,20 @@ class Renderer:
             return response
         gateway = Gateway(self._crawler.engine, self._shared, job, scope, response.meta.get("private", False))
         async with self._browser.tab() as tab:
-            shown = await Tab(tab, response, gateway).load(
+            loaded = await Tab(tab, response, gateway).load(
                 job.url,
                 settings.getfloat("DOWNLOAD_TIMEOUT"),
                 settings.getint("DOWNLOAD_MAXSIZE") or MAX_BODY_BYTES,
             )
         if gateway.has_credential:
             response.meta["has_credential"] = True
-        return _response_for(job.url, response, shown, gateway.failures)
+        return _response_for(job.url, response, loaded, gateway.failures)
 
 
-def _response_for(url: str, shell: Response, shown: Shown, failures: list[Failure]) -> Response:
-    if target := shown.moved_to or _other_route(url, shown.page.url):
+def _response_for(url: str, shell: Response, loaded: Loaded, failures: list[Failure]) -> Response:
+    if target := loaded.moved_to or _other_route(url, loaded.page.url):
         return _redirect(shell, target)
-    stayed_empty = is_empty(shown.page)
+    stayed_empty = is_empty(loaded.page)
     errors = [failure for failure in failures if not failure.refusal]
     refused = [failure for failure in failures if failure.refusal]
     blocked_hosts = _blocked_hosts(refused) if stayed_empty else []
@@ -70,19 +70,19 @@ def _response_for(url: str, shell: Response, shown: Shown, failures: list[Failur
     elif stayed_empty and refused:
         first = refused[0]
         shell.meta["remark"] = f"It stayed empty in the browser: {first.resource.url} is {first.reason}."
-    elif errors and (stayed_empty or is_error_notice(shown.page)):
+    elif errors and (stayed_empty or is_error_notice(loaded.page)):
         return _failure(shell, max(errors, key=_severity), stayed_empty)
-    elif stayed_empty and shown.timed_out:
+    elif stayed_empty and loaded.timed_out:
         raise TimeoutError
     elif stayed_empty:
         shell.meta["remark"] = "It stayed empty in the browser."
-    elif shown.timed_out:
+    elif loaded.timed_out:
         shell.meta["remark"] = "It was still loading when the browser's time was up."
     headers = shell.headers.copy()
     for name in _SHELLS_OWN_HEADERS:
         headers.pop(name, None)
     headers["Content-Type"] = HTML
-    return _rendered(shell, HTTPStatus.OK, headers, shown.page.body)
+    return _rendered(shell, HTTPStatus.OK, headers, loaded.page.body)
 
 
 def _other_route(url: str, address_bar: str) -> str:

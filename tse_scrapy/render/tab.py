@@ -37,8 +37,8 @@ _HEADERS_NOT_FOR_THE_BROWSER = ("content-length", "refresh", "content-dispositio
 T = TypeVar("T")
 
 
-class Shown(NamedTuple):
-    """What a tab came to."""
+class Loaded(NamedTuple):
+    """The result of loading a page."""
 
     page: Page  # Its URL is the one in the address bar.
     moved_to: str = ""  # Where a script tried to send the tab.
@@ -54,7 +54,7 @@ class Tab:
         self._moved_to = ""
         self._redirected: dict[str, Response] = {}  # By the URL that the browser has been sent on to.
 
-    async def load(self, url: str, seconds: float, max_bytes: int) -> Shown:
+    async def load(self, url: str, seconds: float, max_bytes: int) -> Loaded:
         """Raises TseError if the page hangs."""
         await self._tab.context.route("**/*", self._answer)
         session = await self._tab.context.new_cdp_session(self._tab)
@@ -66,28 +66,28 @@ class Tab:
         finally:
             self._gateway.close()
 
-    async def _settle(self, seconds: float, max_bytes: int) -> Shown:
-        patience = min(seconds, HANG_SECONDS)
+    async def _settle(self, seconds: float, max_bytes: int) -> Loaded:
+        timeout = min(seconds, HANG_SECONDS)
         deadline = time.monotonic() + seconds
         longest = 0  # The most text that the page has had.
         answered = 0
         quiet_polls = 0
         while not self._moved_to and time.monotonic() < deadline + self._gateway.paced_seconds:
             await asyncio.sleep(POLL_SECONDS)
-            length = await _in_time(self._tab.evaluate(_TEXT_LENGTH), patience)
+            length = await _in_time(self._tab.evaluate(_TEXT_LENGTH), timeout)
             # Only growth counts as new text, so a clock or a carousel does not keep the page busy.
             is_busy = length < 0 or length > longest or self._gateway.answered > answered
             quiet_polls = 0 if is_busy or self._gateway.awaited else quiet_polls + 1
             longest = max(longest, length)
             answered = self._gateway.answered
             if quiet_polls and quiet_polls % QUIET_POLLS == 0:
-                page = await self._snapshot(patience, max_bytes)
+                page = await self._snapshot(timeout, max_bytes)
                 if not is_empty(page) or (quiet_polls >= QUIET_POLLS_IF_EMPTY and self._gateway.is_idle):
-                    return Shown(page, self._moved_to)
-        return Shown(await self._snapshot(patience, max_bytes), self._moved_to, timed_out=not self._moved_to)
+                    return Loaded(page, self._moved_to)
+        return Loaded(await self._snapshot(timeout, max_bytes), self._moved_to, timed_out=not self._moved_to)
 
-    async def _snapshot(self, patience: float, max_bytes: int) -> Page:
-        html = await _in_time(self._tab.evaluate(_SNAPSHOT, max_bytes), patience)
+    async def _snapshot(self, timeout: float, max_bytes: int) -> Page:
+        html = await _in_time(self._tab.evaluate(_SNAPSHOT, max_bytes), timeout)
         body = html.encode() if isinstance(html, str) else b""
         if not body or len(body) > max_bytes:
             raise DownloadCancelledError("the rendered page is too large")
@@ -108,7 +108,7 @@ class Tab:
                 await route.abort()
 
     async def _hand_over(self, route: playwright.Route, response: Response) -> None:
-        """A script learns its last URL by one redirect, since its relative imports start from there."""
+        """A redirected script is sent on to its final URL, since its relative imports start from there."""
         if route.request.resource_type != "script" or response.url == resolve(route.request.url, ""):
             return await _fulfill(route, response)
         self._redirected[response.url] = response
@@ -153,8 +153,8 @@ async def _in_time(call: Awaitable[T], seconds: float) -> T:
 
 
 def _is_fetched(request: playwright.Request) -> bool:
-    is_for_a_later_page = "prefetch" in request.headers.get("sec-purpose", "")
-    return request.resource_type in _FETCHED_TYPES and request.method in _METHODS and not is_for_a_later_page
+    is_prefetch = "prefetch" in request.headers.get("sec-purpose", "")
+    return request.resource_type in _FETCHED_TYPES and request.method in _METHODS and not is_prefetch
 
 
 def _resource(request: playwright.Request) -> Resource:

@@ -1,19 +1,22 @@
 """The one command that lets a missing page in: it clears every obstacle, and keeps what is remembered."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from tse_common.kinds import kind_of
 from tse_common.pages import MAX_BODY_BYTES
-from tse_common.urls import DEFAULT_PORTS, host_of, split
+from tse_common.terminal import command_line
+from tse_common.urls import DEFAULT_PORTS, split
 from tse_scrapy.config.plan import Plan
-from tse_scrapy.config.protocols import PROTOCOLS
-from tse_scrapy.fetch.links import says
-from tse_scrapy.frontier.robots_txt import Rules
+from tse_scrapy.config.protocols import protocol_of
+from tse_scrapy.fetch.links import has_directive
+from tse_scrapy.frontier.robots_txt import RobotsTxt
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.queue import CrawlQueue, Entry
-from tse_scrapy.queue.entry import UNREACHED
-from tse_scrapy.states import CRAWLED, TO_CRAWL, State
+from tse_scrapy.report.commands import change_lines, login_advice
+from tse_scrapy.states import CRAWLED, TEMPORARY, TO_CRAWL, State
 
 LARGEST_INDEXED_BYTES = 2 * MAX_BODY_BYTES
 
@@ -31,67 +34,77 @@ _GLOBAL_FLAGS = re.compile(r"(?:\(\?[a-zA-Z]+\))*")
 
 @dataclass
 class Remedy:
-    """What stands between a URL and the index, and the options that clear it all."""
+    """What keeps a URL out of the index, and the options that clear it all."""
 
-    obstacles: list[State] = field(default_factory=list)
+    obstacles: list[State]
     options: dict[str, object] = field(default_factory=dict)  # Crawl arguments, by name.
     settings: dict[str, object] = field(default_factory=dict)
     impossible: str = ""  # Why no command will do.
 
-    @property
-    def is_for_owners(self) -> bool:
-        return "robots" in self.options
-
-
-def as_typed(url: str) -> str:
-    """A URL's host as `allow` takes it, without a port that goes without saying."""
-    scheme, name, port, _ = split(url)
-    return name if port == DEFAULT_PORTS.get(scheme) else host_of(url)
-
-
-def excluding_also(exclude: re.Pattern[str] | None, pattern: str) -> str:
-    return f"{exclude.pattern}|{pattern}" if exclude else pattern
-
-
-def unknown_entry(url: str) -> Entry:
-    """Stands for a URL that the crawl has never met."""
-    return Entry(0, url, host_of(url), UNREACHED)
-
 
 class Adviser:
     def __init__(self, queue: CrawlQueue, plan: Plan) -> None:
-        self._queue = queue
+        self.queue = queue
         self.plan = plan
-        self._arguments = plan.arguments
-        self._scope = Scope(plan.seeds, plan.arguments)
-        self._seeds = [entry for entry in map(queue.find, plan.seeds) if entry]
+        self.arguments = plan.arguments
+        self.scope = Scope(plan.seeds, plan.arguments)
+        self.command = partial(change_lines, plan, queue.folder)
+        self._seeds = list(filter(None, map(queue.find, plan.seeds)))
         for seed in self._seeds:
-            self._scope.note_redirect(seed.url, seed.detail)
+            self.scope.note_redirect(seed.url, seed.detail)
+
+    def advice(self, entry: Entry) -> Iterator[str]:
+        """The further obstacles in a URL's way, and the command that clears them all, or why none can."""
+        remedy = self.remedy(entry)
+        if further := [state.label for state in remedy.obstacles if state is not entry.state]:
+            yield f"It is also {'; and '.join(further)}."
+        if self.says_noindex(entry):
+            yield "It says noindex, so it stays out of the index."
+        if remedy.impossible:
+            yield f"No command can bring it in: {remedy.impossible}."
+            if entry.state is State.LOGIN:
+                yield login_advice(self.plan)
+            return
+        has_changes = remedy.options or remedy.settings
+        if entry.state is State.SAVED and not has_changes:
+            return
+        if self.queue.notes["paused"]:
+            yield "The crawl is paused. To lift that:"
+            yield f"  {command_line('queue', self.queue.folder, 'resume')}"
+        if entry.state in TO_CRAWL and not has_changes and self.queue.is_running():
+            return
+        if "robots" in remedy.options:
+            yield "If the site is yours, this ignores what it asks of robots:"
+        elif entry.state in TEMPORARY:
+            yield "To try it again:"
+        else:
+            yield "To go on with the crawl:" if entry.state in TO_CRAWL else "To let it in:"
+        yield from self.command(remedy.options, remedy.settings)
 
     def remedy(self, entry: Entry) -> Remedy:
-        """For the last URL of a chain of redirects."""
+        """The entry is the last of its chain of redirects."""
         remedy = Remedy(self._obstacles(entry))
-        if entry.url.partition(":")[0] not in PROTOCOLS:
+        if not protocol_of(entry.url):
             remedy.impossible = "TSE does not speak its protocol"
             return remedy
         remedy.impossible = next(
             (_WITHOUT_REMEDY[state] for state in remedy.obstacles if state in _WITHOUT_REMEDY), ""
         )
-        is_barred = State.ROBOTS in remedy.obstacles or self.says_noindex(entry)
+        is_disallowed = State.ROBOTS in remedy.obstacles or self.says_noindex(entry)
         # `robots=0` holds only on the seeds' hosts.
-        needs_a_seed = is_barred and not self._scope.is_on_a_seeds_host(entry.url)
-        if not entry.stored or entry.state != State.SAVED or needs_a_seed:
-            self._reach(entry, remedy, needs_a_seed)
-            self._keep_its_kind(entry, remedy)
-            self._make_room_for_its_size(entry, remedy)
-        if is_barred and self._arguments.scope == "any":
+        needs_a_seed = is_disallowed and not self.scope.is_on_a_seeds_host(entry.url)
+        if not entry.stored or entry.state is not State.SAVED or needs_a_seed:
+            self._bring_into_scope(entry, remedy, needs_a_seed)
+            self._keep_kind(entry, remedy)
+            self._raise_size_limit(entry, remedy)
+        if is_disallowed and self.arguments.scope == "any":
             remedy.impossible = "the site asks robots to leave it out, and a survey of other hosts obeys that"
-        elif is_barred:
+        elif is_disallowed:
             remedy.options["robots"] = 0
-        if "seed" in remedy.options and not (self.plan.config or (self._queue.folder / "1").exists()):
+        if "seed" in remedy.options and not (self.plan.config or (self.queue.folder / "1").exists()):
             # A new seed makes a crawl that has saved nothing forget its arguments.
-            remedy.options = {**self._arguments.remembered(), **remedy.options}
-            # Other text that a stranger's directory holds might name code.
+            remedy.options = {**self.arguments.remembered(), **remedy.options}
+            # Any other setting in a stranger's directory might name code.
             settings = self.plan.settings.items()
             harmless = {
                 name: text for name, text in settings if name == "USER_AGENT" or _PLAIN.fullmatch(text)
@@ -100,32 +113,32 @@ class Adviser:
         return remedy
 
     def says_noindex(self, entry: Entry) -> bool:
-        return bool(entry.stored) and says(self._queue.pages.read(entry), "noindex")
+        return bool(entry.stored) and has_directive(self.queue.pages.read(entry), "noindex")
 
     def _obstacles(self, entry: Entry) -> list[State]:
-        """The state that the queue has recorded comes first."""
+        """Every reason why a crawl would leave the URL out, the recorded one first."""
         url = entry.url
-        found = [State(entry.state), self._scope.host_refusal(url)]
-        found += self._scope.path_refusals(url, entry.is_seed)
-        if not entry.stored and (entry.depth or 0) > self._arguments.depth:
+        found = [entry.state, self.scope.host_refusal(url)]
+        found += self.scope.path_refusals(url, entry.is_seed)
+        if not entry.stored and (entry.depth or 0) > self.arguments.depth:
             found.append(State.DEPTH)
         if self._is_forbidden(entry):
             found.append(State.ROBOTS)
-        if entry.state not in CRAWLED and any(
-            row.purged for row in self._queue.hosts.rows() if row.host == entry.host
+        if entry.state not in CRAWLED and self.queue.db.value(
+            "SELECT purged FROM hosts WHERE host = ?", entry.host
         ):
             found.append(State.PURGED)
         return [state for state in dict.fromkeys(found) if state and state not in TO_CRAWL | {State.SAVED}]
 
     def _is_forbidden(self, entry: Entry) -> bool:
-        rules = self._queue.hosts.robots_txt(entry.host)
-        protocol = PROTOCOLS.get(entry.url.partition(":")[0])
-        if not rules or not protocol or self._scope.ignores_robots(entry.url):
+        rules = self.queue.hosts.robots_txt(entry.host)
+        protocol = protocol_of(entry.url)
+        if not rules or not protocol or self.scope.ignores_robots(entry.url):
             return False
-        return not Rules(rules, protocol.robots).allow(entry.url)
+        return not RobotsTxt(rules, protocol).allows(entry.url)
 
-    def _reach(self, entry: Entry, remedy: Remedy, needs_a_seed: bool) -> None:
-        arguments = self._arguments
+    def _bring_into_scope(self, entry: Entry, remedy: Remedy, needs_a_seed: bool) -> None:
+        arguments = self.arguments
         obstacles = set(remedy.obstacles)
         # Under a limit, other pages might take the room that is made. A seed goes first.
         is_limited = bool(arguments.max_pages or arguments.max_pages_per_host or arguments.max_hosts)
@@ -133,13 +146,15 @@ class Adviser:
         if needs_a_seed or obstacles & _CLEARED_BY_A_SEED:
             remedy.options["seed"] = entry.url
             self._raise_limits(entry, remedy)
-            if not arguments.robots and not self._scope.is_on_a_seeds_host(entry.url):
+            if not arguments.robots and not self.scope.is_on_a_seeds_host(entry.url):
                 remedy.options["robots"] = 0  # It would now hold for this host too, so the user is told.
-            if arguments.scope == "path" and self._scope.allows(entry.url):
+            if arguments.scope == "path" and self.scope.is_in_allow(entry.url):
                 remedy.options["scope"] = "host"  # Or the seed would narrow its host to one folder.
         else:
             if obstacles & {State.HOST, State.PRIVATE}:
-                remedy.options["allow"] = ",".join([*arguments.allow, as_typed(entry.url)])
+                scheme, name, port, _ = split(entry.url)
+                host = name if port == DEFAULT_PORTS[scheme] else entry.host
+                remedy.options["allow"] = ",".join([*arguments.allow, host])
             if State.DEPTH in obstacles:
                 remedy.options["depth"] = entry.depth
         if State.EXCLUDE in obstacles and arguments.exclude:
@@ -149,7 +164,7 @@ class Adviser:
 
     def _raise_limits(self, entry: Entry, remedy: Remedy) -> None:
         """Makes room for the URL, and for each other seed that may get in before it."""
-        queue = self._queue
+        queue = self.queue
         ends = [queue.redirect_chain(seed)[-1] for seed in self._seeds]
         waiting = {end.url: end.host for end in ends if not end.stored} | {entry.url: entry.host}
         pages = queue.pages.count_by_host()
@@ -159,22 +174,22 @@ class Adviser:
             "max_hosts": len({*queue.hosts_with(TO_CRAWL | CRAWLED), *pages, *waiting.values()}),
         }
         for name, least in needed.items():
-            limit = getattr(self._arguments, name)
+            limit = getattr(self.arguments, name)
             if limit and limit < least:
                 remedy.options[name] = least
 
-    def _keep_its_kind(self, entry: Entry, remedy: Remedy) -> None:
-        """Before a URL has been fetched, its extension is all there is to go by."""
-        is_known = entry.state == State.TYPE
+    def _keep_kind(self, entry: Entry, remedy: Remedy) -> None:
+        """Adds its kind to `also`. Before a URL has been fetched, its extension is all there is to go by."""
+        is_known = entry.state is State.TYPE
         detail = entry.detail if is_known else ""
         kind = kind_of(entry.url, detail, name=detail)  # The detail ends with the file's name, if it has one.
-        if kind and not self._arguments.keeps(kind):
-            remedy.options["also"] = ",".join([*self._arguments.also, kind.also])
+        if kind and not self.arguments.keeps(kind):
+            remedy.options["also"] = ",".join([*self.arguments.also, kind.also])
         elif is_known and not kind:
             remedy.impossible = "TSE cannot read files of that type"
 
-    def _make_room_for_its_size(self, entry: Entry, remedy: Remedy) -> None:
-        if entry.state != State.SIZE:
+    def _raise_size_limit(self, entry: Entry, remedy: Remedy) -> None:
+        if entry.state is not State.SIZE:
             return
         announced = re.search(r"([0-9,]+) bytes", entry.detail)
         size = int(announced[1].replace(",", "")) if announced else 0

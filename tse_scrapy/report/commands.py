@@ -25,7 +25,7 @@ def refresh_command(plan: Plan | None, folder: Path, *options: str) -> str:
 def change_lines(
     plan: Plan, folder: Path, options: Mapping[str, object], settings: Mapping[str, object] | None = None
 ) -> list[str]:
-    """What gives a crawl or an import these arguments and Scrapy settings."""
+    """The command, or the keys, that give a crawl or an import these arguments and Scrapy settings."""
     lasting = {name: value for name, value in options.items() if name not in _FOR_ONE_RUN}
     if plan.config and (lasting or settings):
         keys = [line for name, value in lasting.items() for line in _keys(plan, name, value)]

@@ -2,23 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from tse_common.urls import split
-from tse_scrapy.fetch.links import says
+from tse_scrapy.fetch.links import has_directive
 from tse_scrapy.queue import CrawlQueue, Entry
-from tse_scrapy.updates.wording import wording_of
+from tse_scrapy.updates.page_text import PageText, page_text
 
-FEWEST_URLS = 10  # A parameter on fewer pages is not worth a line.
-MOST_PATTERNS = 5
+MIN_URLS = 10  # A parameter on fewer pages is not worth a line.
+MAX_PATTERNS = 5
 _PARAMETER = re.compile(r"[?&;]([^=&;?#/]+)=([^&;#]*)")
 
 
-@dataclass(frozen=True)
-class DuplicateParameter:
+class DuplicateParameter(NamedTuple):
     parameter: str  # "sort=", or with its value if other values choose real pages: "action=edit".
     urls: list[str]  # Each is a copy, or says noindex.
     originals: int  # The pages that have no address without the parameter, and so would be lost with it.
@@ -32,30 +30,23 @@ class DuplicateParameter:
 def find_duplicate_parameters(queue: CrawlQueue) -> list[DuplicateParameter]:
     """Those that can be excluded at no loss come first, and of them the most frequent."""
     groups: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in queue.figures.pages_with_parameters():
+    for entry in queue.select("stored AND instr(url, '=')"):
         for name, value in dict(_PARAMETER.findall(entry.url)).items():
             groups[f"{name}="].append(entry)
             if value:
                 groups[f"{name}={value}"].append(entry)
-    judge = _CopyFinder(queue)
-    judged = (
-        judge.examine(parameter, entries)
-        for parameter, entries in groups.items()
-        if len(entries) >= FEWEST_URLS
-    )
-    candidates = sorted(filter(None, judged), key=lambda found: (found.originals > 0, -len(found.urls)))
-    return list(_without_overlap(candidates))[:MOST_PATTERNS]
-
-
-def _without_overlap(candidates: list[DuplicateParameter]) -> Iterator[DuplicateParameter]:
+    finder = _DuplicateFinder(queue)
+    examined = [finder.examine(name, entries) for name, entries in groups.items() if len(entries) >= MIN_URLS]
+    chosen = []
     covered: set[str] = set()
-    for candidate in candidates:
-        if len(set(candidate.urls) - covered) >= FEWEST_URLS:
-            covered.update(candidate.urls)
-            yield candidate
+    for found in sorted(filter(None, examined), key=lambda found: (found.originals > 0, -len(found.urls))):
+        if len(set(found.urls) - covered) >= MIN_URLS:
+            covered.update(found.urls)
+            chosen.append(found)
+    return chosen[:MAX_PATTERNS]
 
 
-class _CopyFinder:
+class _DuplicateFinder:
     """Reads each page once at most, and stops at the first that shows a parameter to be needed."""
 
     def __init__(self, queue: CrawlQueue) -> None:
@@ -86,14 +77,14 @@ class _CopyFinder:
     def _read_digest(self, entry: Entry) -> int | None:
         """Equal for copies, also if they show their own address or the time. None: the page says noindex."""
         page = self._queue.pages.read(entry)
-        if says(page, "noindex"):
+        if has_directive(page, "noindex"):
             return None
-        wording = wording_of(page)
+        extracted = page_text(page)
         path = split(entry.url)[3]
-        text = wording.text
+        text = extracted.text
         for address in (entry.url, path, unquote(path)):
             text = text.replace(address, address.partition("?")[0])
-        return replace(wording, text=text).digest
+        return PageText(extracted.title, text).digest
 
 
 def _without(name: str, url: str) -> str:

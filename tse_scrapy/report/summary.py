@@ -1,58 +1,56 @@
 """What the user reads when a crawl ends."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 from tse_common.errors import KeptOldError, TseError
+from tse_common.guard import Hold
 from tse_common.terminal import command_line, counted, is_stage
-from tse_scrapy.config.plan import Plan
-from tse_scrapy.fetch.links import says
-from tse_scrapy.frontier.run import Ending
-from tse_scrapy.frontier.scope import Scope
+from tse_scrapy.fetch.links import has_directive
+from tse_scrapy.frontier.run import CrawlRun
 from tse_scrapy.queue import CrawlQueue, Entry
-from tse_scrapy.report.advice import Adviser, excluding_also
-from tse_scrapy.report.commands import change_lines, held_advice, login_advice
+from tse_scrapy.report.advice import Adviser
+from tse_scrapy.report.commands import held_advice, login_advice
 from tse_scrapy.report.parameters import find_duplicate_parameters
-from tse_scrapy.report.status import failures, skipped
-from tse_scrapy.report.why import advice_for, describe
+from tse_scrapy.report.status import count_states, failures, skipped, totals
+from tse_scrapy.report.why import describe
 from tse_scrapy.states import ERRORS, OUT_OF_SCOPE, State
 
 EXAMPLES = 5
 DEAD_ENDS_READ = 50  # Of the pages without links, how many are checked for nofollow.
 
 
-@dataclass(frozen=True)
-class CrawlSummary:
+class Summary(NamedTuple):
     lines: list[str]
     error: Sequence[str] = ()  # Its message, then the commands that would mend it.
     exit_status: int = 0
 
 
-def summary(queue: CrawlQueue, plan: Plan, ending: Ending, seconds: float) -> CrawlSummary:
-    problems = [_seed_problem(queue, plan, hops) for hops in ending.failed_seeds[:EXAMPLES]]
-    has_failed = len(ending.failed_seeds) == len(plan.seeds)
+def summary(run: CrawlRun, holds: list[Hold], seconds: float) -> Summary:
+    queue, plan = run.queue, run.plan
+    adviser = Adviser(queue, plan)
+    problems = [_seed_problem(adviser, hops) for hops in run.failed_seeds[:EXAMPLES]]
+    has_failed = len(run.failed_seeds) == len(plan.seeds)
     pages = queue.pages.count()
-    if has_failed and not ending.holds:
+    if has_failed and not holds:
         (cause, *commands), *others = problems
         error = f"No seed could be fetched. {f'Stored pages kept: {pages:,}. ' if pages else ''}{cause}"
-        return CrawlSummary([*chain.from_iterable(others)], [error, *commands], TseError.exit_status)
+        return Summary([*chain(*others)], [error, *commands], TseError.exit_status)
     changes = queue.pages.describe_changes()
     lines = [f"Saved {counted(pages, 'page')} in {queue.folder} in {seconds:.1f} s{changes}."]
-    if has_failed and _has_moved(ending.failed_seeds[0]) and not ending.holds[0].needs_a_login:
-        # To confirm the loss would be the wrong advice: it is the new seed that brings the pages back.
-        advice = [*(hold.message for hold in ending.holds), *problems[0]]
-        return CrawlSummary(lines, _as_error(advice), KeptOldError.exit_status)
-    lines += chain.from_iterable(problems)
-    lines += _left_out(queue)
-    if ending.holds:
-        advice = held_advice(plan, queue.folder, ending.holds)
-        return CrawlSummary(lines, _as_error(advice), KeptOldError.exit_status)
-    hints = (_depth_hint, _nofollow_hint, _shell_hint, _parameter_hint)
-    lines += [line for hint in hints for line in hint(queue, plan)]
+    if has_failed and _has_moved(run.failed_seeds[0]) and not holds[0].needs_a_login:
+        # --prune would be the wrong advice: it is the new seed that brings the pages back.
+        advice = [*(hold.message for hold in holds), *problems[0]]
+        return Summary(lines, _as_error(advice), KeptOldError.exit_status)
+    lines += chain(*problems, _left_out(queue))
+    if holds:
+        return Summary(lines, _as_error(held_advice(plan, queue.folder, holds)), KeptOldError.exit_status)
+    for hint in (_depth_hint, _nofollow_hint, _shell_hint, _parameter_hint):
+        lines += hint(adviser)
     if not is_stage():
         lines.append(f"Next: {command_line('index', queue.folder)}")
-    return CrawlSummary(lines)
+    return Summary(lines)
 
 
 def _as_error(lines: list[str]) -> list[str]:
@@ -66,99 +64,92 @@ def _has_moved(hops: list[Entry]) -> bool:
     return len(hops) > 1 and hops[-1].state in OUT_OF_SCOPE - {State.PROTOCOL, State.EXCLUDE}
 
 
-def _seed_problem(queue: CrawlQueue, plan: Plan, hops: list[Entry]) -> list[str]:
+def _seed_problem(adviser: Adviser, hops: list[Entry]) -> list[str]:
     """One line, and perhaps a command after it."""
-    adviser = Adviser(queue, plan)
-    seed = hops[0]
     last = hops[-1]
     if _has_moved(hops):
-        moved = f"{seed.url} redirects to {last.url}, which is out of scope. If the site has moved there:"
+        moved = f"{hops[0].url} redirects to {last.url}, which is out of scope. If the site has moved there:"
         remedy = adviser.remedy(last._replace(state=State.UNLINKED))
-        return [moved, *change_lines(plan, queue.folder, remedy.options, remedy.settings)]
+        return [moved, *adviser.command(remedy.options, remedy.settings)]
     lines = [describe(hop) for hop in hops]
-    if last.state == State.LOGIN:
-        lines.append(login_advice(plan))
-    elif last.state == State.SIZE or last.state not in ERRORS | {State.HELD}:
-        lines += advice_for(queue, adviser, last)
+    if last.state is State.LOGIN:
+        lines.append(login_advice(adviser.plan))
+    elif last.state is State.SIZE or last.state not in ERRORS | {State.HELD}:
+        lines += adviser.advice(last)
     return _as_error(lines)
 
 
 def _left_out(queue: CrawlQueue) -> Iterator[str]:
-    for sitemap in islice(queue.figures.unread_sitemaps(), EXAMPLES):
+    unread = queue.select("sitemap AND state NOT IN ('sitemap', 'redirect', 'unlinked')")
+    for sitemap in islice(unread, EXAMPLES):
         yield f"The sitemap {describe(sitemap)}"
-    yield from map(describe, islice(queue.figures.pages_with_a_remark(), EXAMPLES))
-    states = queue.figures.count_states()
+    yield from map(describe, islice(queue.select("state = 'saved' AND detail != ''"), EXAMPLES))
+    states = count_states(queue)
     if reasons := skipped(states):
         yield "Skipped:"
         yield from (f"{count:>8,} {state.label}" for state, count in reasons.items())
-    if errors := sum(states[state] for state in ERRORS):
+    if errors := totals(states)["errors"]:
         yield f"Failed: {counted(errors, 'page')}"
-        yield from (f"  {failed['url']}: {failed['reason']}" for failed in failures(queue, EXAMPLES))
+        yield from map("  {url}: {reason}".format_map, failures(queue, EXAMPLES))
         if errors > EXAMPLES:
             yield f"  For them all: {command_line('queue', queue.folder, 'failed')}"
 
 
-def _depth_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
-    if next(queue.in_states(frozenset({State.DEPTH})), None):
-        depth = plan.arguments.depth
+def _depth_hint(adviser: Adviser) -> Iterator[str]:
+    if any(adviser.queue.in_states([State.DEPTH])):
+        depth = adviser.arguments.depth
         yield f"The depth limit of {depth} left links unfollowed. To go on:"
-        yield from change_lines(plan, queue.folder, {"depth": depth + 1})
+        yield from adviser.command({"depth": depth + 1})
 
 
-def _nofollow_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
+def _nofollow_hint(adviser: Adviser) -> Iterator[str]:
     """A page that also says noindex, such as a wiki's form, is meant to lead nowhere, unless it is a seed."""
-    dead_ends = sorted(queue.figures.pages_without_links(), key=lambda entry: entry.distance)
-    for entry in dead_ends[:DEAD_ENDS_READ]:
-        page = queue.pages.read(entry)
-        if not says(page, "nofollow"):
-            continue
-        if entry.is_seed or not says(page, "noindex"):
+    dead_ends = adviser.queue.select(
+        "stored AND state = 'saved' AND id IN (SELECT source FROM links WHERE length(targets) = 0)"
+    )
+    for entry in sorted(dead_ends, key=lambda entry: entry.distance)[:DEAD_ENDS_READ]:
+        page = adviser.queue.pages.read(entry)
+        if has_directive(page, "nofollow") and (entry.is_seed or not has_directive(page, "noindex")):
             ended = f"The crawl went no further than {entry.url}, which says nofollow."
-            scope = Scope(plan.seeds, plan.arguments)
-            if scope.any_host or not scope.is_on_a_seeds_host(entry.url):
+            if adviser.scope.any_host or not adviser.scope.is_on_a_seeds_host(entry.url):
                 yield ended
             else:
                 yield f"{ended} If the site is yours, this ignores that:"
-                yield from change_lines(plan, queue.folder, {"robots": 0})
+                yield from adviser.command({"robots": 0})
             return
 
 
-def _shell_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
+def _shell_hint(adviser: Adviser) -> Iterator[str]:
     """A page that says noindex, such as a wiki's file manager, would gain nothing from a browser."""
-    shells = [(entry.url, hosts) for entry, hosts in queue.figures.shells() if not _is_left_out(queue, entry)]
+    queue = adviser.queue
+    rows = queue.db.run(
+        "SELECT id, blocked_hosts FROM page_details JOIN pages USING (number)"
+        " WHERE shell AND NOT gone ORDER BY number"
+    )
+    shells = {entry.url: hosts for id, hosts in rows if not adviser.says_noindex(entry := queue.entry(id))}
     if not shells:
         return
     pages = counted(len(shells), "page")
-    example = shells[0][0]
-    blocked = sorted({host for _, hosts in shells for host in hosts})
-    if not plan.arguments.render:
+    example = next(iter(shells))
+    if not adviser.arguments.render:
         yield f"{pages} had no content without scripts, such as {example}. To load such pages in a browser:"
-        yield from change_lines(plan, queue.folder, {"render": 1})
-    elif blocked:
+        yield from adviser.command({"render": 1})
+    elif blocked := sorted(set(" ".join(shells.values()).split())):
         yield (
             f"{pages} stayed empty, such as {example}, and scripts from {', '.join(blocked)} were blocked. "
             "To let them in without crawling there:"
         )
-        yield from change_lines(
-            plan, queue.folder, {"script_hosts": ",".join([*plan.arguments.script_hosts, *blocked])}
-        )
+        yield from adviser.command({"script_hosts": ",".join([*adviser.arguments.script_hosts, *blocked])})
 
 
-def _is_left_out(queue: CrawlQueue, entry: Entry) -> bool:
-    return says(queue.pages.read(entry), "noindex")
-
-
-def _parameter_hint(queue: CrawlQueue, plan: Plan) -> Iterator[str]:
-    parameters = find_duplicate_parameters(queue)
+def _parameter_hint(adviser: Adviser) -> Iterator[str]:
+    parameters = find_duplicate_parameters(adviser.queue)
     if not parameters:
         return
-    for found in parameters:
-        yield (
-            f"{len(found.urls):,} URLs with {found.parameter} gave copies or noindex pages, "
-            f"such as {found.urls[0]}"
-        )
+    for parameter, urls, _ in parameters:
+        yield f"{len(urls):,} URLs with {parameter} gave copies or noindex pages, such as {urls[0]}"
     lost = sum(found.originals for found in parameters)
     loss = f", with the {counted(lost, 'page')} found at no other address" if lost else ""
     yield f"To leave them out{loss}:"
-    pattern = "|".join(found.pattern for found in parameters)
-    yield from change_lines(plan, queue.folder, {"exclude": excluding_also(plan.arguments.exclude, pattern)})
+    patterns = [each.pattern for each in (adviser.arguments.exclude, *parameters) if each]
+    yield from adviser.command({"exclude": "|".join(patterns)})

@@ -1,17 +1,16 @@
 """The spider: it turns a job into a request, and whatever comes back into one item."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from tse_common.pages import Page
-from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.fetch import contents, responses
-from tse_scrapy.frontier.scope import Scope, scope_known
+from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.items import Content, Job, JobResult, NoPage, Outcome
 from tse_scrapy.render.shells import is_shell
 from tse_scrapy.states import State
@@ -31,17 +30,8 @@ class TseSpider(Spider):
     def __init__(self, /, **given: object) -> None:
         super().__init__()
         self.given = {name: str(value) for name, value in given.items()}  # The arguments, as typed.
-        self._scope = Scope([], Arguments())
+        self.scope: Scope | None = None  # Set before the first job. A worker's changes with each crawl.
         self._renderer: Renderer | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
-        spider = super().from_crawler(crawler, *args, **given)
-        crawler.signals.connect(spider.set_scope, scope_known)
-        return spider
-
-    def set_scope(self, scope: Scope) -> None:
-        self._scope = scope
 
     def load_renderer(self) -> "Renderer":
         """Finds the browser, the first time. Raises TseError if it or its extra is missing."""
@@ -67,7 +57,7 @@ class TseSpider(Spider):
         try:
             outcome = await self._read(job, response)
         except Exception as error:
-            # Whatever a parser makes of a reply, the job must end, and it costs only that page.
+            # Every job must yield a result, so a parser that raises fails only its page.
             self.logger.debug("Cannot read %s", job.url, exc_info=True)
             outcome = NoPage(State.REFUSED, f"it cannot be read: {str(error)[:200]}")
         return JobResult(job.ticket, job.url, outcome, meta.get("pin", ""), meta.get("private", False))
@@ -90,14 +80,15 @@ class TseSpider(Spider):
             return await contents.abridge(job, content, kind, response, self.crawler.engine)
         if kind.name == "html" and job.render:
             return await self._render(job, response)
-        if kind.name == "html" and is_shell(Page(job.url, content.body, content.facts)):
+        if kind.name == "html" and is_shell(content.as_page(job.url)):
             content = replace(content, is_shell=True)
         return contents.with_links(job, content)
 
     async def _render(self, job: Job, response: Response) -> Outcome:
         """What a browser shows of an HTML page. A page that needs no browser stays as it is."""
+        assert self.scope
         try:
-            response = await self.load_renderer().render(job, response, self._scope)
+            response = await self.load_renderer().render(job, response, self.scope)
         except Exception as error:
             return responses.from_error(job, error, self.settings)
         content = responses.from_response(job, response)
@@ -112,3 +103,10 @@ class TseSpider(Spider):
             blocked_hosts=blocked_hosts,
         )
         return contents.with_links(job, content)
+
+
+def tse_spider(crawler: Crawler) -> TseSpider:
+    """The crawler's spider. `scrapy fetch` and `scrapy shell` have another, and leave the component out."""
+    if not isinstance(crawler.spider, TseSpider):
+        raise NotConfigured
+    return crawler.spider

@@ -19,7 +19,7 @@ def drop_excluded(pages: Path, given: Mapping[str, str]) -> int:
     """
     arguments = Arguments.parse({name: given.get(name, "") for name in ("exclude", "include")})
     plan = remembered_plan(pages)
-    if not plan or (arguments.exclude, arguments.include) == (None, None):
+    if not plan or not (arguments.exclude or arguments.include):
         return 0
     record = read_crawl_record(pages)
     aliases = defaultdict(list)
@@ -39,7 +39,6 @@ def drop_excluded(pages: Path, given: Mapping[str, str]) -> int:
         with claim_folder(pages, lambda _: plan), CrawlQueue.open(pages, create=True) as queue:
             for entry, state in refused.items():
                 with queue.transaction():
-                    queue.pages.drop(entry)
-                    queue.set_state(entry, state, "")
-                    queue.write_note("trim", True)
+                    queue.drop(entry, state)
+                    queue.notes["trim"] = True
     return len(refused)

@@ -6,10 +6,10 @@ from enum import Enum
 from tse_common import notices
 from tse_common.kinds.decoding import text_of
 from tse_common.pages import Page
-from tse_scrapy.fetch.links import says
-from tse_scrapy.updates.wording import Wording, wording_of
+from tse_scrapy.fetch.links import has_directive
+from tse_scrapy.updates.page_text import PageText, page_text
 
-MAX_NOTICE_WORDS = 80  # Different words, apart from the theme's. A longer text may be an article.
+MAX_NOTICE_WORDS = 80  # Different words, apart from boilerplate. A longer text may be an article.
 MAX_WORDS_BESIDE_FORM = 12
 
 _TOPICS = re.compile(notices.TOPICS, re.VERBOSE)
@@ -37,26 +37,26 @@ class Notice(Enum):
         return len(re.findall(self.value, text.lower(), re.VERBOSE))
 
 
-def new_notice(old: Wording, new: Wording) -> Notice | None:
-    """What the new copy says more often than the old. So a theme's link "Log in" does not count."""
+def new_notice(old: PageText, new: PageText) -> Notice | None:
+    """The notice whose phrases the new copy has more of. So a theme's link "Log in" does not count."""
     before, after = (f"{each.title} {each.text}" for each in (old, new))
     return next((notice for notice in Notice if notice.count_in(after) > notice.count_in(before)), None)
 
 
-def is_explicit(old: Wording, new: Wording) -> bool:
+def is_explicit(old: PageText, new: PageText) -> bool:
     """Whether the new copy's notice is more than a topic that an ordinary page may have."""
     has_bare_title = _BARE_TITLE.search(new.title.lower()) and not _BARE_TITLE.search(old.title.lower())
     has_phrase = demands_more(old, new) or new_notice(_without_topics(old), _without_topics(new))
     return bool(has_bare_title or has_phrase)
 
 
-def demands_more(old: Wording, new: Wording) -> bool:
+def demands_more(old: PageText, new: PageText) -> bool:
     """Whether the new copy alone says a thing such as "Sign in to continue" or "Down for maintenance"."""
     return len(_DEMANDS.findall(new.text.lower())) > len(_DEMANDS.findall(old.text.lower()))
 
 
-def _without_topics(wording: Wording) -> Wording:
-    return Wording(_TOPICS.sub("", wording.title.lower()), _TOPICS.sub("", wording.text.lower()))
+def _without_topics(page: PageText) -> PageText:
+    return PageText(_TOPICS.sub("", page.title.lower()), _TOPICS.sub("", page.text.lower()))
 
 
 def has_password_field(page: Page) -> bool:
@@ -65,18 +65,18 @@ def has_password_field(page: Page) -> bool:
 
 def is_login_page(page: Page) -> bool:
     """Whether a page only asks for a login, or denies access. An article beside a login box does more."""
-    wording = wording_of(page)
-    headline = " ".join([wording.title, *_HEADING.findall(text_of(page))[:3]])
+    text = page_text(page)
+    headline = " ".join([text.title, *_HEADING.findall(text_of(page))[:3]])
     says_so = bool(Notice.LOGIN.count_in(headline) or Notice.DENIED.count_in(headline))
     if not has_password_field(page):
-        return says_so and len(wording.words) <= MAX_WORDS_BESIDE_FORM
-    beside_form = wording_of(Page(page.url, _FORM.sub(b"", page.body), page.facts))
+        return says_so and len(text.words) <= MAX_WORDS_BESIDE_FORM
+    beside_form = page_text(Page(page.url, _FORM.sub(b"", page.body), page.facts))
     return says_so or len(beside_form.words) <= MAX_WORDS_BESIDE_FORM
 
 
-def surrounds_a_login(page: Page) -> bool:
+def is_account_page(page: Page) -> bool:
     """Whether a page is one that a closed site shows to all, such as the form for a forgotten password."""
-    wording = wording_of(page)
-    is_short = len(wording.words) <= MAX_NOTICE_WORDS
-    is_about_accounts = is_short and Notice.LOGIN.count_in(f"{wording.title} {page.url}") > 0
-    return is_about_accounts or is_login_page(page) or says(page, "noindex")
+    text = page_text(page)
+    is_short = len(text.words) <= MAX_NOTICE_WORDS
+    is_about_accounts = is_short and Notice.LOGIN.count_in(f"{text.title} {page.url}") > 0
+    return is_about_accounts or is_login_page(page) or has_directive(page, "noindex")

@@ -160,7 +160,9 @@ def test_a_result_reads_back(outcome):
     assert decode(as_redis_gives(encode(result, "me"))) == (result, "me")
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"kind": "pickle"}, {"json": "[]"}, {"json": "{"}])
+@pytest.mark.parametrize(
+    "change", [{"version": 2}, {"json": '{"class": "Popen"}'}, {"json": "[]"}, {"json": "{"}]
+)
 def test_a_message_that_is_not_ours_is_refused(change):
     entry = encode(Job("http://a.test/", also=["pdf"]))
     assert decode(as_redis_gives(entry))[0].also == ["pdf"]

@@ -74,7 +74,7 @@ def test_nofollow_holds_unless_the_owner_turned_it_off(body, robots):
     obeyed = Page(URL, body.encode(), Facts(robots=robots))
     ignored = Page(URL, body.encode(), Facts(robots=robots, ignore_robots=True))
     assert (outlinks(obeyed), outlinks(ignored)) == ([], ["http://a.test/d/a"])
-    assert links.says(obeyed, "nofollow") and not links.says(obeyed, "noindex")
+    assert links.has_directive(obeyed, "nofollow") and not links.has_directive(obeyed, "noindex")
 
 
 def test_a_refresh_header_is_a_link_that_no_base_changes():

@@ -9,7 +9,7 @@ from tests.tse_scrapy.crawling import depths, figures
 from tests.tse_scrapy.simulation import SITE, Web
 from tse_common.pages import QUEUE, read_crawl_record
 from tse_common.urls import identity
-from tse_scrapy.queue import paths
+from tse_scrapy.queue import graph
 
 
 def test_an_edited_file_of_seeds_is_read_again_in_a_refresh(tmp_path):
@@ -39,9 +39,9 @@ def test_forget_leaves_what_a_new_crawl_would_have(tmp_path, lower, left):
 def test_a_version_1_queue_is_read_as_it_is_and_loses_its_session_ids_in_a_crawl(tmp_path, monkeypatch):
     copies = [f"/a?PHPSESSID={n}" for n in range(20)]
     web = Web(tmp_path, {"/": copies, **{path: [] for path in copies}})
-    monkeypatch.setattr(paths, "identity", lambda url: url)
+    monkeypatch.setattr(graph, "identity", lambda url: url)
     web.crawl()
-    monkeypatch.setattr(paths, "identity", identity)
+    monkeypatch.setattr(graph, "identity", identity)
     with closing(sqlite3.connect(tmp_path / QUEUE)) as db:
         tables = ("page_details", "staged", "permanent_redirects", "robots_files", "page_access")
         db.executescript("".join(f"DROP TABLE {table};" for table in tables))

@@ -1,13 +1,13 @@
 import pytest
 
 from tse_scrapy.config.protocols import PROTOCOLS
-from tse_scrapy.frontier.robots_txt import MAX_ROBOTS_BYTES, Rules
+from tse_scrapy.frontier.robots_txt import MAX_ROBOTS_BYTES, RobotsTxt
 
 
 def allowed(text, scheme="http"):
     """Which of the pages a, b and c may be fetched."""
-    rules = Rules(text.encode(), PROTOCOLS[scheme].robots)
-    return "".join(page for page in "abc" if rules.allow(f"{scheme}://h/{page}"))
+    rules = RobotsTxt(text.encode(), PROTOCOLS[scheme])
+    return "".join(page for page in "abc" if rules.allows(f"{scheme}://h/{page}"))
 
 
 @pytest.mark.parametrize("name", ["tse", "TSE/1.0", "tse (Tiny Search Engine)", "tse*", "*tse*", "tse # us"])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from scrapy import Request
+from scrapy.crawler import Crawler
 
 from tests.servers import Redis, Website, linking, page
 from tests.tse_scrapy.crawling import crawl, depths, explanation, running
@@ -11,6 +12,7 @@ from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.fetch.responses import RefusedRequest
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.middlewares.domains import AllowedDomainMiddleware
+from tse_scrapy.spiders.tse import TseSpider
 from tse_scrapy.states import State
 
 OURS = "tse_scrapy.middlewares.domains.AllowedDomainMiddleware"
@@ -21,7 +23,7 @@ class SeedHostsOnly(AllowedDomainMiddleware):
     """Heeds no `allow`."""
 
     def refusal(self, url):
-        return None if self._scope.is_on_a_seeds_host(url) else State.HOST
+        return None if self.scope.is_on_a_seeds_host(url) else State.HOST
 
 
 def replaced_by(*middlewares):
@@ -38,7 +40,10 @@ def sites():
 
 
 def test_any_request_to_another_port_is_stopped():
-    middleware = AllowedDomainMiddleware(Scope(["http://name.test/"], Arguments()))
+    crawler = Crawler(TseSpider)
+    crawler.spider = TseSpider()
+    crawler.spider.scope = Scope(["http://name.test/"], Arguments())
+    middleware = AllowedDomainMiddleware.from_crawler(crawler)
     middleware.process_request(Request("http://name.test/"))
     with pytest.raises(RefusedRequest, match="another host"):
         middleware.process_request(Request("http://name.test:81/", dont_filter=True))

@@ -16,7 +16,7 @@ NAMES = [f"topic{n}" for n in range(12)]
 def summed_up(web, **arguments):
     with web.open(**arguments) as run:
         web.run(run)
-        report = summary(run.queue, run.plan, run.end(), 0)
+        report = summary(run, run.end(), 0)
         return "\n".join([*report.lines, *report.error])
 
 

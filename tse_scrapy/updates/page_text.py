@@ -1,4 +1,4 @@
-"""A quick, rough reading of a page's words. It serves to compare copies, and never reaches the index."""
+"""A quick, rough extraction of a page's text. It serves to compare copies, and never reaches the index."""
 
 import hashlib
 import re
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import unescape
 
-from tse_common.kinds import kind_of
 from tse_common.kinds.decoding import text_of
 from tse_common.pages import Page
+from tse_scrapy.fetch.links import kind_name
 
 _SNIFFED_BYTES = 2048
 _CONTROL_BYTES = bytes({*range(32)} - {*b"\t\n\f\r\x1b"})
@@ -29,9 +29,9 @@ _NAME_WITH_A_NUMBER = re.compile(r"(?![0-9a-f]+$)[a-z_]+[0-9]+")
 
 
 @dataclass(frozen=True)
-class Wording:
+class PageText:
     title: str
-    text: str  # Without the title. For a file that is not text, one word that stands for all its bytes.
+    text: str  # Without the title. For a file that is not text, one word: a hash of its bytes.
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -43,27 +43,26 @@ class Wording:
         return hash((self.title, self.words))
 
 
-def wording_of(page: Page) -> Wording:
-    kind = _kind_name(page)
+def page_text(page: Page) -> PageText:
+    kind = kind_name(page)
     if kind not in _TEXT_KINDS:
         number = int.from_bytes(hashlib.blake2b(page.body, digest_size=8).digest())
-        return Wording("", f"file{number}" if page.body else "")
+        return PageText("", f"file{number}" if page.body else "")
     text = text_of(page)
     if kind not in _MARKUP_KINDS:
-        return Wording("", _one_line(text))
+        return PageText("", _one_line(text))
     title = _TITLE.search(text)
-    return Wording(
+    return PageText(
         _one_line(unescape(title[1])) if title else "", _one_line(unescape(_MARKUP.sub(" ", text)))
     )
 
 
 def words_in(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(_VOLATILE.sub(" ", text.lower())))
+    return frozenset(tokenize(text))
 
 
-def words_in_order(text: str) -> list[str]:
-    """Each word once, where it first occurs."""
-    return list(dict.fromkeys(_WORD.findall(_VOLATILE.sub(" ", text.lower()))))
+def tokenize(text: str) -> list[str]:
+    return _WORD.findall(_VOLATILE.sub(" ", text.lower()))
 
 
 def is_identifier(word: str) -> bool:
@@ -78,12 +77,7 @@ def is_binary(page: Page) -> bool:
     is_utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in page.facts.content_type.lower()
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     looks_binary = head.startswith(_FILE_SIGNATURES) or (controls > len(head) / 25 and not is_utf16)
-    return looks_binary and _kind_name(page) in _TEXT_KINDS
-
-
-def _kind_name(page: Page) -> str:
-    kind = kind_of(page.url, page.facts.content_type, page.body, page.facts.file_name)
-    return kind.name if kind else ""
+    return looks_binary and kind_name(page) in _TEXT_KINDS
 
 
 def _one_line(text: str) -> str:
