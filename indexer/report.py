@@ -1,6 +1,6 @@
 """What a build did, and the lines that tell the user."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +24,7 @@ class BuildReport:
     warnings: list[str]
     pages_read: int  # The other pages came from the cache.
     documents_written: int  # The other documents were in the segments already.
-    # The pages that are for the owner alone, and whether each is a file that is closed among open ones.
+    # The pages that are for the owner alone, and whether each is so because of its file's mode.
     owner_only: dict[int, bool]
 
     @classmethod
@@ -43,11 +43,10 @@ class BuildReport:
         """One report from those of the page directories, which were built one by one."""
         totals: dict[str, Any] = {"skipped": {}, "owner_only": {}, "warnings": []}
         for directory, report in enumerate(reports):
+            first = directory * DIRECTORY_STRIDE
             for name, value in vars(report).items():
                 if isinstance(value, dict):
-                    totals[name] |= {
-                        directory * DIRECTORY_STRIDE + page: each for page, each in value.items()
-                    }
+                    totals[name] |= {first + page: each for page, each in value.items()}
                 else:
                     totals[name] = totals.get(name, 0) + value
         return cls(**totals)
@@ -60,19 +59,15 @@ def describe(report: BuildReport, folders: Sequence[Path], index: Location, seco
     documents = report.pages + report.tracks
     if report.documents_written < documents:
         yield f"  {documents - report.documents_written:,} unchanged since the last build"
-    by_reason = defaultdict(list)
-    for number, skip in report.skipped.items():
-        by_reason[skip.reason].append(number)
-    if name_only := by_reason.pop(NAME_ONLY, None):
-        yield f"  {len(name_only):,} found by name alone: no text could be read"
-    groups = sorted(by_reason.values(), key=len, reverse=True)
-    for numbers in groups:
-        yield f"  {len(numbers):,} left out: {report.skipped[numbers[0]].reason}"
+    reasons = Counter(skip.reason for skip in report.skipped.values())
+    if name_only := reasons.pop(NAME_ONLY, 0):
+        yield f"  {name_only:,} found by name alone: no text could be read"
+    yield from (f"  {count:,} left out: {reason}" for reason, count in reasons.most_common())
     if report.private:
         yield f"  {report.private:,} private: for you, and for the readers that you name"
         yield from _how_to_open(report.owner_only, folders, index)
-    if not documents and groups:
-        yield _why_empty(folders, groups[0][0], report.skipped[groups[0][0]])
+    if not documents and reasons:
+        yield _why_empty(folders, *max(report.skipped.items(), key=lambda pair: reasons[pair[1].reason]))
     elif not documents:
         yield from map(_why_no_pages, folders)
 
@@ -92,9 +87,8 @@ def _how_to_open(owner_only: Mapping[int, bool], folders: Sequence[Path], index:
         elif record.has_private_pages and record.config:
             yield f'To let all read {name}, add to its [[site]] in {record.config}: readers = ["{EVERYONE}"]'
         elif record.has_private_pages:
-            store = command_line(
-                "import" if record.folder else "crawl", "--out", folder, "--readers", EVERYONE
-            )
+            verb = "import" if record.folder else "crawl"
+            store = command_line(verb, "--out", folder, "--readers", EVERYONE)
             yield f"To let all read {name}: {store} && {command_line('index', folder, index)}"
 
 

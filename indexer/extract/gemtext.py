@@ -69,7 +69,7 @@ def _lines(page: Page) -> Iterator[Block]:
 def _without_margins(lines: list[Block], repeated: Set[str]) -> list[Block]:
     """Drops the repeated lines before the page's first own line and after its last.
 
-    Links to the neighbouring posts and a heading may stand among those lines, and do not end a margin.
+    Links to the neighbouring posts and a heading may be among those lines, and do not end a margin.
     """
     own = [at for at, line in enumerate(lines) if line.text not in repeated]
     prose = [at for at in own if not (lines[at].url or lines[at].level)] or own

@@ -1,12 +1,13 @@
 """Reads a Markdown file as a document: its text, the anchors of its headings, and its front matter."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 from html import escape, unescape
+from itertools import filterfalse
 from typing import Any
+from unicodedata import combining, normalize
 
 from w3lib.html import remove_tags
 
@@ -17,6 +18,7 @@ from indexer.extract.fields import FieldValue, grouped, named, split_list
 from indexer.extract.html.reader import read_converted
 from indexer.extract.sections import UniqueNames, slug
 from tse_common.directives import forbids
+from tse_common.kinds import markdown
 from tse_common.pages import Page
 
 _YES = frozenset({"true", "yes", "on", "y", "1"})
@@ -35,7 +37,7 @@ _WITHHELD = {
     },
 }
 _NOINDEX = {
-    **dict.fromkeys(("noindex", "robots.noindex", "robots_noindex", "unlisted"), _YES),
+    **dict.fromkeys(("noindex", "robots.noindex", "robots_noindex", "unlisted", "hidden"), _YES),
     **dict.fromkeys(("search.exclude", "search_exclude", "search_hidden"), _YES),
     **dict.fromkeys(("exclude_search", "exclude_from_search"), _YES),
     **dict.fromkeys(("robots.index", "search", "searchable", "pagefind", "in_search_index"), _NO),
@@ -58,34 +60,31 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def read(page: Page, rules: ContentRules) -> Document:
-    from tse_common.kinds import markdown  # Its parser is slow to import.
-
     hashtags: list[str] = []
     if len(page.body) > markdown.MAX_MARKDOWN_BYTES:
-        declared, source = markdown.source_of(page)
+        front_matter, source = markdown.source_of(page)
         document = plain_text.document_of(_COMMENT.sub("", source), page)
     else:
-        rendered, declared, hashtags = markdown.render(page)
-        document = read_converted(
-            replace(rendered, body=_with_anchors(rendered.body.decode()).encode()), rules
-        )
+        rendered, front_matter, hashtags = markdown.render(page)
+        body = _with_anchors(rendered.body.decode()).encode()
+        document = read_converted(replace(rendered, body=body), rules)
     own_fields = [(name, value) for name, values in document.fields.items() for value in values]
-    robots = _texts(declared, "robots") + _robots_in_head(declared)
-    keywords = _texts(declared, *_KEYWORDS, inner=_TEXT_KEYS)
+    robots = _texts(front_matter, "robots") + _robots_in_head(front_matter)
+    keywords = _texts(front_matter, *_KEYWORDS, inner=_TEXT_KEYS)
     return replace(
         document,
-        title="".join(_texts(declared, "title")[:1]) or _title(document, page),
-        language="".join(_texts(declared, "lang", "language")[:1]),
-        date=next(filter(None, map(day_in, _texts(declared, *_DATES))), ""),
-        fields=grouped([*_fields(declared, rules), *named("tag", hashtags), *own_fields]),
+        title="".join(_texts(front_matter, "title")[:1]) or _title(document, page),
+        language="".join(_texts(front_matter, "lang", "language")[:1]),
+        date=next(filter(None, map(day_in, _texts(front_matter, *_DATES))), ""),
+        fields=grouped([*_fields(front_matter, rules), *named("tag", hashtags), *own_fields]),
         keywords=tuple(word for word in keywords if not word.startswith("/")),
-        noindex=document.noindex or _has_any(declared, _NOINDEX) or forbids("noindex", robots),
-        withheld=next((reason for reason, marks in _WITHHELD.items() if _has_any(declared, marks)), ""),
+        noindex=document.noindex or _has_any(front_matter, _NOINDEX) or forbids("noindex", robots),
+        withheld=next((reason for reason, marks in _WITHHELD.items() if _has_any(front_matter, marks)), ""),
     )
 
 
 def _title(document: Document, page: Page) -> str:
-    """A heading that stands above all others, or else the file's name, as in a program for notes."""
+    """A heading of a higher level than all others, or else the file's name, as note-taking apps do."""
     levels = [section.level for section in document.sections]
     top = min(filter(None, levels), default=0)
     if top == 1 or (top and levels[0] == top and levels.count(top) == 1):
@@ -116,50 +115,47 @@ def _with_anchors(html: str) -> str:
 
 def _other_slugs(text: str) -> list[str]:
     """As MkDocs and GitLab make them, which drop punctuation, and Zola and VitePress, which put a hyphen."""
-    plain = "".join(
-        each for each in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(each)
-    )
+    plain = "".join(filterfalse(combining, normalize("NFKD", text.lower())))
     slugs = (slug(text), slug(plain), re.sub(r"[\W_]", "-", plain))
     return list(dict.fromkeys(re.sub("-+", "-", each).strip("-") for each in slugs))
 
 
-def _fields(declared: dict[str, Any], rules: ContentRules) -> Iterator[FieldValue]:
+def _fields(front_matter: dict[str, Any], rules: ContentRules) -> Iterator[FieldValue]:
     for key in _TAGS:
-        tags = _texts(declared, key)
-        if isinstance(_lookup(declared, key), str):  # Jekyll and Obsidian also take "tags: tides moon".
-            tags = (
-                tags[0].split()
-                if key == "tags" and tags and "," not in tags[0]
-                else split_list("".join(tags))
-            )
+        tags = _texts(front_matter, key)
+        if tags and isinstance(_lookup(front_matter, key), str):
+            # Jekyll and Obsidian also take "tags: tides moon".
+            tags = tags[0].split() if key == "tags" and "," not in tags[0] else split_list(tags[0])
         yield from named("tag", (tag.lstrip("#") for tag in tags))
-    yield from named("author", _texts(declared, *_AUTHORS))
+    yield from named("author", _texts(front_matter, *_AUTHORS))
     for name in rules.fields:
-        yield from named(name, _texts(declared, name, f"taxonomies.{name}"))
+        yield from named(name, _texts(front_matter, name, f"taxonomies.{name}"))
 
 
-def _has_any(declared: dict[str, Any], marks: Mapping[str, frozenset[str]]) -> bool:
-    return any(text.lower() in values for key, values in marks.items() for text in _texts(declared, key))
+def _has_any(front_matter: dict[str, Any], marks: Mapping[str, frozenset[str]]) -> bool:
+    return any(text.lower() in values for key, values in marks.items() for text in _texts(front_matter, key))
 
 
-def _robots_in_head(declared: dict[str, Any]) -> list[str]:
+def _robots_in_head(front_matter: dict[str, Any]) -> list[str]:
     """The content of a robots meta tag, as VitePress, Starlight and VuePress each list it."""
-    listed = _listed(_at(declared, "head")) + _listed(_at(declared, "meta"))
+    listed = _listed(_at(front_matter, "head")) + _listed(_at(front_matter, "meta"))
     tags = [tag[1] if isinstance(tag, list) and tag[1:] else _at(tag, "attrs") or tag for tag in listed]
     return [text for tag in tags if _has_any(tag, _ROBOTS_TAG) for text in _texts(tag, "content")]
 
 
-def _texts(declared: dict[str, Any], *keys: str, inner: tuple[str, ...] = _NAME_KEYS) -> list[str]:
+def _texts(front_matter: dict[str, Any], *keys: str, inner: tuple[str, ...] = _NAME_KEYS) -> list[str]:
     """The values of these keys as text. Each may be a list, and of a table the `inner` keys are taken."""
-    items = (item for key in keys for item in _listed(_lookup(declared, key)))
+    items = (item for key in keys for item in _listed(_lookup(front_matter, key)))
     values = (each for item in items for each in (map(item.get, inner) if isinstance(item, dict) else [item]))
     texts = (str(value).strip() for value in values if not isinstance(value, dict | list | None))
     return [_WIKI_LINK.sub(r"\1", text) for text in texts if text not in ("", "~", "null")]
 
 
-def _lookup(declared: dict[str, Any], key: str) -> Any:
+def _lookup(front_matter: dict[str, Any], key: str) -> Any:
     """Zola keeps a site's own keys under "extra", Hugo may under "params", and themes under "seo"."""
-    found = (reduce(_at, f"{table}{key}".split("."), declared) for table in ("", "extra.", "params.", "seo."))
+    found = (
+        reduce(_at, f"{table}{key}".split("."), front_matter) for table in ("", "extra.", "params.", "seo.")
+    )
     return next((value for value in found if value is not None), None)
 
 

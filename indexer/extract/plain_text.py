@@ -14,24 +14,24 @@ MAX_TITLE_LENGTH = 120  # A longer first line is a paragraph.
 
 
 def read(page: Page, rules: ContentRules) -> Document:
-    return document_of(checked_text(page), page)
+    return document_of(_checked_text(page), page)
 
 
 def document_of(text: str, page: Page) -> Document:
     return Document(guess_title(text, page), (Section("", "", unwrapped(text)),))
 
 
-def checked_text(page: Page) -> str:
-    """The body as text, with "\\n" at the ends of lines. Raises DamagedPageError if it is binary."""
+def _checked_text(page: Page) -> str:
+    """Raises DamagedPageError if the body is binary."""
     text = plain_text_of(page)
     if "\0" in text:
         raise DamagedPageError("it is binary data, not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def read_csv(page: Page, rules: ContentRules) -> Document:
     """Each row becomes a line of its cells, and a row of a table."""
-    text = checked_text(page)
+    text = _checked_text(page)
     delimiter = max(",;\t|", key=text.partition("\n")[0].count)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter)
     markup = ""

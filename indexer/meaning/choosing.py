@@ -24,11 +24,8 @@ def choose_meaning(
     name = str(folder.resolve()) if folder.is_dir() else model
     files = find_model(name, download=True)
     Model(files, Encoding.of(files.folder))  # What cannot be used is refused before any page is read.
-    return asdict(
-        MeaningSettings(
-            name, files.revision, languages_of(name, files), passages, query_prefix, passage_prefix
-        )
-    )
+    languages = languages_of(name, files)
+    return asdict(MeaningSettings(name, files.revision, languages, passages, query_prefix, passage_prefix))
 
 
 def changed_meaning(
@@ -38,7 +35,7 @@ def changed_meaning(
     passages: int | None,
     **prefixes: str | None,
 ) -> dict[str, Any]:
-    """Applies a command's options, of which None was not given, to what the index remembers."""
+    """Applies a command's options to those that the index remembers. An option of None was not given."""
     options = {"model": model or None, "passages": passages, **prefixes}
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if meaning is False:

@@ -25,7 +25,7 @@ from tse_common.meaning.vectors import PASSAGE, Vectors, quantize
 from tse_common.progress import ProgressLine, erase
 from tse_common.terminal import counted, say
 
-USUAL_PASSAGES = 32  # Of a page. It halves until all pages at that rate stay within the next number.
+USUAL_PASSAGES = 32  # For each page. It is halved until the site has no more than USUAL_TOTAL.
 USUAL_TOTAL = 20_000
 _SAVED_AT_ONCE = 64
 _PROBES = 32
@@ -70,9 +70,8 @@ def _columns(
     if not rows:
         return {}
     values = np.frombuffer(joined, np.int8).reshape(len(rows), -1)
-    return Vectors.of(
-        bounds(counts), np.array(rows, PASSAGE), values, _probes(model), model.encoding
-    ).as_columns()
+    vectors = Vectors.of(bounds(counts), np.array(rows, PASSAGE), values, _probes(model), model.encoding)
+    return vectors.as_columns()
 
 
 def usual_limit(documents: int) -> int:
@@ -87,10 +86,8 @@ def _embed_missing(cache: VectorCache, model: Model) -> None:
         return quantize(model.embed(text, "passage")).tobytes()
 
     def progress() -> str:
-        seconds_left = (time.monotonic() - started) * (total - done) / done
-        return (
-            f"Embedding passages: {done:,} of {total:,}, with {timedelta(seconds=round(seconds_left))} left"
-        )
+        left = timedelta(seconds=round((time.monotonic() - started) * (total - done) / done))
+        return f"Embedding passages: {done:,} of {total:,}, with {left} left"
 
     started = time.monotonic()
     total = cache.count_missing()
@@ -107,7 +104,7 @@ def _embed_missing(cache: VectorCache, model: Model) -> None:
 
 
 def _probes(model: Model) -> Array:
-    """The vectors of queries of random letters. How near they come to a passage differs by model and site."""
+    """The vectors of queries of random letters, which measure how similar a passage is by chance."""
     generator = random.Random(0)
 
     def word() -> str:

@@ -1,4 +1,4 @@
-"""Chooses the passages of a document that stand for its meaning."""
+"""Chooses the passages of a document that are embedded."""
 
 import re
 from itertools import islice
@@ -10,6 +10,7 @@ from tse_common.text.words import text_key
 LEAD_CHARACTERS = 500
 PASSAGE_CHARACTERS = 360
 SHORTEST_PASSAGE = 40  # Characters. Less says too little to be worth a vector.
+_HEADING_CHARACTERS = 120
 # Whole sentences if they fill half of a passage, or else whole words, or else characters.
 _PASSAGE = re.compile(
     rf".{{1,{PASSAGE_CHARACTERS}}}$"
@@ -36,14 +37,12 @@ def passages_of(document: Document, limit: int) -> list[Passage]:
             if match.end() > in_lead and len(match[0]) >= SHORTEST_PASSAGE:
                 candidates.append((turn, -len(section.text), number, match))
         lead += section.heading + section.text[:LEAD_CHARACTERS]
-    candidates.sort(key=lambda candidate: candidate[:3])
-    return [
-        Passage(_lead(title, document.sections)),
-        *(
-            _passage(title, number, document.sections[number], match)
-            for *_, number, match in candidates[: limit - 1]
-        ),
-    ]
+    passages = [Passage(_lead(title, document.sections))]
+    for *_, number, match in sorted(candidates, key=lambda candidate: candidate[:3])[: limit - 1]:
+        heading = document.sections[number].heading
+        offset = len(text_key(f"{heading} {match.string[: match.start()]}").split())
+        passages.append(Passage(f"{heading[:_HEADING_CHARACTERS] or title}. {match[0]}", number, offset))
+    return passages
 
 
 def _lead(title: str, sections: tuple[Section, ...]) -> str:
@@ -54,15 +53,6 @@ def _lead(title: str, sections: tuple[Section, ...]) -> str:
         if len(lead) >= LEAD_CHARACTERS:
             break
     return f"{title}. {lead[:LEAD_CHARACTERS]}"
-
-
-def _passage(title: str, number: int, section: Section, match: re.Match[str]) -> Passage:
-    before = f"{section.heading} {match.string[: match.start()]}"
-    return Passage(
-        f"{section.heading[: SHORTEST_PASSAGE * 3] or title}. {match[0]}",
-        number,
-        len(text_key(before).split()),
-    )
 
 
 def _one_line(text: str, passages: int) -> str:

@@ -30,9 +30,8 @@ class VectorCache:
         )
 
     def count_missing(self) -> int:
-        return int(
-            self._db.execute("SELECT count(DISTINCT key) FROM wanted WHERE text NOT NULL").fetchone()[0]
-        )
+        [(count,)] = self._db.execute("SELECT count(DISTINCT key) FROM wanted WHERE text NOT NULL")
+        return int(count)
 
     def missing(self, batch_size: int) -> Iterator[list[str]]:
         rows = self._db.execute("SELECT text FROM wanted WHERE text NOT NULL GROUP BY key")
@@ -48,10 +47,9 @@ class VectorCache:
         """Gives the wanted vectors end to end, in the order asked, and forgets all others."""
         with self._db:
             self._db.execute("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM wanted)")
+        rows = self._db.execute("SELECT vector FROM wanted JOIN vectors USING (key) ORDER BY wanted.rowid")
         joined = bytearray()
-        for (vector,) in self._db.execute(
-            "SELECT vector FROM wanted JOIN vectors USING (key) ORDER BY wanted.rowid"
-        ):
+        for (vector,) in rows:
             joined += vector
         return joined
 

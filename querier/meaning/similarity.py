@@ -57,12 +57,10 @@ class Meaning:
     def compare(self, query: Array, documents: Array) -> Similarities:
         """Leaves out the documents without vectors, which are in a language that the model does not know."""
         vectors = self._vectors
-        documents = np.unique(
-            documents[vectors.first_passages[documents] < vectors.first_passages[documents + 1]]
-        )
-        firsts = vectors.first_passages[documents]
-        sizes = vectors.first_passages[documents + 1] - firsts
-        passages = ranges(firsts, sizes)
+        starts = vectors.first_passages
+        documents = np.unique(documents[starts[documents] < starts[documents + 1]])
+        sizes = starts[documents + 1] - starts[documents]
+        passages = ranges(starts[documents], sizes)
         cosines = vectors.cosines(query, passages)
         leads = bounds(sizes)[:-1]
         best = np.lexsort((-cosines, documents.repeat(sizes)))[leads]

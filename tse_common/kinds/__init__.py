@@ -1,11 +1,10 @@
 """The kinds of document. The modules here hold the parsing that the crawler and the indexer share."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import unquote
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     name: str
     media_types: str  # Separated by spaces, as the extensions are.
     extensions: str = ""
@@ -28,6 +27,10 @@ def _office_types(plain: str, with_macros: str) -> str:
     return f"{_OFFICE_OPEN_XML}.{plain} {template} application/vnd.ms-{with_macros}.macroenabled.12"
 
 
+_WORD_TYPES = _office_types("wordprocessingml.document", "word.document")
+_EXCEL_TYPES = _office_types("spreadsheetml.sheet", "excel.sheet")
+_POWERPOINT_TYPES = _office_types("presentationml.presentation", "powerpoint.presentation")
+
 KINDS = (
     Kind("html", "text/html application/xhtml+xml"),
     Kind("gemtext", "text/gemini", "gmi gemini"),
@@ -35,19 +38,9 @@ KINDS = (
     Kind("markdown", "text/markdown text/x-markdown text/mdx", "md markdown mdx mdown mkd", also="text"),
     Kind("csv", "text/csv application/csv text/tab-separated-values", "csv tsv", also="text"),
     Kind("pdf", "application/pdf application/x-pdf", "pdf", also="pdf"),
-    Kind(
-        "docx",
-        _office_types("wordprocessingml.document", "word.document"),
-        "docx docm dotx dotm",
-        also="office",
-    ),
-    Kind("xlsx", _office_types("spreadsheetml.sheet", "excel.sheet"), "xlsx xlsm xltx xltm", also="office"),
-    Kind(
-        "pptx",
-        _office_types("presentationml.presentation", "powerpoint.presentation"),
-        "pptx pptm ppsx ppsm potx potm",
-        also="office",
-    ),
+    Kind("docx", _WORD_TYPES, "docx docm dotx dotm", also="office"),
+    Kind("xlsx", _EXCEL_TYPES, "xlsx xlsm xltx xltm", also="office"),
+    Kind("pptx", _POWERPOINT_TYPES, "pptx pptm ppsx ppsm potx potm", also="office"),
     Kind("odt", f"{_OPEN_DOCUMENT}.text", "odt ott", also="office"),
     Kind("ods", f"{_OPEN_DOCUMENT}.spreadsheet", "ods ots", also="office"),
     Kind("odp", f"{_OPEN_DOCUMENT}.presentation", "odp otp", also="office"),
@@ -62,7 +55,7 @@ KINDS = (
 
 _BY_TYPE = {media_type: kind for kind in KINDS for media_type in kind.media_types.split()}
 _BY_EXTENSION = {extension: kind for kind in KINDS for extension in kind.extensions.split()}
-# What servers say of a file that they do not know, or know only the container or the program of.
+# Types that do not identify a format: servers' defaults, containers, and those used for several formats.
 _VAGUE_TYPES = {
     "",
     "application/download",
@@ -84,8 +77,8 @@ _VAGUE_TYPES = {
 def kind_of(url: str, content_type: str, body: bytes = b"", name: str = "") -> Kind | None:
     """The kind of a reply by its type. If the type is vague, the file's name or the URL's decides.
 
-    `name` is the file name in Content-Disposition. A bare directory has no types, and there the body tells
-    a wiki's page about "Song.ogg" from the song.
+    `name` is the file name in Content-Disposition. Other crawlers' page directories store no types, and
+    there the body tells a wiki's page about "Song.ogg" from the song.
     """
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type not in _VAGUE_TYPES:

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, cast
 
+from tse_common.kinds import kind_of
 from tse_common.pages import Page
 
 TAGS_MARK = b"\nTSE audio tags, version 1\n"
@@ -34,6 +35,11 @@ class Tags(NamedTuple):
     artist: str = ""
     album: str = ""
     number: int = 0
+
+
+def is_audio(url: str, content_type: str = "") -> bool:
+    kind = kind_of(url, content_type)
+    return kind is not None and kind.name == "audio"
 
 
 def tags_of(page: Page) -> Tags:

@@ -10,8 +10,7 @@ from typing import Any
 import feedparser
 from w3lib.html import remove_tags
 
-from tse_common.kinds import kind_of
-from tse_common.kinds.audio import Track
+from tse_common.kinds.audio import Track, is_audio
 from tse_common.kinds.decoding import text_of
 from tse_common.pages import DamagedPageError, Page
 from tse_common.urls import resolve
@@ -30,9 +29,8 @@ def enclosures(page: Page) -> Iterator[Track]:
         return
     for entry in parsed.entries:
         for enclosure in entry.get("enclosures", ()):
-            url = resolve(page.url, enclosure["href"]) if enclosure.get("href") else None
-            kind = kind_of(url, enclosure.get("type", "")) if url else None
-            if url and kind and kind.name == "audio":
+            url = enclosure.get("href") and resolve(page.url, enclosure["href"])
+            if url and is_audio(url, enclosure.get("type", "")):
                 yield Track(url, _title(entry), _author(entry) or _author(parsed.feed), _title(parsed.feed))
                 break  # Any further enclosure is the same recording in another format.
 

@@ -22,7 +22,7 @@ class Block(NamedTuple):
 
 def blocks_of(page: Page) -> Iterator[Block]:
     """The headings, links and runs of plain lines, in order."""
-    text = gemtext_of(page).replace("\r\n", "\n").replace("\r", "\n")
+    text = gemtext_of(page)
     alt = None
     position = 0
     for line in islice(_MARKED_LINE.finditer(text), MAX_MARKED_LINES):

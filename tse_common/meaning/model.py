@@ -13,7 +13,7 @@ from tse_common.meaning.settings import IN_NETWORK, Encoding
 
 _BYTES_A_TOKEN = 2.6
 _POOLED_OUTPUT = "sentence_embedding"
-# Each makes a text's vector from its tokens'. Only the direction counts, so sums stand for means.
+# Each makes a text's vector from its tokens'. Only the direction counts, so a sum serves as a mean.
 _POOLINGS: dict[str, Callable[[Array], Array]] = {
     "mean": lambda tokens: tokens.sum(axis=0),
     "mean_sqrt_len_tokens": lambda tokens: tokens.sum(axis=0),

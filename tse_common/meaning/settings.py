@@ -1,6 +1,7 @@
 """What an index records of its search by meaning: the owner's choice, and how the model encodes a text."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,9 @@ IN_NETWORK = "network"  # The pooling of a model whose network must give the who
 _MODULES = "modules.json"
 _TRANSFORMER = "sentence_bert_config.json"
 _PROMPTS = "config_sentence_transformers.json"
-_POOLING = "1_Pooling/config.json"
 SETTINGS_FILES = (_MODULES, _TRANSFORMER, _PROMPTS, "*Pooling/config.json")
 _PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
-# Before it saved `pooling_mode`, sentence-transformers saved a flag for each mode.
-_MODE_OF_FLAG = {
-    "cls_token": "cls",
-    "max_tokens": "max",
-    "mean_tokens": "mean",
-    "weightedmean_tokens": "weightedmean",
-}
+_POOLING_FLAG = re.compile(r"pooling_mode_(mean_sqrt_len_tokens|\w+?)(?:_tokens?)?")
 
 
 @dataclass(frozen=True)
@@ -60,9 +54,7 @@ class Encoding:
         try:
             listed = _read(folder / _MODULES) or ()
             modules = {each["type"].rpartition(".")[2]: each["path"] for each in listed}
-            pooling = _read(
-                folder / modules["Pooling"] / "config.json" if "Pooling" in modules else folder / _POOLING
-            )
+            pooling = _read(folder / modules.get("Pooling", "1_Pooling") / "config.json")
             transformer = _read(folder / _TRANSFORMER)
             query, passage = _prompts(_read(folder / _PROMPTS))
             return cls(
@@ -80,18 +72,15 @@ class Encoding:
     def of_older_index(cls, folder: Path) -> "Encoding":
         """What an index of format 2 was embedded with. It stores none, and read only these settings."""
         prompts = _read(folder / _PROMPTS).get("prompts", {})
-        pooling = "cls" if _read(folder / _POOLING).get("pooling_mode_cls_token") else "mean"
+        pooling = "cls" if _read(folder / "1_Pooling/config.json").get("pooling_mode_cls_token") else "mean"
         return cls(pooling, prompts.get("query") or "", prompts.get("document") or "")
 
 
 def _pooling_mode(settings: dict[str, Any]) -> str:
-    """Several modes, whose vectors would be joined, come with "+" between them."""
-    flags = [
-        name.removeprefix("pooling_mode_")
-        for name, is_set in settings.items()
-        if is_set and name.startswith("pooling_mode_")
-    ]
-    modes = settings.get("pooling_mode") or [_MODE_OF_FLAG.get(flag, flag) for flag in flags]
+    """Several modes are joined by "+"."""
+    # Older versions of sentence-transformers save a flag for each mode, such as "pooling_mode_cls_token".
+    flags = (_POOLING_FLAG.fullmatch(name) for name, is_set in settings.items() if is_set)
+    modes = settings.get("pooling_mode") or [flag[1] for flag in flags if flag]
     return modes if isinstance(modes, str) else "+".join(modes)
 
 

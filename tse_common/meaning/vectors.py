@@ -6,7 +6,7 @@ time, and then works out the cosines of the few passages whose signs agree best.
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
@@ -40,11 +40,12 @@ class Vectors:
         passages["scale"] = np.einsum("pd,pd->p", values, values, dtype=np.int32) ** -0.5
         centre = np.einsum("p,pd->d", passages["scale"], values) / len(values)
         batches = (slice(start, start + _SIGNED_AT_ONCE) for start in range(0, len(values), _SIGNED_AT_ONCE))
-        signs = [_signs(values[batch] * passages["scale"][batch, None] - centre) for batch in batches]
-        vectors = cls(
-            first_passages, passages, values, np.concatenate(signs).T.copy(), np.zeros(1), probes, encoding
+        signs = np.concatenate(
+            [_signs(values[each] * passages["scale"][each, None] - centre) for each in batches]
         )
-        return replace(vectors, floor=np.array([vectors.floor_among(np.ones(len(first_passages) - 1, bool))]))
+        vectors = cls(first_passages, passages, values, signs.T.copy(), np.zeros(1), probes, encoding)
+        vectors.floor[0] = vectors.floor_among(np.ones(len(first_passages) - 1, bool))
+        return vectors
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Array]) -> Self | None:
@@ -67,9 +68,8 @@ class Vectors:
         return float(np.quantile(nearest, _CHANCE_QUANTILE))
 
     def cosines(self, query: Array, passages: Array) -> Array:
-        return np.asarray(
-            np.einsum("pd,d->p", self.values[passages], query) * self.passages["scale"][passages]
-        )
+        products = np.einsum("pd,d->p", self.values[passages], query)
+        return np.asarray(products * self.passages["scale"][passages])
 
     def shortlist(self, query: Array, allowed: Array) -> Array:
         """The passages that are likeliest to be near a query, of the documents in the mask."""

@@ -7,8 +7,7 @@ from html import unescape
 from typing import Any
 
 from indexer.extract.html.tree import base_url, parse
-from tse_common.kinds import kind_of
-from tse_common.kinds.audio import Track
+from tse_common.kinds.audio import Track, is_audio
 from tse_common.pages import Page
 from tse_common.urls import resolve
 
@@ -31,7 +30,7 @@ def tracks(page: Page) -> Iterator[Track]:
 
 
 class _Graph:
-    """The things that a page describes. Each may stand in place, or be referred to by its "@id"."""
+    """The things that a page describes. Each is written inline, or referred to by its "@id"."""
 
     def __init__(self, blocks: list[Any], base: str) -> None:
         self._base = base
@@ -58,16 +57,13 @@ class _Graph:
             artist = self._artist(node) or artist or next(map(self._artist, albums), "")
             album = next(map(self._name, albums), "") or album
             position = self._name(node.get("position"))
-            yield Track(
-                url, self._name(node), artist, album, 1000 + int(position) if position.isdecimal() else 0
-            )
+            number = 1000 + int(position) if position.isdecimal() else 0  # On the first disc.
+            yield Track(url, self._name(node), artist, album, number)
 
     def _media_urls(self, recording: Node) -> Iterator[str]:
         for media in self._values(recording, "audio", "associatedMedia", "encoding", "contentUrl"):
             yield from self._urls(self._values(media, "contentUrl", "url") or [media])
-        for url in self._urls(self._values(recording, "url")):  # More often a page about the track.
-            if (kind := kind_of(url, "")) and kind.name == "audio":
-                yield url
+        yield from filter(is_audio, self._urls(self._values(recording, "url")))  # It is more often a page.
 
     def _urls(self, values: list[Any]) -> Iterator[str]:
         return filter(None, (resolve(self._base, value) for value in values if isinstance(value, str)))
@@ -76,11 +72,9 @@ class _Graph:
         return ", ".join(filter(None, map(self._name, self._values(node, "byArtist"))))
 
     def _name(self, value: Any) -> str:
-        while isinstance(value, dict | list):
-            value = (
-                value.get("name", value.get("@value")) if isinstance(value, dict) else next(iter(value), "")
-            )
-        return unescape(str(value or ""))
+        if isinstance(value, dict):
+            return self._name(value.get("name", value.get("@value")))
+        return self._name(value[0]) if value and isinstance(value, list) else unescape(str(value or ""))
 
     def _values(self, node: Any, *keys: str) -> list[Any]:
         found = [node.get(key) for key in keys] if isinstance(node, dict) else []

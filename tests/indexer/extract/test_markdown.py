@@ -71,10 +71,11 @@ def test_front_matter_gives_keywords_and_the_owners_fields():
         ("private: 'true'", "marked private", False),
         ("publish: false", "marked private", False),
         ("noindex: true", "", True),
+        ("hidden: true", "", True),
         ("robots: noindex, nofollow", "", True),
         ("search:\n  exclude: true", "", True),
         ("head:\n- - meta\n  - {name: robots, content: noindex}", "", True),
-        ("draft: false\nprivate: no\npublished: 2024-06-02\nsearch: {boost: 2}", "", False),
+        ("hidden: false\ndraft: false\nprivate: no\npublished: 2024-06-02\nsearch: {boost: 2}", "", False),
     ],
 )
 @pytest.mark.parametrize("size", [1, MAX_MARKDOWN_BYTES], ids=["small", "too large to parse"])

@@ -31,8 +31,7 @@ class Rendered(NamedTuple):
 
 def source_of(page: Page) -> tuple[dict[str, Any], str]:
     """The front matter, and the text after it. A no-break space, as a Mac types after "#", is a space."""
-    text = plain_text_of(page).replace("\r\n", "\n").replace("\r", "\n")
-    return front_matter.split(text.replace("\xa0", " "))
+    return front_matter.split(plain_text_of(page).replace("\xa0", " "))
 
 
 def render(page: Page) -> Rendered:
