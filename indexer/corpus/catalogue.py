@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.audio.tracks import Mention, merge_tracks
-from indexer.corpus.columns import field_columns, listed_days, page_dates
+from indexer.corpus.columns import date_column, field_columns
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
 from indexer.corpus.error_pages import find_error_pages
@@ -20,7 +20,7 @@ from indexer.corpus.repeats import find_roles
 from indexer.corpus.summary import PageTable, Summary
 from indexer.corpus.url_hints import file_stem
 from tse_common.arrays import Array
-from tse_common.index.addresses import AddressColumns, Role
+from tse_common.index.addresses import AddressColumns
 from tse_common.index.format import Skip
 from tse_common.kinds.audio import Track
 from tse_common.urls import identity
@@ -71,7 +71,7 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     missing = find_error_pages(pages)
     kept = ~missing
     kept[list(moved)] = False
-    canonicals = _canonicals(pages, link_targets, kept)
+    canonicals = {page: target for page, target in link_targets.canonicals() if kept[target]}
     editions = Editions(pages, canonicals)
     originals = find_originals(pages, kept, editions, canonicals, corpus.private, corpus.unconfirmed)
     originals[list(moved)] = originals[list(moved.values())]
@@ -90,25 +90,18 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     documents[: pages.size] = documents[originals]
     graph = _graph(listings[: len(own_rows)], corpus, link_targets, documents)
 
-    roles = np.zeros(len(own_rows), np.uint8)
-    roles[documents[indexed]] = find_roles(
-        pages,
-        indexed,
-        editions.codes,
-        canonicals,
-        lambda sources, targets: graph.are_linked(documents[sources], documents[targets]),
-    )
-    untranslated = documents[indexed[editions.untranslated[indexed]]]
-    roles[untranslated[roles[untranslated] != Role.REPEAT]] = Role.UNTRANSLATED
+    def are_linked(sources: Array, targets: Array) -> Array:
+        return graph.are_linked(documents[sources], documents[targets])
 
+    roles = np.zeros(len(own_rows), np.uint8)
+    roles[documents[indexed]] = find_roles(pages, indexed, editions, canonicals, are_linked)
     days = {corpus.redirects.final_identity(identity(url)): day for url, day in corpus.dates.items()}
-    dates = page_dates(pages, listed_days(pages.urls, days))
     families = np.append(editions.families(originals), np.arange(pages.size, len(every)))[rows]
     _, first_members, families = np.unique(families, return_index=True, return_inverse=True)
     columns = AddressColumns(
         documents=documents[rows],
         families=first_members[families],
-        dates=np.append(dates, listed_days([identity(track.url) for _, track in tracks], days))[rows],
+        dates=date_column(pages, tracks, days)[rows],
         version_ranks=np.append(editions.version_ranks, np.zeros(len(tracks), np.uint16))[rows],
         roles=roles[documents[rows]],
         pagerank=_best_of_family(graph.pagerank(), families[: len(own_rows)])[documents[rows]],
@@ -119,16 +112,6 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     return Catalogue(
         listings, columns, graph.link_texts(), template_titles, _skipped(pages, originals, missing, moved)
     )
-
-
-def _canonicals(pages: PageTable, link_targets: LinkTargets, kept: Array) -> dict[int, int]:
-    """For each page that names another as its canonical one, that page."""
-    named = (
-        (page, link_targets.find(each.canonical))
-        for page, each in enumerate(pages.summaries)
-        if each.canonical
-    )
-    return {page: target for page, target in named if target is not None and target != page and kept[target]}
 
 
 def _tracks(corpus: Corpus) -> list[tuple[int, Track]]:

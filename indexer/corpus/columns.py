@@ -13,6 +13,7 @@ from tse_common.index.addresses import day_number
 from tse_common.index.fields import BUILT_IN_FIELDS, MAX_OWN_FIELDS, FieldValues
 from tse_common.index.format import DIRECTORY_STRIDE
 from tse_common.kinds.audio import Track
+from tse_common.urls import identity
 
 # Last-Modified counts as an edit only on a site with so many days, and on a day that few of its pages have.
 FEWEST_DAYS = 4
@@ -62,13 +63,8 @@ def field_columns(
     return columns
 
 
-def listed_days(urls: Sequence[str], days: Mapping[str, str]) -> Array:
-    """The day that a feed gives for each URL, or 0."""
-    return np.array([day_number(days.get(url, "")) for url in urls], np.int32)
-
-
-def page_dates(pages: PageTable, listed: Array) -> Array:
-    """A page's own date, or else its feed's, or else a Last-Modified that is not the site's deployment."""
+def date_column(pages: PageTable, tracks: Sequence[tuple[int, Track]], listed: Mapping[str, str]) -> Array:
+    """For each row: its own date, or the one `listed` in a feed, or a Last-Modified that is no deployment."""
     modified = pages.traits["modified"]
     site_days = list(zip(pages.hosts, modified.tolist(), strict=True))
     pages_of_day = Counter(pair for pair in site_days if pair[1])
@@ -79,6 +75,9 @@ def page_dates(pages: PageTable, listed: Array) -> Array:
         for (site, day), count in pages_of_day.items()
         if days_of_site[site] >= FEWEST_DAYS and count <= MOST_SHARE_OF_A_DAY * pages_of_site[site]
     }
-    own = pages.traits["date"]
+    urls = pages.urls + [identity(track.url) for _, track in tracks]
+    dates = np.array([day_number(listed.get(url, "")) for url in urls], np.int32)
+    own, in_feed = pages.traits["date"], dates[: pages.size]
     is_edit = np.array([pair in edits for pair in site_days], bool)
-    return np.select([own > 0, listed > 0, is_edit], [own, listed, modified])
+    dates[: pages.size] = np.select([own > 0, in_feed > 0, is_edit], [own, in_feed, modified])
+    return dates

@@ -1,6 +1,6 @@
 """Where a URL leads: through redirects, and to a site's new address."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from indexer.corpus.summary import PageTable
 from indexer.corpus.url_hints import origin_of
@@ -54,6 +54,12 @@ class LinkTargets:
         """As `find`, or else a page that gives the URL as its canonical one."""
         page = self.find(url)
         return self._by_canonical.get(url) if page is None else page
+
+    def canonicals(self) -> Iterator[tuple[int, int]]:
+        """Each page that names another as its canonical one, with that page."""
+        for page, summary in enumerate(self._pages.summaries):
+            if summary.canonical and (target := self.find(summary.canonical)) is not None and target != page:
+                yield page, target
 
     def moved(self) -> dict[int, int]:
         """For each page that is left over from an old address, the page at the new one.

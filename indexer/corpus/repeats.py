@@ -1,6 +1,6 @@
 """Pages whose text is not their own: lists that quote other pages, print versions and re-sorted copies.
 
-Release notes get a role here too.
+Release notes and untranslated pages get their roles here too.
 """
 
 from collections import defaultdict
@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from indexer.corpus.editions.families import Editions
 from indexer.corpus.sketch import SAMPLED_BYTES
 from indexer.corpus.summary import PageTable
 from indexer.corpus.url_hints import Hint, without_view
@@ -26,12 +27,12 @@ AreLinked = Callable[[Array, Array], Array]  # Whether each page of one array li
 
 
 def find_roles(
-    pages: PageTable, indexed: Array, editions: Array, canonicals: Mapping[int, int], are_linked: AreLinked
+    pages: PageTable, indexed: Array, editions: Editions, canonicals: Mapping[int, int], are_linked: AreLinked
 ) -> Array:
-    """The Role of each of the pages `indexed`. Only pages with the same code in `editions` are compared."""
+    """The Role of each of the pages `indexed`. Only pages of one edition are compared."""
     hints = pages.traits["hint"].copy()
     hints[[page for page in (*canonicals, *_with_parameters(pages)) if not hints[page]]] = Hint.VIEW
-    sources, sizes = _sources(pages, indexed, editions, hints)
+    sources, sizes = _sources(pages, indexed, editions.codes, hints)
     roles = _list_roles(pages, indexed, sources, sizes, are_linked)
 
     # A print version takes most of its text from one page, whose URL has no such hint.
@@ -41,12 +42,17 @@ def find_roles(
     for source in plain_sources.T:
         from_one = np.maximum(from_one, (plain_sources == source[:, None]).sum(axis=1) * (source >= 0))
     roles[views[from_one >= MOSTLY_WITH_HINT * sizes[views]]] = Role.REPEAT
-    roles[_are_parameter_views(pages, indexed) | _are_reordered(pages, indexed, editions)] = Role.REPEAT
+    for view in views.tolist():  # Another page's URL, with a parameter that sorts or prints it.
+        url = pages.urls[indexed[view]]
+        if without_view(url) != url and without_view(url) in pages.by_url:
+            roles[view] = Role.REPEAT
+    roles[_are_reordered(pages, indexed, editions.codes)] = Role.REPEAT
 
     # Where most pages of a source list changes, that is its subject, and they are ordinary pages.
     lists_changes, directories = pages.traits["lists_changes"][indexed], pages.directories[indexed]
     is_usual = 2 * np.bincount(directories, lists_changes) > np.bincount(directories)
     roles[lists_changes & ~is_usual[directories] & (roles != Role.REPEAT)] = Role.CHANGES
+    roles[editions.untranslated[indexed] & (roles != Role.REPEAT)] = Role.UNTRANSLATED
     return roles
 
 
@@ -150,14 +156,6 @@ def _list_roles(
     teaser_share = np.bincount(rows[is_teaser], minlength=len(indexed)) / sizes
     roles[is_hinted & (teaser_share + pages.traits["link_share"][indexed] >= MOSTLY_WITH_HINT)] = Role.REPEAT
     return roles
-
-
-def _are_parameter_views(pages: PageTable, indexed: Array) -> Array:
-    """Whether each URL is another page's with a parameter that sorts or prints it."""
-    is_view = pages.traits["hint"][indexed] == Hint.VIEW
-    urls = (pages.urls[page] for page in indexed[is_view].tolist())
-    is_view[is_view] = [without_view(url) != url and without_view(url) in pages.by_url for url in urls]
-    return np.asarray(is_view)
 
 
 def _are_reordered(pages: PageTable, indexed: Array, editions: Array) -> Array:

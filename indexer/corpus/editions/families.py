@@ -86,9 +86,7 @@ class Editions:
         by_key = keys.argsort()
         targets = by_key.take(keys[by_key].searchsorted(named), mode="clip")
         alternates = np.stack([sources, targets], axis=1)[keys[targets] == named]
-        forwards = np.sort(alternates @ (pages.size, 1))
-        backwards = alternates @ (1, pages.size)
-        is_mutual = forwards.searchsorted(backwards, "right") > forwards.searchsorted(backwards)
+        is_mutual = np.isin(alternates @ (1, pages.size), alternates @ (pages.size, 1))
         yield alternates[is_mutual]
         yield np.stack([np.arange(pages.size), originals], axis=1)
         yield alternates[~is_mutual]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from indexer.corpus.editions.url_slots import SlotMatch, SlotPatterns, page_name, twins
+from indexer.corpus.editions.url_slots import SlotMatch, SlotPatterns, page_name
 from indexer.corpus.summary import PageTable
 from tse_common.text.stems import DEFAULT_LANGUAGE
 
@@ -69,9 +69,8 @@ def _languages_of(
     by_tag = defaultdict(list)
     for match in matches:
         by_tag[_tag(match.value)].append(match)
-    with_twin = {
-        _tag(each.value) for group in twins(matches) for each in group if len(group) > 1 or each.rest in names
-    }
+    sharing = Counter(each.rest for each in matches)
+    with_twin = {_tag(each.value) for each in matches if sharing[each.rest] > 1 or each.rest in names}
     beside_english = any(tag[:2] == "en" for tag in with_twin)
 
     def is_language(tag: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 
@@ -41,14 +41,6 @@ class SlotPatterns:
         for pattern in self._patterns if self._may_match(url) else ():
             url = re.sub(pattern, lambda match: "" if is_edition(match["value"]) else match[0], url)
         return url
-
-
-def twins(matches: Iterable[SlotMatch]) -> Iterable[list[SlotMatch]]:
-    """The matches in groups whose URLs are otherwise the same."""
-    groups = defaultdict(list)
-    for match in matches:
-        groups[match.rest].append(match)
-    return groups.values()
 
 
 def page_name(url: str) -> str:

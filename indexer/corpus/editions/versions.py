@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from indexer.corpus.editions.translations import Translations
-from indexer.corpus.editions.url_slots import SlotMatch, SlotPatterns, twins
+from indexer.corpus.editions.url_slots import SlotMatch, SlotPatterns
 from indexer.corpus.sketch import word_overlap
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
@@ -53,40 +53,34 @@ _HOLDS_VERSIONS = re.compile(
 _NUMBERED = re.compile(r"v?((?:[._-]?(?:\d+|x))+)(.*)", re.IGNORECASE)
 
 
-class Versions(NamedTuple):
-    """Each has an item for each page."""
+def find_versions(
+    pages: PageTable, translations: Translations, canonicals: Mapping[int, int]
+) -> tuple[list[str], list[str], Array]:
+    """For each page, its URL less its language and version, its version or "", and that version's rank.
 
-    names: list[str]  # The URL less its language and version, which all editions of the page share.
-    labels: list[str]  # The version, or "".
-    ranks: Array  # 0 for the current version or none, 1 for the next best, and so on.
-
-
-def find_versions(pages: PageTable, translations: Translations, canonicals: Mapping[int, int]) -> Versions:
-    """`canonicals` gives, for a page, the page that it names as canonical."""
-    names = translations.names
-    found = Versions(names.copy(), [""] * pages.size, np.zeros(pages.size, np.uint16))
+    The current version has rank 0. `canonicals` gives, for a page, the page that it names as canonical.
+    """
+    names, languages, _ = translations
+    shared_names, labels, ranks = names.copy(), [""] * pages.size, np.zeros(pages.size, np.uint16)
     slots = _SLOTS.find(names)
-    editions = list(zip(names, translations.url_languages, strict=True)) if slots else []
-    by_edition = {edition: page for page, edition in enumerate(editions)}
+    by_name = {pair: page for page, pair in enumerate(zip(names, languages, strict=True))} if slots else {}
     # A longer slot goes first, so that the pages of a project are not taken for unmarked ones of its site.
     for slot, matches in sorted(slots.items(), key=lambda pair: (-len(pair[0]), pair[0])):
-        free = [each for each in matches if not found.labels[each.page]]
-        unmarked = {by_edition.get((each.rest, editions[each.page][1]), -1) for each in free} - {-1}
-        free += [SlotMatch(page, "", names[page]) for page in sorted(unmarked) if not found.labels[page]]
-        values = _versions_among(slot, free, pages, translations.url_languages)
-        if not values:
-            continue
+        free = [each for each in matches if not labels[each.page]]
+        unmarked = {by_name.get((each.rest, languages[each.page]), -1) for each in free} - {-1}
+        free += [SlotMatch(page, "", names[page]) for page in sorted(unmarked) if not labels[page]]
+        values = _versions_among(slot, free, pages, languages)
         members = [each for each in free if each.value in values]
         if "" in values and slot.endswith("/"):  # The folder's other pages are in the unmarked version too.
             inside = {page for page, name in enumerate(names) if name.startswith(slot)}
             others = inside - {each.page for each in members}
-            members += [SlotMatch(page, "", names[page]) for page in sorted(others) if not found.labels[page]]
+            members += [SlotMatch(page, "", names[page]) for page in sorted(others) if not labels[page]]
         order = _best_first(members, canonicals)
         for page, value, rest in members:
-            found.names[page] = rest if "" in values else f"{rest} {slot}"
-            found.labels[page] = value or UNMARKED
-            found.ranks[page] = order[value]
-    return found
+            shared_names[page] = rest if "" in values else f"{rest} {slot}"
+            labels[page] = value or UNMARKED
+            ranks[page] = order.index(value)
+    return shared_names, labels, ranks
 
 
 def without_version(url: str) -> str:
@@ -98,14 +92,13 @@ def _versions_among(
     slot: str, matches: Sequence[SlotMatch], pages: PageTable, languages: Sequence[str]
 ) -> set[str]:
     """The values of a slot that are versions, because they have similar pages at the same paths."""
-    groups = (
-        sorted(own, key=lambda each: (languages[each.page], age_of(each.value))) for own in twins(matches)
-    )
-    pairs = [
+    ordered = sorted(matches, key=lambda each: (each.rest, languages[each.page], age_of(each.value)))
+    pairs = [  # Successive versions of one page.
         (left, right)
-        for group in groups
-        for left, right in pairwise(group)
-        if left.value != right.value and languages[left.page] == languages[right.page]
+        for left, right in pairwise(ordered)
+        if left.rest == right.rest
+        and languages[left.page] == languages[right.page]
+        and left.value != right.value
     ]
     if not pairs:
         return set()
@@ -117,7 +110,7 @@ def _versions_among(
 
     compared: Counter[str] = Counter()
     agreeing: Counter[str] = Counter()
-    paths: dict[str, set[str]] = {}
+    paths = defaultdict(set)
     for pair, has_title, has_text in zip(pairs, same_title.tolist(), alike.tolist(), strict=True):
         needs_both = counts_things or not any(map(_looks_like_version, (pair[0].value, pair[1].value)))
         agrees = (has_title and has_text) if needs_both else (has_title or has_text)
@@ -126,7 +119,7 @@ def _versions_among(
             agreeing[value] += agrees
             # Folders with only an index page each are release notes, or pages of a list.
             if agrees and rest != slot:
-                paths.setdefault(value, set()).add(rest)
+                paths[value].add(rest)
 
     def paths_needed(value: str) -> float:
         if counts_things:
@@ -150,19 +143,16 @@ def _looks_like_version(value: str) -> bool:
     return bool(value) and not value.isdigit() and value.lower() not in _UNRELEASED + _RETIRED
 
 
-def _best_first(members: Sequence[SlotMatch], canonicals: Mapping[int, int]) -> dict[str, int]:
-    """The rank of each version. The one that the others' canonical links name is current."""
+def _best_first(members: Sequence[SlotMatch], canonicals: Mapping[int, int]) -> list[str]:
+    """The versions in order of rank. The one that the others' canonical links name is current."""
     values = {each.page: each.value for each in members}
-    named = Counter(
-        values[canonicals[page]]
-        for page, own in values.items()
-        if values.get(canonicals.get(page, -1), own) != own
-    )
-    canonical = named.most_common(1)[0][0] if named else None
-    ordered = sorted(set(values.values()), key=lambda value: (value != canonical, age_of(value), value))
-    return {value: rank for rank, value in enumerate(ordered)}
+    named = ((own, values.get(canonicals.get(page, page), own)) for page, own in values.items())
+    votes = Counter(other for own, other in named if other != own)
+    current = max(votes, key=votes.__getitem__, default=None)
+    return sorted(set(values.values()), key=lambda value: (value != current, age_of(value), value))
 
 
+@lru_cache(2**10)
 def age_of(value: str) -> tuple[float, ...]:
     """A key that sorts the stable version first, then releases from the newest, then the unreleased."""
     value = value.lower() or UNMARKED

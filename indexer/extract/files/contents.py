@@ -1,8 +1,9 @@
 """What the readers of all formats share: their errors, a file's properties, and pieces of marked text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from indexer.extract.display_titles import is_placeholder
 from indexer.extract.document import Document, Section
@@ -12,8 +13,11 @@ from tse_common.markup import marks
 from tse_common.markup.marks import LINE_BREAK
 
 PART_LEVEL = 2  # Of the heading of a sheet or a slide.
+_MAX_STYLE_DEPTH = 100
 _NO_AUTHOR = ("Unknown", "Unknown Author")  # What calibre and LibreOffice write.
 _PAGE_NUMBER = re.compile(r"page[\s\d]*+((of|/)[\s\d]*+)?|\d+", re.IGNORECASE)
+
+Key = TypeVar("Key")
 
 
 class UnreadableFileError(Exception):
@@ -61,6 +65,24 @@ class Asides:
         sections = sections_of(f"{body}{heading(0, '')}{margins}")
         readings = marks.plain(" ".join(self.readings))
         return [*sections, Section("", "", readings, quotable=False)] if readings else sections
+
+
+def lineage(style: Key, parents: Mapping[Key, Key]) -> list[Key]:
+    """A style, then the style that it is based on, and so on. Every style is a key of `parents`."""
+    chain: list[Key] = []
+    while style in parents and style not in chain and len(chain) < _MAX_STYLE_DEPTH:
+        chain.append(style)
+        style = parents[style]
+    return chain
+
+
+def hiding_styles(parents: Mapping[Key, Key], hides: Mapping[Key, bool]) -> set[Key]:
+    """The styles that hide text. Of a style's lineage, the first that is in `hides` decides."""
+    return {
+        style
+        for style in parents
+        if next((hides[each] for each in lineage(style, parents) if each in hides), False)
+    }
 
 
 def text(written: str | None) -> str:

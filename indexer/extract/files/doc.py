@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from olefile import OleFileIO
 
-from indexer.extract.files.contents import Asides, LockedFileError, text
+from indexer.extract.files.contents import Asides, LockedFileError, hiding_styles, text
 
 STREAM = "WordDocument"
 
@@ -106,19 +106,15 @@ def _choice(data: bytes, at: int) -> str:
 
 
 def _hiding_styles(sheet: bytes) -> set[int]:
-    styles = []
+    parents, hides = {}, {}
     at = 2 + _short(sheet, 0)
-    for _ in range(_short(sheet, 2)):
-        styles.append(sheet[at + 2 : at + 2 + _short(sheet, at)])
-        at += 2 + len(styles[-1])
-
-    def hides(number: int, depth: int = 0) -> bool:
-        if number >= len(styles) or not styles[number] or depth > 20:
-            return False
-        own = _VANISH_IN_STYLE.search(styles[number], _short(sheet, 4))
-        return own[1] != b"\0" if own else hides(_short(styles[number], 2) >> 4, depth + 1)
-
-    return set(filter(hides, range(len(styles))))
+    for number in range(_short(sheet, 2)):
+        if style := sheet[at + 2 : at + 2 + _short(sheet, at)]:
+            parents[number] = _short(style, 2) >> 4
+        if vanish := _VANISH_IN_STYLE.search(style, _short(sheet, 4)):
+            hides[number] = vanish[1] != b"\0"
+        at += 2 + len(style)
+    return hiding_styles(parents, hides)
 
 
 def _runs(stream: bytearray, index: bytes, entry_size: int) -> Iterator[tuple[int, int, bytearray]]:

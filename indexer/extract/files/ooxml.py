@@ -175,7 +175,8 @@ class _Styles:
     def __init__(self, package: Package, name: str) -> None:
         styles = package.xml("".join(package.targets(name, "styles")))
         numbering = package.xml("".join(package.targets(name, "numbering")))
-        self._styles = {style.get("styleId"): style for style in styles.iterfind("style")}
+        self._styles = {style.attrib["styleId"]: style for style in styles.iterfind("style[@styleId]")}
+        self._parents = {name: _value(style, "basedOn") for name, style in self._styles.items()}
         self._any_hides = styles.find(".//vanish") is not None
         formats = {each.get("abstractNumId"): each for each in numbering.iterfind("abstractNum")}
         self._lists = {
@@ -215,12 +216,8 @@ class _Styles:
 
     def _chain(self, element: Element, style_id: str = "") -> list[Element]:
         """An element, its style, and that style's ancestors. A paragraph names its own style."""
-        chain = [element]
-        style_id = style_id or _value(element, "pPr/pStyle")
-        while (style := self._styles.get(style_id)) is not None and style not in chain:
-            chain.append(style)
-            style_id = _value(style, "basedOn")
-        return chain
+        lineage = contents.lineage(style_id or _value(element, "pPr/pStyle"), self._parents)
+        return [element, *map(self._styles.__getitem__, lineage)]
 
 
 def _depth(paragraph: Element) -> int:

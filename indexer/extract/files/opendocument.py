@@ -55,16 +55,23 @@ class _Writer:
     def __init__(self, package: Package, asides: Asides, styles: list[Element]) -> None:
         self._package = package
         self._asides = asides
-        self._styles = {style.get("name"): style for style in styles}
-        self._hiding = {name for name in self._styles if name and self._hides(name)}
+        self._styles = {name: style for style in styles if (name := style.get("name"))}
+        self._parents = {name: style.get("parent-style-name", "") for name, style in self._styles.items()}
+        hides = {
+            name: value not in ("true", "visible")
+            for name, style in self._styles.items()
+            for properties in reversed(style)
+            if (value := properties.get("display") or properties.get("visibility"))
+        }
+        self._hiding = contents.hiding_styles(self._parents, hides)
         self._deferred: list[Element] = []  # Footnotes and text boxes follow the paragraph that has them.
         self._is_in_paragraph = False
         self._cells = 0
 
     def master_pages(self, body: Element) -> set[str | None]:
         """The names of the page styles that visible paragraphs, sheets and slides use."""
-        names = {each.get("style-name") for each in body.iter()} - self._hiding
-        styles = (self._styles[each] for name in names for each in self._chain(name))
+        names = {each.get("style-name", "") for each in body.iter()} - self._hiding
+        styles = (self._styles[each] for name in names for each in contents.lineage(name, self._parents))
         slides = (page for page in body.iterfind("page") if not self._is_hidden(page))
         return {each.get("master-page-name") for each in (*styles, *slides)} - {None, ""}
 
@@ -96,7 +103,7 @@ class _Writer:
             return ""
         match tag:
             case "p" | "h":
-                is_title = "Title" in self._chain(element.get("style-name"))
+                is_title = "Title" in contents.lineage(element.get("style-name", ""), self._parents)
                 level = int(element.get("outline-level") or 1) if tag == "h" or is_title else 0
                 self._is_in_paragraph = True
                 marked = contents.paragraph(self.marked(element), level)
@@ -104,7 +111,7 @@ class _Writer:
                 notes, self._deferred = self._deferred, []
                 return marked + "".join(map(self.marked, notes))
             case "list":
-                style = self._styles.get(element.get("style-name"), element)
+                style = self._styles.get(element.get("style-name", ""), element)
                 is_numbered = len(style) and style[0].tag == "list-level-style-number"
                 return marks.listing(map(self.element, element), 1 if is_numbered else None)
             case "table":
@@ -168,22 +175,6 @@ class _Writer:
         # A condition is not evaluated. It is taken to hide, unless the file says otherwise.
         is_conditional = element.tag.startswith("hidden-") or attributes.get("display") == "condition"
         return attributes.get("is-hidden", str(is_conditional).lower()) == "true"
-
-    def _hides(self, name: str) -> bool:
-        """The nearest style that says whether it is displayed decides."""
-        for each in self._chain(name):
-            for properties in self._styles[each]:
-                for key in {"display", "visibility"}.intersection(properties.attrib):
-                    return properties.get(key) not in ("true", "visible")
-        return False
-
-    def _chain(self, name: str | None) -> list[str]:
-        """A style's name, and those of the styles that it is based on."""
-        chain: list[str] = []
-        while name and name in self._styles and name not in chain:
-            chain.append(name)
-            name = self._styles[name].get("parent-style-name")
-        return chain
 
 
 def _repeats(element: Element, unit: str) -> int:

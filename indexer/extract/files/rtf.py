@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from indexer.extract.dates import day_in
 from indexer.extract.document import Document
-from indexer.extract.files.contents import Asides, file_document
+from indexer.extract.files.contents import Asides, file_document, hiding_styles
 from indexer.extract.files.converted import with_anydoc
 from tse_common.markup.marks import plain
 
@@ -19,7 +19,6 @@ _NESTED = rb"(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+"  # A group's content, 
 _FONTS = re.compile(rb"\{\\fonttbl%s\}" % _NESTED)
 _STYLESHEET = re.compile(rb"\{\\stylesheet%s\}" % _NESTED)
 _STYLE = re.compile(rb"\{%s\}" % _NESTED)
-_MAX_STYLE_DEPTH = 20
 _DROP_DOWN = re.compile(rb"\\ffres(\d{1,2})((?:[^{}]++|\{[^{}]*+\})*+)")  # The choice, and the entries.
 _DEFAULT_CHOICE = 25  # Taken to be the first.
 _REVISED = re.compile(rb"\\revtim\s*\\yr(\d{4})\s*\\mo(\d+)\s*\\dy(\d+)")
@@ -65,18 +64,14 @@ def _as_ruby_group(field: re.Match[bytes]) -> bytes:
 
 
 def _hiding_styles(body: bytes) -> set[int]:
-    """The numbers of the styles that hide text, themselves or through the style that they are based on."""
-    styles = {}
+    parents, hides = {}, {}
     for style in _STYLE.findall(b"".join(_STYLESHEET.findall(body)[:1]), 1):
         words = {word: int(number or 1) for word, number in _TOKEN.findall(style)}
-        styles[words.get(b"cs", words.get(b"s", 0))] = words
-
-    def hides(number: int, depth: int = 0) -> bool:
-        words = styles.get(number, {})
-        inherits = b"v" not in words and b"sbasedon" in words and depth < _MAX_STYLE_DEPTH
-        return hides(words[b"sbasedon"], depth + 1) if inherits else bool(words.get(b"v"))
-
-    return set(filter(hides, styles))
+        number = words.get(b"cs", words.get(b"s", 0))
+        parents[number] = words.get(b"sbasedon", number)
+        if b"v" in words:
+            hides[number] = bool(words[b"v"])
+    return hiding_styles(parents, hides)
 
 
 def _shown_tokens(body: bytes) -> Iterator[tuple[bytes, bytes]]:
