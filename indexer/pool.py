@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -50,12 +51,8 @@ class Pool:
         atexit.register(gc.freeze)  # Or the interpreter looks for cycles among all its modules as it exits.
 
     def run(self, label: str, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-        """The jobs' results, in order."""
-        quiet = not jobs or not sys.stderr.isatty()
-        results = self._results(jobs)
-        with click.progressbar(results, len(jobs), f"{label:<18}", hidden=quiet, file=sys.stderr) as bar:
-            yield from bar
-        click.echo("" if quiet else _ERASE_LINE_ABOVE, nl=False, err=True)
+        """Starts the jobs at once, and gives their results in order."""
+        return self._results(label, deque((job, self._submit(job)) for job in jobs))
 
     def close(self) -> None:
         """Ends the processes without waiting for their jobs, since the build may have failed."""
@@ -70,19 +67,29 @@ class Pool:
         self._executor = ProcessPoolExecutor(CORES, self._context, _prepare)
         self._executor.submit(int).result()
 
-    def _results(self, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-        futures: dict[int, Future[Result]] = {}
-        done = 0
-        while done < len(jobs):
-            try:
-                for number in range(done, len(jobs)):
-                    if number not in futures or futures[number].exception():
-                        futures[number] = self._executor.submit(_call, jobs[number])
-                while done < len(jobs):
-                    yield futures.pop(done).result()
-                    done += 1
-            except BrokenProcessPool:
-                self._restart()
+    def _submit(self, job: Callable[[], Result]) -> Future[Result]:
+        try:
+            return self._executor.submit(_call, job)
+        except BrokenProcessPool as error:
+            failed: Future[Result] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def _results(
+        self, label: str, pending: deque[tuple[Callable[[], Result], Future[Result]]]
+    ) -> Iterator[Result]:
+        quiet = not pending or not sys.stderr.isatty()
+        with click.progressbar(
+            range(len(pending)), label=f"{label:<18}", hidden=quiet, file=sys.stderr
+        ) as bar:
+            for _ in bar:
+                while isinstance(pending[0][1].exception(), BrokenProcessPool):
+                    self._restart()
+                    pending = deque(
+                        (job, self._submit(job) if old.exception() else old) for job, old in pending
+                    )
+                yield pending.popleft()[1].result()
+        click.echo("" if quiet else _ERASE_LINE_ABOVE, nl=False, err=True)
 
     def _restart(self) -> None:
         """Goes on after a process has died, if a page was to blame."""

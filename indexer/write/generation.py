@@ -3,6 +3,7 @@
 import json
 import secrets
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +14,12 @@ from indexer import cache
 from indexer.pool import Pool
 from indexer.read.collection import Collection
 from indexer.write.merging import merge_segments
+from indexer.write.publishing import sync
 from indexer.write.updating import update_segments
 from indexer.write.whoosh_writer import write_contents
 from tse_common.arrays import Array
 from tse_common.index.files import checksum
-from tse_common.index.format import TEXT_SUFFIX, DamagedIndexError, Generation, Manifest
+from tse_common.index.format import TEXT_SUFFIX, WHOOSH_NAME, DamagedIndexError, Generation, Manifest
 from tse_common.index.tables import read_tables, write_tables
 
 
@@ -69,9 +71,11 @@ def write_generation(
         collection.entries, reusable, staged.folder, inventories, pool, erase=erase
     )
     tables = _new_tables_path(staged)
-    merged = merge_segments(
-        collection, vectors, segments, inventories, cache.open_cache(root, "stems"), tables, pool
-    )
+    stems = cache.open_cache(root, "stems")
+    with ThreadPoolExecutor(1) as background:  # The new segments go to disk during the merge.
+        synced = background.map(sync, list(staged.folder.glob(f"{WHOOSH_NAME}_*")))
+        merged = merge_segments(collection, vectors, segments, inventories, stems, tables, pool)
+        list(synced)  # The system reports a failure to write only once.
     cache.remove_others(inventories, {segment.name for segment in segments})
     write_contents(staged, merged.segments, merged.from_whoosh)
     staged.skipped.write_text(json.dumps(collection.skipped))

@@ -63,23 +63,23 @@ def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
     try:
         staged.touch(mode)
         staged.write_bytes(content)
-        _sync(staged)
+        sync(staged)
         staged.replace(path)
     finally:
         staged.unlink(missing_ok=True)
-    _sync(path.parent)
+    sync(path.parent)
 
 
 def _move_in(staged: Generation, folder: Path) -> None:
     files = {path.name: path for path in staged.folder.iterdir() if _OURS.fullmatch(path.name)}
     for name, path in files.items():
-        _sync(path)
+        sync(path)
         if path != staged.contents:
             path.replace(folder / name)
-    _sync(folder)
+    sync(folder)
     staged.contents.replace(folder / staged.contents.name)
-    _sync(folder)
-    _sync(folder.absolute().parent)
+    sync(folder)
+    sync(folder.absolute().parent)
 
 
 def _remove_old_files(folder: Path) -> None:
@@ -90,7 +90,8 @@ def _remove_old_files(folder: Path) -> None:
                 path.unlink()
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
+    """Waits until a file or a folder is on disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

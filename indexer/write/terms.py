@@ -6,7 +6,7 @@ Only live documents count, so the tables say the same however the documents are 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, compress, pairwise
+from itertools import chain, compress, filterfalse, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from tse_common.text.stems import term_keys
 from tse_common.text.words import fold
 
 SORTED_AT_ONCE = 500_000  # Blocks.
-_STEMMED_AT_ONCE = 10_000
+_STEMMED_AT_ONCE = 4000
 _ROW = np.dtype([("term", "<i4"), ("block", BLOCK)])
 
 
@@ -92,6 +92,10 @@ class TermMerger:
     def finish(self, stems: Path, pool: Pool) -> tuple[TermTables, Iterator[Array]]:
         """Also gives the table of blocks, in parts. The folder `stems` caches each language's stems."""
         strings = list(self._strings)
+        stemmers = [
+            _Stems([strings[number] for number in numbers.tolist()], language, stems / language, pool)
+            for language, numbers in self._forms_by_language.items()
+        ]
         in_order = np.array(sorted(self._blocks.counted().tolist(), key=strings.__getitem__), np.int64)
         vocabulary = [strings[number] for number in in_order.tolist()]
         term_numbers = np.zeros(len(strings), np.int32)  # By string.
@@ -103,20 +107,16 @@ class TermMerger:
         words["length"][:-1] = list(map(len, vocabulary))
         words["letters"][:-1] = letter_sets(vocabulary)
 
-        keys = [np.zeros(0, np.int64)]
-        stemmed = [np.zeros(0, np.int32)]
-        for language, numbers in self._forms_by_language.items():
-            forms = [strings[number] for number in numbers.tolist()]
-            forms, counts, own_keys = _stems(forms, language, stems / language, pool)
-            keys.append(own_keys)
-            stemmed.append(term_numbers[self._strings.of(map(fold, forms))].repeat(counts))
-        stem_keys = np.concatenate(keys)
-        stem_terms = np.concatenate(stemmed)
-        by_key = np.lexsort((stem_terms, stem_keys))
+        spelled = self._spellings(strings, term_numbers)
 
+        stem_keys, stem_terms = np.zeros(0, np.int64), np.zeros(0, np.int32)
+        for stemmer in stemmers:
+            terms = term_numbers[self._strings.of(map(fold, stemmer.forms))]
+            counts, keys = stemmer.keys()
+            stem_keys, stem_terms = np.append(stem_keys, keys), np.append(stem_terms, terms.repeat(counts))
+        by_key = np.lexsort((stem_terms, stem_keys))
         cache.remove_others(stems, self._forms_by_language)
 
-        spelled = self._spellings(strings, term_numbers)
         tables = TermTables(
             vocabulary=pack_lines(vocabulary),
             spelled=np.array([row[:2] for row in spelled], SPELLING),
@@ -180,24 +180,31 @@ def _by_term(rows: Array) -> Array:
     return rows.take(rows["term"].argsort(kind="stable"))
 
 
-def _stems(forms: list[str], language: str, path: Path, pool: Pool) -> tuple[list[str], Array, Array]:
-    """The forms in another order, how many keys each has, and those keys. `path` caches them."""
-    known: list[str] = []
-    parts = [(np.zeros(0, np.int32), np.zeros(0, np.int64))]
-    with suppress(cache.DamagedCacheError):
-        lines, counts, keys = cache.load(path)
-        cached = Lines(lines).as_list()
-        wanted = np.fromiter(map(set(forms).__contains__, cached), bool)
-        known = list(compress(cached, wanted))
-        parts.append((counts[wanted], keys[wanted.repeat(counts)]))
-    new = list(set(forms).difference(known))
-    starts = range(0, len(new), _STEMMED_AT_ONCE)
-    parts += pool.run(
-        "Stemming", [partial(_stem, new[at : at + _STEMMED_AT_ONCE], language) for at in starts]
-    )
-    counts, keys = map(np.concatenate, zip(*parts, strict=True))
-    cache.save(path, [pack_lines(known + new), counts, keys])
-    return known + new, counts, keys
+class _Stems:
+    """The stem keys of one language's forms. The pool works out those that the file `path` does not cache."""
+
+    def __init__(self, forms: list[str], language: str, path: Path, pool: Pool) -> None:
+        self._path = path
+        known: list[str] = []
+        self._cached = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        with suppress(cache.DamagedCacheError):
+            lines, counts, keys = cache.load(path)
+            cached = Lines(lines).as_list()
+            wanted = np.fromiter(map(set(forms).__contains__, cached), bool)
+            known = list(compress(cached, wanted))
+            self._cached = counts[wanted], keys[wanted.repeat(counts)]
+        new = list(filterfalse(set(known).__contains__, forms))
+        self.forms = known + new
+        starts = range(0, len(new), _STEMMED_AT_ONCE)
+        jobs = [partial(_stem, new[start : start + _STEMMED_AT_ONCE], language) for start in starts]
+        self._results = pool.run("Stemming", jobs)
+
+    def keys(self) -> tuple[Array, Array]:
+        """How many keys each of `forms` has, and those keys. Waits for the pool."""
+        lines = pack_lines(self.forms)
+        counts, keys = map(np.concatenate, zip(self._cached, *self._results, strict=True))
+        cache.save(self._path, [lines, counts, keys])
+        return counts, keys
 
 
 def _stem(forms: Sequence[str], language: str) -> tuple[Array, Array]:

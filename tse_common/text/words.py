@@ -70,8 +70,12 @@ def fold(term: str) -> str:
         return term[:MAX_TERM_LENGTH].lower()
     if term.startswith(ACCENTED) or is_symbol(term):
         return term[:MAX_TERM_LENGTH]
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", term[: 4 * MAX_TERM_LENGTH]).casefold())
-    folded = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)[:MAX_TERM_LENGTH] or term[0]
+    return _fold_letters(term[: 4 * MAX_TERM_LENGTH])[:MAX_TERM_LENGTH] or term[0]
+
+
+def _fold_letters(text: str) -> str:
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    folded = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
     if folded.isascii():
         return folded
     return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), folded.translate(_LIKE_LETTERS))
@@ -80,9 +84,9 @@ def fold(term: str) -> str:
 @cache
 def folded_characters() -> dict[int, str]:
     """`fold` as a table of single characters, for the analyzer that stock Whoosh applies to a query."""
-    characters = map(chr, [*range(0xC0, 0x2000), *range(0xFB00, 0xFB07)])
-    table = {each: "" if _ACCENT.match(each) else fold(each) for each in characters if re.match(LETTER, each)}
-    return {ord(each): folded for each, folded in table.items() if folded != each.lower()}
+    letters = re.findall(LETTER, "".join(map(chr, [*range(0xC0, 0x2000), *range(0xFB00, 0xFB07)])))
+    folded = _fold_letters("\n".join(letters)).split("\n")
+    return {ord(old): new for old, new in zip(letters, folded, strict=True) if new != old.lower()}
 
 
 def accented_term(word: str) -> str | None:
