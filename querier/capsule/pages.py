@@ -68,7 +68,8 @@ def statistics(origins: Mapping[str, Origin]) -> Iterator[str]:
     yield f"{counted(pages, 'page')} on {counted(len(origins), 'host')}."
     yield ""
     for url, origin in origins.items():
-        yield f"=> /stats/{quote(url, safe='')} {_one_line(url)}: {_figures(origin)}"
+        figures = f"{counted(origin.pages, 'page')}, last crawl {_day(origin.checked_at)}"
+        yield f"=> /stats/{quote(url, safe='')} {_one_line(url)}: {figures}"
     yield ""
     yield "=> / Home"
 
@@ -105,10 +106,6 @@ def _link(url: str, label: str) -> str:
         return f"* {_one_line(label)}"
     target = quote(url, safe="%/:?#[]@!$&'()*+,;=")
     return f"=> {target} {_one_line(label)}"
-
-
-def _figures(origin: Origin) -> str:
-    return f"{counted(origin.pages, 'page')}, last crawl {_day(origin.checked_at)}"
 
 
 def _day(unix_time: float) -> str:

@@ -1,17 +1,16 @@
 """From a Gemini request's URL to its reply."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import IntEnum
 from ipaddress import ip_address
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from querier.capsule import pages
-from querier.engine import Origin
 from querier.query.options import Options
 from querier.query.parser import QueryError
-from querier.results.answer import Answer
+from querier.web.service import Session
 from tse_common.errors import TseError
 from tse_common.gemini import MAX_URL_BYTES
 from tse_common.terminal import printable
@@ -21,27 +20,6 @@ from tse_common.web.address import ServerAddress
 MAX_META_CHARACTERS = 250  # Within the protocol's 1,024 bytes in any script.
 _SEARCH_PATH = re.compile(r"/(search|exact)(?:/([1-9][0-9]{0,4}))?")
 _ROBOTS = "User-agent: *\nDisallow: /search\nDisallow: /exact\n"
-
-
-class Overview(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def origins(self) -> Mapping[str, Origin]: ...
-
-    @property
-    def needs_sign_in(self) -> bool: ...
-
-
-class Session(Protocol):
-    """What the capsule needs of the server that it is part of, for one anonymous request."""
-
-    async def overview(self) -> Overview: ...
-
-    async def search(self, query: str, limit: int, offset: int, options: Options) -> Answer: ...
-
-    def count_search(self, answer: Answer, options: Options) -> object: ...
 
 
 class Status(IntEnum):

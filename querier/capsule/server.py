@@ -3,7 +3,6 @@
 import asyncio
 import socket
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from twisted.internet import asyncioreactor
@@ -11,16 +10,14 @@ from twisted.internet.defer import Deferred
 from twisted.protocols.tls import TLSMemoryBIOFactory
 
 from querier.capsule.certificate import certificate_file
-from querier.capsule.routes import Session, reply_to
+from querier.capsule.routes import reply_to
+from querier.web.service import Service, Session
 from tse_common.errors import needs_extra
 from tse_common.urls import DEFAULT_PORTS
 from tse_common.web.address import ServerAddress
 
-# Gives the session of one request, from a check of whether its client has left.
-Sessions = Callable[[Callable[[], bool]], Session]
 
-
-def start_capsule(sessions: Sessions, listener: socket.socket, address: ServerAddress, index: Path) -> str:
+def start_capsule(service: Service, listener: socket.socket) -> str:
     """Answers on the socket for as long as the running event loop lasts, and gives the capsule's URL."""
     # First, because importing jetforce would install a reactor with an event loop of its own.
     asyncioreactor.install(asyncio.get_running_loop())  # type: ignore[no-untyped-call]
@@ -42,10 +39,21 @@ def start_capsule(sessions: Sessions, listener: socket.socket, address: ServerAd
             pass
 
     def application(environ: dict[str, Any], send_status: Callable[[int, str], None]) -> Iterator[Any]:
-        yield _body(sessions, environ["GEMINI_URL"], address, send_status)
+        """Yields the body once the status has been sent. jetforce cancels it if the client leaves."""
+        body: Deferred[str] = Deferred()
 
+        async def answer() -> str:
+            session = Session(service, is_abandoned=lambda: body.called)
+            reply = await reply_to(session, environ["GEMINI_URL"], address)
+            send_status(reply.status, reply.meta)
+            return reply.body
+
+        Deferred.fromFuture(asyncio.ensure_future(answer())).chainDeferred(body)
+        yield body
+
+    address = ServerAddress.of(listener, service.settings.host, service.settings.public_names)
     host_name = address.public[0].name if address.public else "localhost"
-    certificate = str(certificate_file(index, host_name))
+    certificate = str(certificate_file(service.local_path, host_name))
     port = address.port
     server = GeminiServer(application, port=port, hostname=host_name, certfile=certificate)
     server.protocol_class = QuietProtocol
@@ -55,18 +63,3 @@ def start_capsule(sessions: Sessions, listener: socket.socket, address: ServerAd
     server.reactor.adoptStreamPort(listener.fileno(), listener.family, over_tls)
     host = f"[{host_name}]" if ":" in host_name else host_name
     return f"gemini://{host}{'' if port == DEFAULT_PORTS['gemini'] else f':{port}'}/"
-
-
-def _body(
-    sessions: Sessions, url: str, address: ServerAddress, send_status: Callable[[int, str], None]
-) -> Deferred[str]:
-    """The reply's body, once its status has been sent. jetforce cancels it if the client leaves."""
-    body: Deferred[str] = Deferred()
-
-    async def answer() -> str:
-        reply = await reply_to(sessions(lambda: body.called), url, address)
-        send_status(reply.status, reply.meta)
-        return reply.body
-
-    Deferred.fromFuture(asyncio.ensure_future(answer())).chainDeferred(body)
-    return body

@@ -1,19 +1,19 @@
-"""The routes for programs."""
+"""The JSON API, /health and /robots.txt."""
 
 import json
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 
 from querier.engine import Engine
 from querier.query.parser import QueryError
 from querier.results.answer import Answer, PageText
-from querier.web.parameters import openapi_parameters, read_search
+from querier.web.parameters import read_search, search_parameters
 from querier.web.search import COMPLETIONS
 from querier.web.service import Service
-from querier.web.workers import tasks
+from querier.web.workers.tasks import search_as_json
 from tse_common.readers import ANONYMOUS
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
@@ -30,15 +30,14 @@ class Refusal:
 def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(responses={"4XX": {"model": Refusal, "description": "The request is refused."}})
 
-    @router.get("/api/search", response_model=Answer, openapi_extra={"parameters": openapi_parameters()})
-    @site.direct_route("/api/search")
+    @router.get("/api/search", response_model=Answer, dependencies=[Depends(search_parameters)])
     async def search(request: Request) -> Response:
         """The hits for a query, best first."""
         query, options = read_search(request)
         session = service.session(request)
         try:
             body, outcome, took_ms = await session.run(
-                tasks.search_as_json, query.q, query.limit, query.offset, options
+                search_as_json, query.q, query.limit, query.offset, options
             )
         except QueryError as error:
             return JSONResponse(vars(Refusal(str(error), query.q)), 400)
@@ -79,4 +78,5 @@ def routes(service: Service, site: Site) -> APIRouter:
     async def robots() -> Response:
         return PlainTextResponse("User-agent: *\nDisallow: /\n")  # A robot would count as a visitor.
 
+    site.direct_routes["/api/search"] = search
     return router

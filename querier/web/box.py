@@ -2,29 +2,30 @@
 
 import gzip
 import mimetypes
-from collections.abc import Awaitable, Callable, Collection
 from hashlib import blake2b
 
 from fastapi import APIRouter, Request, Response
 
 from querier.box import server_files
-from querier.messages import Catalogue
+from querier.web.service import Service
+from tse_common.web.guard import Endpoint
+from tse_common.web.site import Site
 
 CACHE_SECONDS = 600
 
 
-def file_routes(catalogue: Catalogue, named_origins: Collection[str]) -> APIRouter:
+def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    for name, content in server_files(catalogue, named_origins).items():
-        router.get(f"/{name}")(_sender(name, content))
+    for name, content in server_files(service.catalogue, site.access.named_origins).items():
+        router.get(f"/{name}")(_endpoint(name, content))
     return router
 
 
-def _sender(name: str, content: bytes) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(name: str, content: bytes) -> Endpoint:
     media_type, _ = mimetypes.guess_type(name)
     compressed = gzip.compress(content)
     headers = {
-        # The page's own files are checked each time, since they must suit its markup.
+        # The page's own files are revalidated each time, since they must match its markup.
         "Cache-Control": "no-cache" if name.startswith("page.") else f"public, max-age={CACHE_SECONDS}",
         "ETag": f'W/"{blake2b(content, digest_size=8).hexdigest()}"',
         "Vary": "Accept-Encoding",

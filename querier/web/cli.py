@@ -16,25 +16,24 @@ MAX_DEFAULT_WORKERS = 8
 MAX_WORKERS = 64
 
 
-def _check_origins(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    origins = [origin.lower().removesuffix("/") for origin in given]
-    for origin in origins:
-        if not re.fullmatch(r"\*|https?://[^/\s]+", origin):
-            raise click.BadParameter(f"{origin} is not an origin. Write it as https://example.org.")
-    return [re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin) for origin in origins]
+def _origin(text: str) -> str:
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"\*|https?://[^/\s]+", origin):
+        raise ValueError(f"{origin} is not an origin. Write it as https://example.org.")
+    return origin.removesuffix(":443" if origin.startswith("https:") else ":80")
 
 
-def _check_header(context: click.Context, option: click.Parameter, name: str) -> str:
+def _header_name(name: str) -> str:
     if not re.fullmatch(r"[\w-]*", name, re.ASCII):
-        raise click.BadParameter(f"{name} is not the name of a header. Write it as X-Forwarded-User.")
+        raise ValueError(f"{name} is not the name of a header. Write it as X-Forwarded-User.")
     return name
 
 
-def _check_proxies(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[object]:
+def _network(text: str) -> object:
     try:
-        return [ipaddress.ip_network(each, strict=False) for each in given]
+        return ipaddress.ip_network(text, strict=False)
     except ValueError as error:
-        raise click.BadParameter(f"{error}. Write it as 10.0.0.5 or 10.0.0.0/24.") from error
+        raise ValueError(f"{error}. Write it as 10.0.0.5 or 10.0.0.0/24.") from error
 
 
 @click.command(cls=Command)
@@ -45,21 +44,21 @@ def _check_proxies(context: click.Context, option: click.Parameter, given: tuple
     "origins",
     multiple=True,
     metavar="ORIGIN",
-    callback=_check_origins,
+    type=_origin,
     help="A site whose pages may use the API and the box, also for private pages: https://example.org.",
 )
 @click.option(
     "--user-header",
     default="",
     metavar="NAME",
-    callback=_check_header,
+    type=_header_name,
     help="The header in which a proxy names the visitor who has signed in.",
 )
 @click.option(
     "--groups-header",
     default="",
     metavar="NAME",
-    callback=_check_header,
+    type=_header_name,
     help="The header in which it lists their groups, separated by commas.",
 )
 @click.option(
@@ -67,7 +66,7 @@ def _check_proxies(context: click.Context, option: click.Parameter, given: tuple
     "proxies",
     multiple=True,
     metavar="ADDRESS",
-    callback=_check_proxies,
+    type=_network,
     help="The IP address or network from which those headers count, in place of loopback.",
 )
 @click.option(
@@ -93,19 +92,17 @@ def _check_proxies(context: click.Context, option: click.Parameter, given: tuple
     help="Also answer Gemini clients on this port, which is usually 1965.",
 )
 @click.pass_obj
-def serve(hooks: dict[str, Any] | None, /, index: str, workers: int | None, **options: Any) -> None:
+def serve(hooks: dict[str, Any], /, index: str, workers: int | None, **options: Any) -> None:
     """Serve a search page, a search box and a JSON API for INDEX.
 
     Example: tse serve data/example.org.index
     """
     from querier.web.app import run_server
     from querier.web.service import Settings
+    from tse_common.web.serving import run_until_stopped
 
     if options["proxies"] and not (options["user_header"] or options["groups_header"]):
         raise click.UsageError("--proxy needs --user-header or --groups-header.")
-    workers = workers or min(_usable_cores(), MAX_DEFAULT_WORKERS)
-    run_server(Settings(locate_index(index), workers=workers, **options), (hooks or {}).get("routes", ()))
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    settings = Settings(locate_index(index), workers=workers or min(cores, MAX_DEFAULT_WORKERS), **options)
+    run_until_stopped(run_server(settings, hooks["routes"]))

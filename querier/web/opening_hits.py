@@ -1,4 +1,4 @@
-"""`/open`, `/file` and `/searched`: the way to a hit, and a page's reports of what its visitor did."""
+"""`/open` and `/file`, which lead to a hit, and the beacons that report searches and opened hits."""
 
 import asyncio
 from contextlib import suppress
@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from querier.query.parser import QueryError
 from querier.web import downloads
 from querier.web.files import Target, as_page, file_link, target_of
-from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, read_search, reader_languages
+from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, accepted_languages, read_search
 from querier.web.service import Service, Session
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
@@ -24,7 +24,7 @@ def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     def reporting_session(request: Request) -> Session:
-        """A report counts even if its visitor has left."""
+        """A beacon counts even if its client has disconnected."""
         return replace(service.session(request), is_abandoned=None)
 
     async def count_search(request: Request, search_id: str) -> None:
@@ -49,14 +49,14 @@ def routes(service: Service, site: Site) -> APIRouter:
             service.statistics.count_open(target.url, query, rank, search_id, previous_id)
 
     @router.post("/searched", status_code=204)
-    async def settled_on_search(request: Request, id: SearchId = "", q: str = "") -> None:
+    async def report_search(request: Request, id: SearchId = "", q: str = "") -> None:
         if q.strip():
             await count_search(request, id)
         elif service.statistics:
             service.statistics.withdraw(id)
 
     @router.post("/open", status_code=204)
-    async def opened_hit(
+    async def report_open(
         request: Request, url: str, q: str = "", rank: Rank = 0, id: SearchId = "", previous: SearchId = ""
     ) -> None:
         target = await find_target(request, url)
@@ -92,7 +92,7 @@ def routes(service: Service, site: Site) -> APIRouter:
             shown=shown,
             path=target.path,
             download=file_link(target.url, download=True),
-            messages=service.catalogue.messages(reader_languages(request)),
+            messages=service.catalogue.messages(accepted_languages(request)),
         )
         page.headers.add_vary_header("Accept-Language")
         return page

@@ -1,10 +1,10 @@
-"""A search as a request's query string gives it. The options come from their one declaration."""
+"""Parses the API's search parameters, which are generated from the declaration of `Options`."""
 
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Query, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError, create_model
 
@@ -18,7 +18,7 @@ _OPTIONS = [option for option in OPTIONS if option.is_remote]
 _REPEATABLE = [option.parameter for option in _OPTIONS if option.type == Sequence[str]]
 
 
-class Query(BaseModel):
+class SearchQuery(BaseModel):
     q: Annotated[str, Field(description="The query.")]
     limit: Annotated[int, Field(ge=1, le=MAX_LIMIT, description="How many hits to give.")] = 10
     offset: Annotated[int, Field(ge=0, le=MAX_OFFSET, description="How many hits to skip.")] = 0
@@ -28,10 +28,10 @@ class Query(BaseModel):
 _FIELDS: dict[str, Any] = {
     option.parameter: (option.type, Field(option.default, description=option.help)) for option in _OPTIONS
 }
-_Parameters = create_model("Parameters", __base__=Query, **_FIELDS)
+_Parameters = create_model("Parameters", __base__=SearchQuery, **_FIELDS)
 
 
-def read_search(request: Request, default_match: Match = "all") -> tuple[Query, Options]:
+def read_search(request: Request, default_match: Match = "all") -> tuple[SearchQuery, Options]:
     """Validates all parameters in one call. FastAPI would take them one at a time, which is slow."""
     given = request.query_params
     try:
@@ -43,25 +43,14 @@ def read_search(request: Request, default_match: Match = "all") -> tuple[Query, 
         values["match"] = "any" if query.any else default_match
     elif query.any and values["match"] != "any":
         raise HTTPException(400, f"any=true means match=any, so it cannot go with match={values['match']}.")
-    return query, Options(**values, languages=reader_languages(request))
+    return query, Options(**values, languages=accepted_languages(request))
 
 
-def openapi_parameters() -> list[dict[str, Any]]:
-    schema = _Parameters.model_json_schema()
-    required = schema["required"]
-    return [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in required,
-            "description": own["description"],
-            "schema": own,
-        }
-        for name, own in schema["properties"].items()
-    ]
+def search_parameters(parameters: Annotated[_Parameters, Query()]) -> None:  # type: ignore[valid-type]
+    """As a route's dependency, lists in OpenAPI what `read_search` takes."""
 
 
-def reader_languages(request: Request) -> list[str]:
+def accepted_languages(request: Request) -> list[str]:
     """The tags in Accept-Language, the most wanted first."""
     items = request.headers.get("accept-language", "").lower().split(",", MAX_LANGUAGES)[:MAX_LANGUAGES]
     weights = {found[1]: float(found[2] or 1) for found in map(_LANGUAGE.fullmatch, items) if found}

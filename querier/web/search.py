@@ -1,6 +1,6 @@
-"""A search as the page and the box hold it: in the query string of an address.
+"""The state of the search page, which is kept in its query string, and the tasks that fill the page.
 
-`scripts/address.js` in the box is its twin in a browser.
+`scripts/address.js` in the box implements `Search` for a browser.
 """
 
 import re
@@ -33,7 +33,7 @@ class Search:
 
     @classmethod
     def of(cls, given: QueryParams) -> "Search":
-        """Reads an address. People edit and share these, so a value that makes no sense takes its default."""
+        """Parses a query string. People edit and share these, so an invalid value takes its default."""
         page = re.match(r"\s*0*([1-9][0-9]{0,8})", given.get("page", ""))
         filters = dict.fromkeys(each for each in given.getlist("filter") if "=" in each)
         return cls(
@@ -100,7 +100,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Found:
+class ResultPage:
     """One page of results, with all that a person is shown beside them."""
 
     answer: Answer
@@ -114,7 +114,7 @@ class Found:
         return vars(self) | {"answer": self.answer.as_json()}
 
 
-def find(engine: Engine, query: str, page: int, options: Options) -> Found:
+def find(engine: Engine, query: str, page: int, options: Options) -> ResultPage:
     """That page of the results, or the last one if they end sooner."""
     offset = (page - 1) * PAGE_SIZE
     answer = engine.search(query, PAGE_SIZE, offset, options)
@@ -125,7 +125,7 @@ def find(engine: Engine, query: str, page: int, options: Options) -> Found:
     if options.filters and not answer.total:
         unfiltered_total = engine.search(query, 1, 0, replace(options, filters=(), facets=False)).total
     completions = engine.completions(query, COMPLETIONS) if options.typing or not answer.total else []
-    return Found(answer, page, last_page, offset, completions, unfiltered_total)
+    return ResultPage(answer, page, last_page, offset, completions, unfiltered_total)
 
 
 def starting_points(engine: Engine, languages: Sequence[str], url: str) -> dict[str, Any]:

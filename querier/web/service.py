@@ -20,16 +20,14 @@ from querier.results.answer import Answer
 from querier.web.usage.database import Database
 from querier.web.usage.dead_links import DeadLinks
 from querier.web.usage.statistics import Outcome, Statistics
-from querier.web.workers import tasks
 from querier.web.workers.pool import IsAbandoned, WorkerPool
 from querier.web.workers.process import Job, Reply
-from querier.web.workers.tasks import Overview
+from querier.web.workers.tasks import Overview, checked_at
 from tse_common.cluster.address import Location
 from tse_common.errors import TseError
-from tse_common.readers import ANONYMOUS, OWNER, Reader
+from tse_common.readers import ANONYMOUS, Reader
 from tse_common.terminal import say
-from tse_common.web.access import Network, reader_of
-from tse_common.web.serving import has_left
+from tse_common.web.access import Network
 
 MAX_OVERVIEWS = 256  # Of signed-in readers, kept until the next build.
 _P = ParamSpec("_P")
@@ -62,6 +60,9 @@ class Service:
     database: Database
     statistics: Statistics | None
     dead_links: DeadLinks
+    owner_overview: Overview
+    public_overview: Overview
+    signed_in_overviews: dict[Reader, Overview]
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -69,17 +70,15 @@ class Service:
         # Statistics and the token lie beside this path. For an index on OpenSearch, in the current folder.
         self.local_path = index if isinstance(index, Path) else Path(index.name)
         self.catalogue = Catalogue(settings.messages)
-        self.named_origins = [origin for origin in settings.origins if origin != "*"]
         self.durations = Histogram("tse_search_seconds", "The time of each search.", registry=None)
         self.opens = Counter("tse_opened", "Hits opened, played or downloaded.", registry=None)
-        self._overviews: dict[Reader, Overview] = {}  # The owner's and the public one.
-        self._signed_in_overviews: dict[Reader, Overview] = {}
+        self._notices: list[str] = []  # Those that have been printed.
         self._has_new_build = asyncio.Event()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         with ExitStack() as stack:
-            self.workers = WorkerPool(self.settings.index, self.settings.workers, self._adopt)
+            self.workers = WorkerPool(self.settings.index, self.settings.workers, self._update_overviews)
             stack.callback(self.workers.close)
             await self.workers.start()  # First, so that nothing is written beside what is not an index.
             self.database = stack.enter_context(closing(Database(self.local_path)))
@@ -90,47 +89,20 @@ class Service:
             yield
 
     def session(self, request: Request) -> "Session":
-        return Session(self, reader_of(request), has_left(request))
+        return Session(self, request.scope["reader"], request.scope["state"]["is_disconnected"])
 
-    @property
-    def owner_overview(self) -> Overview:
-        return self._overviews[OWNER]
+    def with_title(self, overview: Overview) -> Overview:
+        return replace(overview, name=self.settings.title or overview.name)
 
-    @property
-    def public_overview(self) -> Overview:
-        return self._overviews[ANONYMOUS]
-
-    async def overview(self, reader: Reader) -> Overview:
-        """Waits behind searches only the first time that a signed-in reader asks."""
-        await self.workers.look_for_new_build()
-        if reader in self._overviews:
-            return self._overviews[reader]
-        if not self.owner_overview.has_private_pages:
-            return self.public_overview
-        cache = self._signed_in_overviews
-        if reader not in cache:
-            cache[reader] = self._titled(await self.workers.run(Job(reader, Overview.of, (reader,))))
-            if len(cache) > MAX_OVERVIEWS:
-                del cache[next(iter(cache))]
-        return cache[reader]
-
-    def allows_origin(self, origin: str) -> bool:
-        """Whether the pages of an origin may use the API and the box. A private site must be named."""
-        allowed = self.settings.origins
-        return "*" in allowed or origin in allowed or origin in self.public_overview.origins
-
-    def _adopt(self, reply: Reply) -> None:
-        overviews = reply.overviews or {}
-        for notice in overviews[OWNER].notices:
-            if not self._overviews or notice not in self.owner_overview.notices:
+    def _update_overviews(self, reply: Reply) -> None:
+        self.owner_overview, self.public_overview = map(self.with_title, reply.overviews)
+        self.signed_in_overviews = {}
+        for notice in self.owner_overview.notices:
+            if notice not in self._notices:
                 say(notice)
-        self._overviews = {reader: self._titled(overview) for reader, overview in overviews.items()}
-        self._signed_in_overviews = {}
+        self._notices = self.owner_overview.notices
         if reply.is_new_build:
             self._has_new_build.set()
-
-    def _titled(self, overview: Overview) -> Overview:
-        return replace(overview, name=self.settings.title or overview.name)
 
     async def _review_after_each_build(self) -> None:
         while await self._has_new_build.wait():
@@ -140,7 +112,7 @@ class Service:
     async def _review_dead_links(self) -> None:
         self._has_new_build.clear()
         if urls := self.dead_links.urls:
-            self.dead_links.review(await self.workers.run(Job(None, tasks.checked_at, (urls,))))
+            self.dead_links.review(await self.workers.run(Job(None, checked_at, (urls,))))
 
 
 @dataclass(frozen=True)
@@ -149,7 +121,7 @@ class Session:
 
     service: Service
     reader: Reader = ANONYMOUS
-    is_abandoned: IsAbandoned | None = None  # If so by the time a worker is free, a task is dropped.
+    is_abandoned: IsAbandoned = None  # If so by the time a worker is free, a task is dropped.
 
     async def run(
         self, task: Callable[Concatenate[Engine, _P], _R], *arguments: _P.args, **no_keywords: _P.kwargs
@@ -158,7 +130,19 @@ class Session:
         return cast(_R, await self.service.workers.run(Job(self.reader, task, arguments), self.is_abandoned))
 
     async def overview(self) -> Overview:
-        return await self.service.overview(self.reader)
+        """Waits behind searches only the first time that a signed-in reader asks."""
+        service, reader = self.service, self.reader
+        await service.workers.look_for_new_build()
+        if reader.is_owner:
+            return service.owner_overview
+        if reader == ANONYMOUS or not service.owner_overview.has_private_pages:
+            return service.public_overview
+        cache = service.signed_in_overviews
+        if reader not in cache:
+            cache[reader] = service.with_title(await self.run(Overview.of, reader))
+            if len(cache) > MAX_OVERVIEWS:
+                del cache[next(iter(cache))]
+        return cache[reader]
 
     async def search(self, query: str, limit: int, offset: int, options: Options) -> Answer:
         answer = await self.run(Engine.search, query, limit, offset, options)
@@ -166,6 +150,6 @@ class Session:
         return answer
 
     def count_search(self, answer: Answer, options: Options, search_id: str = "") -> str:
-        """Counts a search that its visitor has settled on, and gives its id."""
+        """Counts a search in the statistics, if they are on, and gives its id."""
         statistics = self.service.statistics
         return statistics.count_search(search_id, Outcome.of(answer), options) if statistics else ""

@@ -9,13 +9,13 @@ from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
+from pydantic_core import to_json
 
 from querier.box.rendering import render_results
 from querier.messages import Messages
 from querier.query.parser import QueryError
-from querier.web.box import file_routes
-from querier.web.parameters import reader_languages
-from querier.web.search import Found, Search, find, starting_points
+from querier.web.parameters import accepted_languages
+from querier.web.search import ResultPage, Search, find, starting_points
 from querier.web.service import Service, Session
 from tse_common.text.words import fold
 from tse_common.web.guard import is_head
@@ -28,10 +28,9 @@ LETTERS = (*string.ascii_uppercase, "#")
 
 def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    router.include_router(file_routes(service.catalogue, service.named_origins))
 
     def messages_for(request: Request) -> Messages:
-        return service.catalogue.messages(reader_languages(request))
+        return service.catalogue.messages(accepted_languages(request))
 
     async def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
         session, messages = service.session(request), messages_for(request)
@@ -72,13 +71,12 @@ def routes(service: Service, site: Site) -> APIRouter:
     async def start(request: Request) -> Response:
         return JSONResponse(await _start(service.session(request), request))
 
-    @router.get("/results")
     async def results(request: Request) -> Response:
         try:
             found = await _find(service.session(request), request, Search.of(request.query_params))
         except QueryError as error:
             raise HTTPException(400, str(error)) from error
-        return JSONResponse(found.as_json())
+        return Response(to_json(found.as_json()), media_type="application/json")
 
     @router.get("/artists")
     async def artists(request: Request, letter: str = "") -> Response:
@@ -101,13 +99,14 @@ def routes(service: Service, site: Site) -> APIRouter:
         description = template.render(name=name, base=site.access.address.base_url(request))
         return Response(description, media_type="application/opensearchdescription+xml")
 
+    site.direct_routes["/results"] = results
     return router
 
 
 def _languages(request: Request) -> list[str]:
     """The language of the page that the box is on, then the browser's."""
     declared = request.query_params.get("lang", "")[:MAX_TAG_LENGTH].lower()
-    return [declared, *reader_languages(request)] if declared else reader_languages(request)
+    return [declared, *accepted_languages(request)] if declared else accepted_languages(request)
 
 
 async def _start(session: Session, request: Request) -> dict[str, Any]:
@@ -122,7 +121,7 @@ async def _start(session: Session, request: Request) -> dict[str, Any]:
     }
 
 
-async def _find(session: Session, request: Request, search: Search) -> Found:
+async def _find(session: Session, request: Request, search: Search) -> ResultPage:
     found = await session.run(find, search.query, search.page, search.options(_languages(request)))
     session.service.durations.observe(found.answer.took_ms / 1000)
     return found

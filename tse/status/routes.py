@@ -66,7 +66,7 @@ class _Builds(Collector):
 def status_routes(service: Service, site: Site) -> APIRouter:
     index = service.settings.index
     builds = _Builds(index)
-    site.add_package("tse.status")
+    site.packages.append("tse.status")
     site.metrics.register(builds)
     site.owner_links["Status"] = "status"
     site.templates.filters["moment"] = _moment

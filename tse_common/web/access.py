@@ -1,9 +1,9 @@
-"""Who is asking. The owner is whoever has the token; a visitor is whom a trusted proxy names, or nobody."""
+"""Authentication. The token makes a request the owner's, and a trusted proxy's headers name a visitor."""
 
 import ipaddress
 import secrets
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from starlette.exceptions import HTTPException
@@ -41,8 +41,8 @@ class Proxy:
 class AccessControl:
     address: ServerAddress
     token: str
-    proxy: Proxy = field(default_factory=Proxy)
-    named_origins: Collection[str] = ()  # Other sites whose pages may ask in a visitor's name.
+    proxy: Proxy = Proxy()
+    named_origins: Collection[str] = ()  # Other origins whose pages may send a visitor's credentials.
 
     @property
     def cookie_name(self) -> str:
@@ -54,11 +54,11 @@ class AccessControl:
         return f"?token={quote(self.token, safe='')}"
 
     def is_sign_in_link(self, request: Request) -> bool:
-        may_be = b"token=" in request.scope["query_string"]  # Spares parsing the query of every request.
-        return may_be and self._is_token(request.query_params.get("token", ""))
+        has_token = b"token=" in request.scope["query_string"]  # Spares parsing the query of every request.
+        return has_token and self._is_token(request.query_params.get("token", ""))
 
     def authenticate(self, request: Request) -> Reader:
-        """The request's reader. Credentials count for nothing when the page of another site sends them."""
+        """The request's reader. Credentials are ignored when the page of an unnamed origin sends them."""
         if self._is_from_unnamed_site(request):
             reader = ANONYMOUS
         elif self._has_token(request):
@@ -73,7 +73,7 @@ class AccessControl:
         return reader
 
     def _is_from_unnamed_site(self, request: Request) -> bool:
-        """A link that someone follows does not count. An image or a frame does, as its failure is a clue."""
+        """Whether it is cross-origin. Navigation is not; an image or a frame is, as a page sees it fail."""
         headers = request.headers
         if (origin := headers.get("origin")) is not None:
             return origin not in self.named_origins and not self.address.is_same_origin(request)
@@ -90,14 +90,8 @@ class AccessControl:
         return bool(offered) and secrets.compare_digest(offered.encode(), self.token.encode())
 
 
-def reader_of(request: Request) -> Reader:
-    """The reader of a request that has passed the guard."""
-    reader: Reader = request.scope["reader"]
-    return reader
-
-
 async def require_owner(request: Request) -> None:
-    if not reader_of(request).is_owner:
+    if not request.scope["reader"].is_owner:
         # On 401, a browser would take the password that it has sent for a proxy to be wrong.
         has_password = request.headers.get("authorization", "").lower().startswith("basic ")
         raise HTTPException(

@@ -37,7 +37,7 @@ class PublicAddress:
         return f"{self.scheme or default_scheme}://{self.host}{self.path}"
 
     def has_origin(self, origin: str) -> bool:
-        """Whether an Origin header names this address. A bare name stands for any scheme and port."""
+        """Whether an Origin header names this address. A bare name matches any scheme and port."""
         if self.scheme:
             return origin == f"{self.scheme}://{self.host}"
         return origin.partition("://")[2] == self.host or host_name(origin) == self.host
@@ -84,7 +84,7 @@ class ServerAddress:
         host = request.headers.get("x-forwarded-host") or request.headers.get("host", "")
         address = next((each for each in self.public if each.name == host_name(host)), self.public[0])
         if not address.scheme and address.host == host_name(host):
-            return f"{scheme}://{host}{address.path}"  # Only the request tells the port.
+            return f"{scheme}://{host}{address.path}"  # Only the request has the port.
         return address.url(scheme)
 
     def route_path(self, path: str) -> str:

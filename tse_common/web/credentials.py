@@ -1,4 +1,4 @@
-"""The secrets that a server makes once and keeps beside what it serves, where only their owner can read."""
+"""A server's secrets. Each is generated once, and kept beside what is served in a file of mode 0600."""
 
 import os
 import secrets
@@ -32,7 +32,7 @@ def secret_file(served: Path, suffix: str, generate: Callable[[], bytes]) -> Pat
     """The file that is named after `served`, with a suffix. It is written if it is missing."""
     path = Path(f"{served.resolve()}{suffix}")
     if not path.exists():
-        # A temporary file is its owner's alone, and gets its name only once it is whole.
+        # A temporary file has mode 0600, and the rename makes the write atomic.
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write(generate())
             file.flush()

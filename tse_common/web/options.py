@@ -1,16 +1,14 @@
 """The options of every command that serves pages."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from tse_common.web.address import PublicAddress
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def listening_options(default_port: int) -> Callable[[_Function], _Function]:
+def listening_options(default_port: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     port = click.option(
         "--port",
         type=click.IntRange(0, 65535),
@@ -32,20 +30,16 @@ def listening_options(default_port: int) -> Callable[[_Function], _Function]:
         "public_names",
         multiple=True,
         metavar="URL",
-        callback=_check_public_names,
+        type=_public_name,
         help="Where people reach this server, as through a proxy: a URL or a host name.",
     )
     return lambda function: port(host(names(function)))
 
 
-def _check_public_names(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> tuple[str, ...]:
-    for text in given:
-        try:
-            PublicAddress.parse(text)
-        except ValueError as error:
-            raise click.BadParameter(
-                f"{text} is not the address of a server. Write it as https://example.org/search/."
-            ) from error
-    return given
+def _public_name(text: str) -> str:
+    try:
+        PublicAddress.parse(text)
+    except ValueError:
+        advice = "Write it as https://example.org/search/."
+        raise ValueError(f"{text} is not the address of a server. {advice}") from None
+    return text

@@ -1,14 +1,13 @@
-"""Taking a port and serving on it."""
+"""Listens on a port, and serves HTTP on it with uvicorn."""
 
 import asyncio
 import errno
 import signal
 import socket
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 
 import uvicorn
-from starlette.requests import Request
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -66,17 +65,11 @@ def http_server(app: ASGIApp) -> uvicorn.Server:
         lifespan="off",
         log_level="error",
         access_log=False,
-        proxy_headers=False,  # They would hide the peer's address, which tells the proxy from a visitor.
+        proxy_headers=False,  # They would hide the peer's address, by which the proxy is recognized.
         server_header=False,
         timeout_graceful_shutdown=5,
     )
     return uvicorn.Server(config)
-
-
-def has_left(request: Request) -> Callable[[], bool]:
-    """A check of whether the request's client has hung up. It costs far less than `is_disconnected`."""
-    check: Callable[[], bool] = request.scope["state"]["has_left"]
-    return check
 
 
 class _BoundedProtocol(HttpToolsProtocol):
@@ -89,7 +82,8 @@ class _BoundedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.app_state = {"has_left": transport.is_closing}  # Each request's scope gets this as its state.
+        # Each request's scope gets this as its state. It costs far less than `Request.is_disconnected`.
+        self.app_state = {"is_disconnected": transport.is_closing}
         self._check_later()
 
     def data_received(self, data: bytes) -> None:

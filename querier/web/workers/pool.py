@@ -1,44 +1,37 @@
-"""The server's side of the workers: one queue of tasks, and a process for each core to run them.
+"""The server's side of the workers: one queue of jobs, and a process for each core to run them.
 
 The server's own process holds the connections, statistics and metrics, and never maps the index. So a
-costly query occupies only one worker, and a worker that crashes is replaced and its task is run again.
+costly query occupies only one worker, and a worker that crashes is replaced and its job is run again.
 """
 
 import asyncio
 import subprocess
 import sys
 import time
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Pipe
 from typing import Any
 
-from querier.web.workers.process import Job, NoIndexError, Reply
+from querier.web.workers.process import UNREADABLE, Job, NoIndexError, Reply
 from tse_common.cluster.address import Location
 from tse_common.errors import TseError
 from tse_common.readers import OWNER
 from tse_common.terminal import say
 
-MAX_WAITING = 1000  # Tasks.
-COPY_SECONDS = 3  # How long a task waits for an index that is being copied into place.
+MAX_WAITING = 1000  # Jobs.
+COPY_SECONDS = 3  # How long a job waits for an index that is being copied into place.
 _RETRY_SECONDS = 0.2
 # A worker imports from where the server did, whatever folder it was started in.
-_PROGRAM = (
-    "import sys; sys.path = {paths!r}; from querier.web.workers.process import work; work({descriptor})"
-)
+_PROGRAM = "import sys; sys.path = {!r}; from querier.web.workers.process import work; work({})"
+_PING = Job(OWNER, len)  # Any job makes a worker look for a new build.
+_NO_URLS: frozenset[str] = frozenset()
 
-_PING = Job(OWNER, len)  # Any job has a worker look for a new build.
-
-IsAbandoned = Callable[[], bool]
-
-
-class AbandonedError(TseError):
-    """The client left while its task was waiting, so the task was not run."""
+IsAbandoned = Callable[[], bool] | None
 
 
 class _CrashError(TseError):
-    """A worker ended during its task."""
+    """A worker ended during its job."""
 
 
 class Worker:
@@ -49,7 +42,7 @@ class Worker:
         with other_end:
             # In a process group of its own, Ctrl-C does not reach it. It ends when the connection closes.
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _PROGRAM.format(paths=sys.path, descriptor=other_end.fileno())],
+                [sys.executable, "-P", "-c", _PROGRAM.format(sys.path, other_end.fileno())],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[other_end.fileno()],
                 process_group=0,
@@ -57,15 +50,13 @@ class Worker:
         self._connection.send(index)
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._connection, self._receive)
-        self._reply: asyncio.Future[Reply | None] = self._loop.create_future()
+        self._reply: asyncio.Future[Reply] = self._loop.create_future()
 
     async def ask(self, job: Job) -> Reply:
         self._reply = self._loop.create_future()
         with suppress(OSError):  # The worker has ended, which `_receive` will find.
             self._connection.send(job)
-        if reply := await self._reply:
-            return reply
-        raise _CrashError("The search failed. Try again.")
+        return await self._reply
 
     @property
     def has_ended(self) -> bool:
@@ -82,7 +73,7 @@ class Worker:
         try:
             reply = self._connection.recv()
         except (EOFError, OSError):
-            reply = None
+            reply = Reply(error=_CrashError("The search failed. Try again."))
             self.close()
         if not self._reply.done():
             self._reply.set_result(reply)
@@ -95,16 +86,18 @@ class WorkerPool:
         self._index = index
         self._on_change = on_change
         self._workers = [Worker(index) for _ in range(size)]
-        self._idle = deque(range(size))
-        # Unlike a queue of workers, a semaphore is strictly first come, first served.
-        self._turns = asyncio.Semaphore(size)
-        self._hidden_sent: list[frozenset[str]] = [frozenset()] * size  # What each worker was last told.
+        self._queue: asyncio.Queue[tuple[Job, float, IsAbandoned, asyncio.Future[Reply]]] = asyncio.Queue()
+        self._consumers = [asyncio.create_task(self._consume(number)) for number in range(size)]
+        self._backlog = -size  # The jobs that wait. Below 0, the workers that are idle.
         self._problem = ""
-        self._hidden: frozenset[str] = frozenset()
+        self._hidden = _NO_URLS
         self.has_index = True
-        self.waiting = 0
         self.restarts = 0
         self.abandoned = 0
+
+    @property
+    def waiting(self) -> int:
+        return max(self._backlog, 0)
 
     async def start(self) -> None:
         """Waits until every worker has opened the index. Raises TseError if one cannot."""
@@ -114,85 +107,72 @@ class WorkerPool:
                 raise reply.error
         self._note_index_state(replies[0])
 
-    async def run(self, job: Job, is_abandoned: IsAbandoned | None = None) -> Any:
-        """Runs a job in the next free worker. It and its result must pickle."""
-        deadline = None
-        has_crashed = False
-        while True:
-            try:
-                return await self._run_once(job, is_abandoned)
-            except _CrashError:
-                if has_crashed:
-                    raise
-                has_crashed = True
-            except NoIndexError as error:
-                deadline = deadline or time.monotonic() + COPY_SECONDS
-                if time.monotonic() > deadline:
-                    raise TseError("The index cannot be read just now. Try again in a moment.") from error
-                await asyncio.sleep(_RETRY_SECONDS)
+    async def run(self, job: Job, is_abandoned: IsAbandoned = None) -> Any:
+        """Runs a job in the next free worker, unless it is abandoned by then. Its result must pickle."""
+        reply = await self._submit(job, is_abandoned)
+        if isinstance(reply.error, _CrashError):
+            reply = await self._submit(job, is_abandoned)
+        deadline = time.monotonic() + COPY_SECONDS
+        while isinstance(reply.error, NoIndexError) and time.monotonic() < deadline:
+            await asyncio.sleep(_RETRY_SECONDS)
+            reply = await self._submit(job, is_abandoned)
+        if reply.error:
+            raise TseError(UNREADABLE) if isinstance(reply.error, NoIndexError) else reply.error
+        return reply.result
 
     async def look_for_new_build(self) -> None:
-        """Has an idle worker look. Busy workers look before each task anyway, so this never waits for one."""
-        if not self._turns.locked():
-            try:
-                await self._run_once(_PING, None)
-            except TseError:
-                self.has_index = False
+        """Has an idle worker look. Busy workers look before each job anyway, so this never waits for one."""
+        if self._backlog < 0:
+            self.has_index = not (await self._submit(_PING, None)).error
 
     def hide(self, urls: frozenset[str]) -> None:
         """From now on no reader sees these URLs. Any thread may call this."""
-        self._hidden = urls
+        self._hidden = urls or _NO_URLS
 
     def pids(self) -> list[int]:
         return [worker.process.pid for worker in self._workers if not worker.has_ended]
 
     def close(self) -> None:
-        for worker in self._workers:
+        for worker, consumer in zip(self._workers, self._consumers, strict=True):
+            consumer.cancel()
             worker.close()
 
-    def _run_once(self, job: Job, is_abandoned: IsAbandoned | None) -> Awaitable[Any]:
-        """Goes on if its caller is cancelled, or the worker's next job would get this one's reply."""
-        return asyncio.shield(self._take_turn(job, is_abandoned))
-
-    async def _take_turn(self, job: Job, is_abandoned: IsAbandoned | None) -> Any:
-        queued_at = time.monotonic()
-        await self._wait_for_turn()
-        number = self._idle.popleft()
-        try:
-            if is_abandoned and is_abandoned():
-                self.abandoned += 1
-                raise AbandonedError("The request was abandoned.")
-            worker = self._alive(number)
-            hidden = self._hidden
-            has_changed = hidden is not self._hidden_sent[number] and (hidden or self._hidden_sent[number])
-            reply = await worker.ask(Job(*job[:3], hidden if has_changed else None, queued_at))
-            self._hidden_sent[number] = hidden
-        finally:
-            self._idle.append(number)
-            self._turns.release()
-        self._note_index_state(reply)
-        if reply.error:
-            raise reply.error
-        return reply.result
-
-    async def _wait_for_turn(self) -> None:
-        if self.waiting >= MAX_WAITING:
+    def _submit(self, job: Job, is_abandoned: IsAbandoned) -> asyncio.Future[Reply]:
+        if self._backlog >= MAX_WAITING:
             raise TseError("The search server is too busy. Try again in a moment.")
-        self.waiting += 1
-        try:
-            await self._turns.acquire()
-        finally:
-            self.waiting -= 1
+        self._backlog += 1
+        future: asyncio.Future[Reply] = asyncio.Future()
+        self._queue.put_nowait((job, time.monotonic(), is_abandoned, future))
+        return future
 
-    def _alive(self, number: int) -> Worker:
-        """That worker, or a new one in its place if it has ended."""
-        if self._workers[number].has_ended:
-            status = self._workers[number].process.returncode
-            say(f"A search worker ended with status {status}. Starting another.")
-            self._workers[number] = Worker(self._index)
-            self._hidden_sent[number] = frozenset()
-            self.restarts += 1
-        return self._workers[number]
+    async def _consume(self, number: int) -> None:
+        """Feeds one worker from the queue. It awaits each reply, also for a caller that is cancelled."""
+        hidden_sent = _NO_URLS
+        while True:
+            job, queued_at, is_abandoned, future = await self._queue.get()
+            try:
+                if is_abandoned and is_abandoned():
+                    self.abandoned += 1
+                    raise TseError("The request was abandoned.")
+                if self._workers[number].has_ended:
+                    self._restart(number)
+                    hidden_sent = _NO_URLS
+                hidden = self._hidden
+                changed = None if hidden is hidden_sent else hidden
+                reply = await self._workers[number].ask(Job(*job[:3], changed, queued_at))
+                hidden_sent = hidden
+                self._note_index_state(reply)
+            except Exception as error:  # It is the caller's, and must not end this loop.
+                reply = Reply(error=error)
+            self._backlog -= 1
+            if not future.cancelled():
+                future.set_result(reply)
+
+    def _restart(self, number: int) -> None:
+        status = self._workers[number].process.returncode
+        say(f"A search worker ended with status {status}. Starting another.")
+        self._workers[number] = Worker(self._index)
+        self.restarts += 1
 
     def _note_index_state(self, reply: Reply) -> None:
         """Passes on a build that the worker has just opened, and reports once why one cannot be opened."""

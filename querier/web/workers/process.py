@@ -1,9 +1,9 @@
-"""A worker's own side: it runs tasks against the index, one at a time, until the server hangs up."""
+"""A worker process: it runs jobs on the index, one at a time, until the server closes the connection."""
 
 import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ from tse_common.errors import TseError
 from tse_common.index.format import DamagedIndexError
 from tse_common.readers import ANONYMOUS, OWNER, Reader
 from tse_common.terminal import say
+
+UNREADABLE = "The index cannot be read just now. Try again in a moment."
 
 
 class NoIndexError(TseError):
@@ -35,8 +37,7 @@ class Job(NamedTuple):
 class Reply(NamedTuple):
     result: Any = None
     error: Exception | None = None
-    # The owner's and the public one, if the build or the hidden URLs have changed.
-    overviews: dict[Reader, Overview] | None = None
+    overviews: Sequence[Overview] = ()  # The owner's and the public one, if the build or `hidden` is new.
     is_new_build: bool = False
     problem: str = ""  # Why the newest build cannot be opened.
 
@@ -57,11 +58,11 @@ class JobRunner:
             self._engine = None
             return Reply(error=NoIndexError(str(error)), problem=self._index.problem)
         is_new_build = engine is not self._engine
-        result = failure = overviews = None
+        result, failure, overviews = None, None, []
         try:
             if is_new_build or job.hidden is not None:
-                views = {reader: engine.for_reader(reader, self._hidden) for reader in (OWNER, ANONYMOUS)}
-                overviews = {reader: Overview.of(view, reader) for reader, view in views.items()}
+                readers = (OWNER, ANONYMOUS)
+                overviews = [Overview.of(engine.for_reader(each, self._hidden), each) for each in readers]
             self._engine = engine
             view = engine.for_reader(job.reader, self._hidden) if job.reader else engine
             result = job.task(view, *job.arguments)
@@ -92,7 +93,7 @@ def _picklable(error: Exception, engine: Engine, reader: Reader | None) -> Excep
         return QueryError(str(error))
     if isinstance(error, DamagedIndexError | ClusterError) and reader and not reader.is_owner:
         say(str(error))  # It names the server's paths or hosts.
-        return TseError("The index cannot be read just now. Try again in a moment.")
+        return TseError(UNREADABLE)
     if isinstance(error, TseError):
         return TseError(str(error))
     return RuntimeError(f"A search worker failed.\n{traceback.format_exc()}")

@@ -26,17 +26,16 @@ class Overview:
 
     @classmethod
     def of(cls, engine: Engine, reader: Reader) -> "Overview":
-        has_private_pages = engine.has_private_pages()
-        facets = engine.facets()
+        has_private_pages, origins, facets = engine.has_private_pages(), engine.origins(), engine.facets()
         return cls(
             size=len(engine),
-            origins=engine.origins(),
+            origins=origins,
             facets={name: counts for name, counts in facets.items() if len(counts) > 1},
             artists=engine.artists(),
             notices=engine.notices() if reader.is_owner else [],
             has_private_pages=has_private_pages,
             needs_sign_in=has_private_pages and reader == ANONYMOUS and not len(engine),
-            name=_name_for(engine.origins(), facets.get("source", ())),
+            name=_name_for(origins, facets.get("source", ())),
         )
 
 
@@ -50,12 +49,12 @@ def _name_for(origins: Iterable[str], sources: Collection[str]) -> str:
 def search_as_json(
     engine: Engine, query: str, limit: int, offset: int, options: Options
 ) -> tuple[bytes, Outcome, float]:
-    """The answer's JSON, outcome and milliseconds. These cross to the server far quicker than its objects."""
+    """The answer's JSON, outcome and milliseconds. These pickle far faster than its objects."""
     answer = engine.search(query, limit, offset, options)
     return to_json(answer.as_json()), Outcome.of(answer), answer.took_ms
 
 
 def checked_at(engine: Engine, urls: Iterable[str]) -> dict[str, float | None]:
-    """None for a URL that is not in the index, or not public."""
+    """When a crawl last found each URL. None for one that is not in the index, or not public."""
     found = {url: engine.look_up(url) for url in urls}
     return {url: each.checked_at if each and each.is_public else None for url, each in found.items()}

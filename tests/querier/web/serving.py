@@ -46,9 +46,9 @@ def served(index, extensions=(), token="owner", **settings):
     async def run():
         address = ServerAddress.of(listener, settings.host, settings.public_names)
         try:
-            async with application(Service(settings), address, extensions) as (app, access):
+            async with application(Service(settings), address, extensions) as app:
                 server = serving.http_server(app)
-                started.set_result((server, f"{address.url}{access.sign_in_query}"))
+                started.set_result((server, f"{address.url}{app.access.sign_in_query}"))
                 await server.serve([listener])
         except Exception as error:
             started.set_exception(error)
