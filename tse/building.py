@@ -14,7 +14,7 @@ def crawl(url: str, pages: _Path, **options: _Value) -> None:
 
     The options are those of `tse crawl`, as in `depth=5, also=["pdf"]`.
     """
-    _run("crawl", [url], options | {"out": pages})
+    run_command("crawl", [url], options | {"out": pages})
 
 
 def import_pages(source: _Path | Sequence[_Path], pages: _Path, **options: _Value) -> None:
@@ -22,20 +22,23 @@ def import_pages(source: _Path | Sequence[_Path], pages: _Path, **options: _Valu
 
     The options are those of `tse import`, as in `url="https://example.org/"`.
     """
-    _run("import", [source] if isinstance(source, str | os.PathLike) else source, options | {"out": pages})
+    run_command(
+        "import", [source] if isinstance(source, str | os.PathLike) else source, options | {"out": pages}
+    )
 
 
 def build_index(pages: _Path, index: _Path, **options: _Value) -> None:
     """Builds the index of a page directory. The options are those of `tse index`, as in `ignore=".ad"`."""
-    _run("index", [pages, index], options)
+    run_command("index", [pages, index], options)
 
 
 def build(file: _Path = "tse.toml", **options: _Value) -> None:
     """Brings the sites of a tse.toml and their index up to date. The options are those of `tse build`."""
-    _run("build", [file], options)
+    run_command("build", [file], options)
 
 
-def _run(command: str, operands: Sequence[_Path], options: Mapping[str, _Value]) -> None:
+def run_command(command: str, operands: Sequence[_Path], options: Mapping[str, _Value]) -> None:
+    """Runs a `tse` command in a child process, which a caller with threads needs. Raises TseError."""
     require_posix()
     # Imported here, so that a program which only searches does not load them.
     from tse.options import Stage

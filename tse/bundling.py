@@ -21,12 +21,12 @@ from tse_common.pages import BUNDLE_MARKER, INDEX_MARKER, MARKER, read_page
 from tse_common.terminal import Command, counted, is_stage, say
 
 BUNDLE_FOLDER = "tse"
-NO_ADDRESS = "https://site.invalid/"  # Stands for the address of a site that does not tell its own.
+PLACEHOLDER_URL = "https://site.invalid/"  # The base URL of a site whose home page has no canonical link.
 
 _PAGE_SUFFIXES = (".html", ".htm")
 _SOURCE = "folder"  # In a folder of working files, the file that names their site.
-# What the parser reads as text comes first, so that a tag inside it is passed over.
-_LANDMARK = re.compile(
+# Finds the box's script or the end of the head. Comments and raw text match too, to skip the tags in them.
+_TAGS = re.compile(
     rb"""<!--.*?-->
     | (?P<box> <script\b[^>]*\ssrc\s*=\s*["']?(?:[^"'\s>]*/)?tse/embed\.js )
     | <(script|style|textarea|title)\b.*?</\2
@@ -79,16 +79,6 @@ def bundle(
         raise TseError(f"There is no folder {source}. Build the site first, and give the folder of its HTML.")
     else:
         _bundle_site(source, inject, exclude, messages)
-
-
-def bundle_folder(
-    folder: Path, *, inject: bool = False, messages: Path | None = None, exclude: Sequence[str] = ()
-) -> None:
-    """Runs `tse bundle FOLDER` as a child process, which a program with threads needs. Raises TseError."""
-    from tse.options import Stage
-    from tse.processes import run_quietly
-
-    run_quietly(Stage("bundle", [folder], {"inject": inject, "messages": messages, "exclude": list(exclude)}))
 
 
 def bundle_index(
@@ -144,15 +134,15 @@ def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: P
 
 
 def _import(folder: Path, exclude: Sequence[str], pages: Path) -> tuple[str, Counter[str]]:
-    """Gives the address that the pages are stored under, and how many were left out for each reason."""
+    """Gives the base URL of the stored pages, and how many were left out for each reason."""
     from tse_scrapy.importing.folder import read_folder
     from tse_scrapy.importing.source import Source
     from tse_scrapy.importing.writer import open_writer
     from tse_scrapy.items import NoPage
     from tse_scrapy.states import State
 
-    base = _address(folder)
-    source = Source.of([folder], base, {"exclude": _over_urls(exclude, base)} if exclude else {}, None)
+    base = _base_url(folder)
+    source = Source.of([folder], base, {"exclude": _url_pattern(exclude, base)} if exclude else {}, None)
     left_out: Counter[str] = Counter()
     with open_writer(pages, source=source.as_json()) as writer:
         for url, outcome in read_folder(source, writer.etags):
@@ -164,16 +154,16 @@ def _import(folder: Path, exclude: Sequence[str], pages: Path) -> tuple[str, Cou
     return str(source.url), left_out
 
 
-def _address(folder: Path) -> str:
-    """The site's address as its home page gives it. With that, absolute links count as links within it."""
+def _base_url(folder: Path) -> str:
+    """The home page's canonical URL, by which the site's absolute links to itself count as internal."""
     home = folder / "index.html"
     found = _CANONICAL.search(home.read_bytes()) if home.is_file() else None
     is_folder = found and found[1].endswith((b"/", b"/index.html")) and found[1].isascii()
-    return found[1].decode() if found and is_folder else NO_ADDRESS
+    return found[1].decode() if found and is_folder else PLACEHOLDER_URL
 
 
-def _over_urls(patterns: Sequence[str], base: str) -> str:
-    """One pattern for whole URLs, from some for a page's path from its first slash."""
+def _url_pattern(patterns: Sequence[str], base: str) -> str:
+    """Joins patterns for a page's /path into one for its whole URL."""
     start = re.escape(base.removesuffix("/"))
     return "|".join(f"^{start}(?:{each[1:] if each[:1] == '^' else f'.*?(?:{each})'})" for each in patterns)
 
@@ -183,10 +173,10 @@ def _working_folder(folder: Path) -> Path:
     from platformdirs import user_cache_path
 
     bundles = user_cache_path("tse") / "bundles"
-    for note in bundles.glob(f"*/{_SOURCE}"):
+    for source_file in bundles.glob(f"*/{_SOURCE}"):
         with suppress(OSError):  # Another run may be removing it too.
-            if not Path(os.fsdecode(note.read_bytes())).exists():
-                shutil.rmtree(note.parent)
+            if not Path(os.fsdecode(source_file.read_bytes())).exists():
+                shutil.rmtree(source_file.parent)
     site = folder.resolve()
     work = bundles / sha256(os.fsencode(site)).hexdigest()[:16]
     work.mkdir(parents=True, exist_ok=True)
@@ -222,11 +212,10 @@ def _base_of(page: bytes, path: Path, site: Path) -> Path:
 
 
 def _with_script(page: bytes, source: str) -> bytes:
-    """At the end of the head. A fragment of a page, which has no head or body, is left as it is."""
-    landmarks = _LANDMARK.finditer(page)
-    if b"tse/embed.js" in page and any(found["box"] for found in _LANDMARK.finditer(page)):
+    """Inserts it at the end of the head. An HTML fragment, with no head or body, is left as it is."""
+    if b"tse/embed.js" in page and any(found["box"] for found in _TAGS.finditer(page)):
         return page
-    end = next((found.start() for found in landmarks if found["end"]), None)
+    end = next((found.start() for found in _TAGS.finditer(page) if found["end"]), None)
     if end is None and not re.search(rb"<(?:!doctype\s+html|html|title)\b", page, re.IGNORECASE):
         return page
     end = len(page) if end is None else end
@@ -234,7 +223,7 @@ def _with_script(page: bytes, source: str) -> bytes:
 
 
 def _rewrite(path: Path, content: bytes) -> None:
-    """By a rename, so that no page is ever half written, and a hard link to its source stays as it is."""
+    """Replaces a file by a rename, which is atomic and leaves a hard-linked source file unchanged."""
     draft = path.with_name(f".{path.name}.new")
     draft.write_bytes(content)
     shutil.copymode(path, draft)

@@ -3,20 +3,14 @@
 import os
 import signal
 import sys
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
 
 import click
 
 from tse_common.errors import DISTRIBUTION, TseError, require_posix
 from tse_common.terminal import STAGE_VARIABLE
-
-if TYPE_CHECKING:
-    from fastapi import APIRouter
-
-    from querier.web.service import Service
-    from tse_common.web.site import Site
 
 _PR_SET_PDEATHSIG = 1
 
@@ -40,7 +34,7 @@ SECTIONS = {
         "index": "indexer.cli:index",
     },
     "Inside a crawl": {
-        "queue": "tse_scrapy.cli:queue",
+        "queue": "tse_scrapy.report.cli:queue",
         "watch": "tse_scrapy.dashboard.cli:watch",
     },
     "For other programs": {
@@ -48,12 +42,11 @@ SECTIONS = {
         "mcp": "tse.assistants:mcp",
     },
 }
-COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
+COMMANDS = {name: target for section in SECTIONS.values() for name, target in section.items()}
 
 
 def load_command(name: str) -> click.Command:
-    module, attribute = COMMANDS[name].split(":")
-    command: click.Command = getattr(import_module(module), attribute)
+    command: click.Command = resolve_name(COMMANDS[name])
     return command
 
 
@@ -90,33 +83,17 @@ def main(context: click.Context) -> None:
       tse run
       tse run https://example.org
     """
-    _stop_with_parent()
-    context.obj = {"not_indexed": _not_indexed, "routes": [_status_routes, _assistant_routes]}
-
-
-def _stop_with_parent() -> None:
-    """In a child on Linux, asks for SIGTERM when the parent dies, so that `kill -9` leaves no orphan."""
     if STAGE_VARIABLE in os.environ and sys.platform == "linux":
         import ctypes
 
+        # A child asks for SIGTERM when its parent dies, so that `kill -9` leaves no orphan.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    # The three programs may not import each other, so a command is given what it needs from another.
+    context.obj = {
+        "not_indexed": _lazy("indexer.skipped:why_not_indexed"),
+        "routes": [_lazy("tse.status.routes:status_routes"), _lazy("tse.assistants:routes")],
+    }
 
 
-def _status_routes(service: "Service", site: "Site") -> "APIRouter":
-    """The querier may not import the crawler, so `tse serve` is given the routes that need both."""
-    from tse.status.routes import status_routes
-
-    return status_routes(service, site)
-
-
-def _assistant_routes(service: "Service", site: "Site") -> "APIRouter":
-    from tse.assistants import routes
-
-    return routes(service, site)
-
-
-def _not_indexed(pages: Path, number: int) -> str | None:
-    """Asks the indexer why a page is not indexed, for `why`: the crawler may not import the indexer."""
-    from indexer.skipped import why_not_indexed
-
-    return why_not_indexed(pages, number)
+def _lazy(function: str) -> Callable[..., Any]:
+    return lambda *arguments: resolve_name(function)(*arguments)

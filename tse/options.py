@@ -1,4 +1,4 @@
-"""A command with its options given by name, as in tse.toml or a Python call.
+"""Turns options that are given by name, in tse.toml or a Python call, into a command line.
 
 Nothing is declared here: the names, types and checks are read from the commands themselves.
 """
@@ -11,6 +11,7 @@ import click
 
 from tse.cli import load_command
 from tse_common.errors import TseError
+from tse_common.guard import seconds_in
 from tse_common.terminal import likely_name
 from tse_scrapy.cli import CommaList, NameValue
 from tse_scrapy.config.arguments import Arguments
@@ -29,19 +30,18 @@ class Stage:
 
     def arguments(self) -> list[str]:
         """What follows the command's name on a command line. Raises TseError for a wrong option."""
-        flags = [flag for each in self.options.items() for flag in _flags(self.command, *each)]
+        flags = [flag for each in self.options.items() for flag in check_option(self.command, *each)]
         return [*flags, "--", *(os.fspath(each) for each in self.operands)]
 
 
 def options_of(command: str) -> dict[str, click.Option]:
     """A command's options by name: `--max-pages` is max_pages."""
-    options = [each for each in load_command(command).params if isinstance(each, click.Option)]
-    return {name: option for option in options for name in _names(option)}
-
-
-def check_option(command: str, name: str, value: object) -> None:
-    """Raises TseError unless the command takes this value."""
-    _flags(command, name, value)
+    return {
+        flag[2:].replace("-", "_") if flag.startswith("--") else str(option.name): option
+        for option in load_command(command).params
+        if isinstance(option, click.Option)
+        for flag in option.opts
+    }
 
 
 def as_texts(name: str, option: click.Option, value: object) -> list[str]:
@@ -58,7 +58,8 @@ def as_texts(name: str, option: click.Option, value: object) -> list[str]:
     raise TseError(f"{name} takes one value, not a list.")
 
 
-def _flags(command: str, name: str, value: object) -> list[str]:
+def check_option(command: str, name: str, value: object) -> list[str]:
+    """Gives the option's flags. Raises TseError unless the command takes this value."""
     options = options_of(command)
     if name not in options:
         raise TseError(f"tse {command} has no option called {name}. {likely_name(name, options)}")
@@ -76,8 +77,16 @@ def _flags(command: str, name: str, value: object) -> list[str]:
         option.process_value(click.Context(click.Command(name)), texts if option.multiple else texts[0])
     except click.BadParameter as error:
         raise TseError(f"{name}: {error.message}") from error
-    prefix = f"--{name.replace('_', '-')}=" if _long_flags(option) else option.opts[0]
-    return [prefix + text for text in texts]
+    flag = f"--{name.replace('_', '-')}"
+    return [f"{flag}={text}" if flag in option.opts else option.opts[0] + text for text in texts]
+
+
+def parse_interval(name: str, text: str) -> float:
+    """The seconds in a text such as "6h". `name` is what the user calls the value, for the error."""
+    try:
+        return seconds_in(text)
+    except ValueError as error:
+        raise TseError(f"{name} takes {error}, not {text!r}.") from error
 
 
 def _text(name: str, value: object) -> str:
@@ -86,11 +95,3 @@ def _text(name: str, value: object) -> str:
     if not isinstance(value, str | int | float | os.PathLike) or "\0" in str(value):
         raise TseError(f"{name} must be text or a number, not {value!r}.")
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-
-
-def _long_flags(option: click.Option) -> list[str]:
-    return [flag for flag in option.opts if flag.startswith("--")]
-
-
-def _names(option: click.Option) -> list[str]:
-    return [flag[2:].replace("-", "_") for flag in _long_flags(option)] or [str(option.name)]

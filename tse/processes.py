@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import click
@@ -70,7 +71,7 @@ def run_in_foreground(stage: Stage) -> TseError | None:
     if stage.command == "import":
         return _run_in_process(stage)
     child = Child(stage)
-    # Ctrl-C reaches the child too, which stops in good order.
+    # Ctrl-C reaches the child too, which shuts down cleanly.
     handlers = {
         signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None),
         signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: child.terminate()),
@@ -105,3 +106,8 @@ def run_quietly(stage: Stage) -> None:
             raise failure
     finally:
         child.stop()
+
+
+def announce_update(due: float) -> None:
+    """Says when the next update is, given its Unix time."""
+    say(f"Next update at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(max(due, time.time())))}.")

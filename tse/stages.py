@@ -9,10 +9,9 @@ import click
 
 from indexer.cli import build_and_report
 from querier.cli import query
-from tse.options import Stage, options_of
-from tse.processes import run_in_foreground
+from tse.options import Stage, options_of, parse_interval
+from tse.processes import announce_update, run_in_foreground
 from tse.sample import QUERIES, serve_sample
-from tse.schedule import announce_update, parse_interval
 from tse_common.cluster.address import Location, locate_index
 from tse_common.errors import KeptOldError, TseError, system_failures
 from tse_common.index.location import cluster_of, index_of
@@ -22,8 +21,8 @@ from tse_scrapy.config.arguments import Arguments, take_operand
 from tse_scrapy.config.seeds import default_directory
 from tse_scrapy.importing.source import default_pages, is_imported, is_on_disk
 
-_LEFT_TO_CRAWL = ("settings", "seed", "seeds", "redis")
-_CRAWL_OPTIONS = [option for name, option in options_of("crawl").items() if name not in _LEFT_TO_CRAWL]
+_ONLY_FOR_CRAWL = ("settings", "seed", "seeds", "redis")
+_CRAWL_OPTIONS = [option for name, option in options_of("crawl").items() if name not in _ONLY_FOR_CRAWL]
 
 
 @click.command(cls=Command, params=[options_of("import")["url"], *_CRAWL_OPTIONS])
@@ -110,7 +109,7 @@ def _refresh(stage: Stage, pages: Path, index: str | None, prune: bool) -> Locat
     failure = run_in_foreground(stage)
     if failure and not isinstance(failure, KeptOldError):
         raise TseError(f"The {stage.command} failed, so no index was built.")
-    # Pages that were kept do not hold back the others that changed.
+    # The pages that changed are indexed, also while others are held.
     target = locate_index(index) if index else cluster_of(pages) or index_of(pages)
     build_and_report(pages, target, prune=prune)
     if failure:

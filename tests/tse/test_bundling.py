@@ -9,7 +9,7 @@ from tests.commands import tse
 from tests.corpus import indexed, run
 from tests.querier.bundle import node
 from tests.querier.bundle.sites import GERMAN, page
-from tse.bundling import bundle_folder
+from tse.building import run_command
 from tse_common.errors import TseError
 
 SITE = {
@@ -130,10 +130,10 @@ def test_links_count_under_the_address_that_the_home_page_gives(tmp_path):
 
 def test_a_plugin_runs_it_as_a_child_and_may_exclude_pages(tmp_path):
     site = write(tmp_path / "site", SITE)
-    bundle_folder(site, exclude=["^/news/", "nothing"])
+    run_command("bundle", [site], {"exclude": ["^/news/", "nothing"]})
     assert links(site, "spring") == ["/mooring/#fees"]
     with pytest.raises(TseError, match="not a regular expression"):
-        bundle_folder(site, inject=True, exclude=["("])
+        run_command("bundle", [site], {"inject": True, "exclude": ["("]})
     assert "embed.js" not in (site / "index.html").read_text()
 
 

@@ -16,7 +16,12 @@ from tse_scrapy.importing.source import is_archive, is_on_disk
 FILE_NAME = "tse.toml"
 FIRST_DEPTH = 10  # Deeper than a crawl's default, as the owner of a site wants all of it.
 
-_file_argument = click.argument("file", type=click.Path(path_type=Path), default=FILE_NAME)
+_file_argument = click.argument(
+    "file",
+    type=click.Path(path_type=Path),
+    default=FILE_NAME,
+    callback=lambda _context, _argument, path: path / FILE_NAME if path.is_dir() else path,
+)
 
 
 @click.command(cls=Command, params=[options_of("import")["url"]])
@@ -54,7 +59,7 @@ def _setting(key: str, value: str | list[str]) -> str:
     return f"{key} = {json.dumps(value, ensure_ascii=False)}"  # JSON's strings and lists are TOML's too.
 
 
-@click.command(cls=Command, params=[options_of("update")["prune"], options_of("index")["full"]])
+@click.command(cls=Command, params=[options_of("index")["prune"], options_of("index")["full"]])
 @_file_argument
 @click.option("--crawl/--no-crawl", default=True, help="With --no-crawl, build from the stored pages.")
 @click.option("--only", metavar="NAME", multiple=True, help="Refresh only the site with this name.")
@@ -71,7 +76,7 @@ def build(file: Path, crawl: bool, only: tuple[str, ...], prune: bool, full: boo
     from tse.config.reading import read_config
     from tse.config.refresh import refresh
 
-    config = read_config(_named_file(file))
+    config = read_config(file)
     refresh(config, crawl=crawl, only=only, prune=prune, full=full)
     if not is_stage():
         say(f"Next: {command_line('query', config.index)}")
@@ -91,8 +96,4 @@ def up(file: Path) -> None:
     """
     from tse.config.supervisor import Supervisor
 
-    Supervisor(_named_file(file)).run()
-
-
-def _named_file(path: Path) -> Path:
-    return path / FILE_NAME if path.is_dir() else path
+    Supervisor(file).run()

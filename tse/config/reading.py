@@ -3,7 +3,6 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,12 @@ from typing import Any
 import click
 
 from indexer.recipe import selection_with
-from tse.config.keys import (
-    MEANING_KEYS,
-    NO_CREDENTIALS,
-    SELECTION_KEYS,
-    SERVE_KEYS,
-    SITE_KEYS,
-    TOP_KEYS,
-    settings_of,
-)
-from tse.config.recipe import read_recipe, readers_in
-from tse.config.toml_file import Key, TomlFile
-from tse.options import Stage, as_texts, check_option, options_of
-from tse.schedule import parse_interval
+from tse.config import keys
+from tse.config.recipe import as_list, read_recipe, readers_in
+from tse.config.toml_file import TomlFile
+from tse.options import Stage, as_texts, check_option, options_of, parse_interval
 from tse_common.cluster.address import Location, locate_index
-from tse_common.errors import TseError
+from tse_common.errors import TseError, system_failures
 from tse_common.index.location import location_from
 from tse_common.index.recipe import Recipe, Selection
 from tse_common.urls import split
@@ -58,105 +48,95 @@ class Config:
 
 def read_config(path: Path) -> Config:
     """Raises TseError, with the line, for the first key or value that is wrong."""
-    file = TomlFile(path)
-    top = {setting.key: setting.value for setting in settings_of(file, (), TOP_KEYS)}
-    with file.at("index"):
-        typed = location_from(path.parent, _text("index", top.get("index", f"{DATA / path.stem}.index")))
+    with system_failures():
+        file = TomlFile(path)
+    with file.locating_errors():
+        meaning = _read_meaning(file)  # First, as it also refuses any unknown top-level key.
+        typed = location_from(
+            path.parent, _text("index", file.get("index", default=f"{DATA / path.stem}.index"))
+        )
         if re.search(r"://[^/]*@", typed):
-            raise TseError(NO_CREDENTIALS)
+            raise TseError(keys.NO_CREDENTIALS)
         index = locate_index(typed)
-    with file.at("every"):
-        every = parse_interval("every", str(top.get("every", DEFAULT_EVERY)))
-    with file.at("hold"):
-        check_option("crawl", "hold", top.get("hold"))
-    bundle, messages = (_top_path(file, key) for key in ("bundle", "messages"))
-    with file.at("bundle"):
+        every = parse_interval("every", str(file.get("every", default=DEFAULT_EVERY)))
+        check_option("crawl", "hold", hold := file.get("hold"))
+        messages, bundle = _top_path(file, "messages"), _top_path(file, "bundle")
         if bundle and not isinstance(index, Path):
             raise TseError("A bundle is written from a local index, and this one is on OpenSearch.")
-    serve: dict[str, object] = {"messages": messages} if messages else {}
-    for key, value, place in settings_of(file, ("serve",), SERVE_KEYS):
-        with file.at(*place):
-            serve[key] = _option_value(file, "serve", key, value)
-    recipe, meaning, sites = read_recipe(file), _read_meaning(file), _read_sites(file)
-    return Config(
-        path, index, every, recipe, meaning, sites, Stage("serve", [typed], serve), bundle, messages
-    )
+        options = {
+            key: _option_value(file, "serve", key, value)
+            for key, value in keys.settings_of(file, keys.SERVE, "serve")
+        }
+        serve = Stage("serve", [typed], {"messages": messages} | options)
+        recipe, sites = read_recipe(file), _read_sites(file, hold)
+    if not sites:
+        raise TseError(f'{path} has no site. Add a line [[site]], and url = "https://..." under it.')
+    return Config(path, index, every, recipe, meaning, sites, serve, bundle, messages)
 
 
 def _top_path(file: TomlFile, key: str) -> Path | None:
-    with file.at(key):
-        return Path(file.resolve(_text(key, file.data[key]))) if key in file.data else None
+    return None if (value := file.get(key)) is None else Path(file.resolve(_text(key, value)))
 
 
 def _read_meaning(file: TomlFile) -> dict[str, Any] | None:
     """As with `tse index`, any option of the model turns meaning on."""
-    given = {key: file.data[key] for key in MEANING_KEYS if key in file.data}
-    for key, value in given.items():
-        with file.at(key):
-            check_option("index", key, value)
+    given = {
+        key: _option_value(file, "index", key, value)
+        for key, value in keys.settings_of(file, keys.TOP)
+        if key in keys.MEANING
+    }
     if not given.pop("meaning", bool(given)):
         return None
     typed = {key: int(value) if key == "passages" else str(value) for key, value in given.items()}
     return typed | {"base": file.path.parent}
 
 
-def _read_sites(file: TomlFile) -> list[Site]:
-    tables = file.data.get("site", [])
-    if tables == []:
-        raise TseError(f'{file.path} has no site. Add a line [[site]], and url = "https://..." under it.')
-    with file.at("site"):
-        if not isinstance(tables, list):
-            raise TseError("Each site starts with a line [[site]], in double brackets.")
+def _read_sites(file: TomlFile, hold: object) -> list[Site]:
+    tables = file.get("site", default=[])
+    if not isinstance(tables, list):
+        raise TseError("Each site starts with a line [[site]], in double brackets.")
     sites: dict[Path, Site] = {}
+    hosts: Counter[str] = Counter()
     for number in range(len(tables)):
-        site = _read_site(file, ("site", number))
-        with file.at("site", number):
-            if earlier := sites.get(site.pages.resolve()):
-                raise TseError(
-                    f"This site and {earlier.name} would share the page directory {site.pages}. "
-                    'Remove one, or give one out = "FOLDER".'
-                )
-        sites[site.pages.resolve()] = site
-    return list(_with_distinct_urls(sites.values()))
-
-
-def _with_distinct_urls(sites: Iterable[Site]) -> Iterator[Site]:
-    """A folder with no url gives its name to its files' URLs, so a second one of that name is numbered."""
-    counts: Counter[str] = Counter()
-    for site in sites:
+        site = _read_site(file, number, hold)
+        if earlier := sites.get(site.pages.resolve()):
+            raise TseError(
+                f"This site and {earlier.name} would share the page directory {site.pages}. "
+                'Remove one, or give one out = "FOLDER".'
+            )
         if site.stage.command == "import" and "url" not in site.stage.options:
+            # The folder's name is the host of its files' URLs, so a second one of that name is numbered.
             folder = Path(site.stage.operands[0]).resolve()
-            counts[host := folder_host(folder.name)] += 1
-            if counts[host] > 1 and not is_archive(str(folder)):
-                site = replace(site, stage=site.stage.with_options(name=f"{host}-{counts[host]}"))
-        yield site
+            hosts[host := folder_host(folder.name)] += 1
+            if hosts[host] > 1 and not is_archive(str(folder)):
+                site = replace(site, stage=site.stage.with_options(name=f"{host}-{hosts[host]}"))
+        sites[site.pages.resolve()] = site
+    return list(sites.values())
 
 
-def _read_site(file: TomlFile, table: tuple[Key, ...]) -> Site:
-    settings = list(settings_of(file, table, SITE_KEYS))
-    command = "import" if any(setting.key in ("folder", "archives") for setting in settings) else "crawl"
+def _read_site(file: TomlFile, number: int, hold: object) -> Site:
+    command = "import" if {"folder", "archives"} & dict(file.items("site", number)).keys() else "crawl"
     values: dict[str, Any] = {}
     selection = Selection()
-    for key, value, place in settings:
-        with file.at(*place):
-            if key == "name":
-                selection = replace(selection, name=_text(key, value))
-            elif key == "readers":
-                selection = replace(selection, readers=readers_in(key, value))
-            elif key in SELECTION_KEYS:
-                selection = _select(file, selection, key, value)
-            else:
-                values[key] = _site_value(file, command, key, value)
-    with file.at(*table):
-        if "folder" in values and "archives" in values:
-            raise TseError("A site has a folder or archives, not both. Give each a [[site]] of its own.")
-        paths = values.pop("folder", None) or values.pop("archives", [])
-        if not (paths or "url" in values or "seeds" in values):
-            raise TseError('This site needs url = "https://...", or else folder, archives or seeds.')
-        name = values.get("url") or values.get("seeds") or paths[0]
-        values.setdefault("out", _default_pages(file, values.get("url"), name, imported=bool(paths)))
-        operands = paths or ([values.pop("url")] if "url" in values else [])
-    stage = Stage(command, operands, {"hold": file.data.get("hold"), **values, "forget": True})
+    for key, value in keys.settings_of(file, keys.SITE, "site", number):
+        if key == "name":
+            selection = replace(selection, name=_text(key, value))
+        elif key == "readers":
+            selection = replace(selection, readers=readers_in(key, value))
+        elif key in keys.SELECTION:
+            texts = as_texts(key, options_of("index")[key], _option_value(file, "index", key, value))
+            selection = selection_with(selection, *(texts if each == key else () for each in keys.SELECTION))
+        else:
+            values[key] = _site_value(file, command, key, value)
+    if "folder" in values and "archives" in values:
+        raise TseError("A site has a folder or archives, not both. Give each a [[site]] of its own.")
+    paths = values.pop("folder", None) or values.pop("archives", [])
+    if not (paths or "url" in values or "seeds" in values):
+        raise TseError('This site needs url = "https://...", or else folder, archives or seeds.')
+    name = values.get("url") or values.get("seeds") or paths[0]
+    values.setdefault("out", _default_pages(file, values.get("url"), name, imported=bool(paths)))
+    operands = paths or ([values.pop("url")] if "url" in values else [])
+    stage = Stage(command, operands, {"hold": hold, **values, "forget": True})
     return Site(selection.name or name, Path(values["out"]), stage, selection)
 
 
@@ -169,18 +149,13 @@ def _site_value(file: TomlFile, command: str, key: str, value: object) -> object
             )
         return typed_url(_text(key, value))
     if key in ("folder", "archives"):
-        paths = value if key == "archives" and isinstance(value, list) else [value]
+        paths = as_list(value) if key == "archives" else [value]
         return [file.resolve(_text(key, each)) for each in paths]
     if key not in options_of(command):
         raise TseError(f"{key} is for a site that is crawled, and this one is read from disk. Remove it.")
     if key == "login" and re.search(r"[\s:=]", str(value)) and not Path(file.resolve(str(value))).exists():
-        raise TseError(f"login must name a file. {NO_CREDENTIALS}")
+        raise TseError(f"login must name a file. {keys.NO_CREDENTIALS}")
     return _option_value(file, command, key, value)
-
-
-def _select(file: TomlFile, selection: Selection, key: str, value: object) -> Selection:
-    texts = as_texts(key, options_of("index")[key], _option_value(file, "index", key, value))
-    return selection_with(selection, *(texts if each == key else () for each in SELECTION_KEYS))
 
 
 def _default_pages(file: TomlFile, url: str | None, path: str, imported: bool) -> str:
@@ -190,7 +165,7 @@ def _default_pages(file: TomlFile, url: str | None, path: str, imported: bool) -
     return str(file.path.parent / DATA / file.path.stem / (f"{slug}.imported" if imported else slug))
 
 
-def _option_value(file: TomlFile, command: str, key: str, value: object) -> object:
+def _option_value(file: TomlFile, command: str, key: str, value: Any) -> Any:
     """Checks the value of a command's option, and resolves it from the file's folder if it is a path."""
     option = options_of(command)[key]
     if isinstance(option.type, click.Path):

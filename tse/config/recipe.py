@@ -1,12 +1,12 @@
-"""What tse.toml says of the whole index: synonyms, pins, boosts, readers and fields.
+"""Reads the index's recipe from tse.toml: synonyms, pins, boosts, readers and fields.
 
-Each entry is checked alone, so that an error has its line.
+`Recipe` and `Curation` check their entries. Each is given to them alone, so that an error has its line.
 """
 
-from typing import Any, cast
+from typing import Any
 
 from indexer.extract.fields import check_selector
-from tse.config.keys import home_of
+from tse.config.keys import misplaced_key_hint
 from tse.config.toml_file import TomlFile
 from tse_common.errors import TseError
 from tse_common.index.recipe import Curation, Recipe
@@ -17,90 +17,60 @@ _SYNONYMS = 'synonyms is a list of groups, as in: synonyms = [["pto", "vacation"
 
 
 def read_recipe(file: TomlFile) -> Recipe:
-    curation = Curation(_synonyms(file), _pins(file), _boosts(file))
-    return Recipe(curation=curation, readers=_readers(file), fields=_fields(file))
+    groups = file.get("synonyms", default=[])
+    if not isinstance(groups, list):
+        raise TseError(_SYNONYMS)
+    synonyms = [_synonyms(file.get("synonyms", number)) for number in range(len(groups))]
+    pins = {query: _pin(query, urls) for query, urls in file.items("pins")}
+    boosts = {pattern: _boost(pattern, factor) for pattern, factor in file.items("boosts")}
+    return Recipe(
+        curation=Curation(synonyms, pins, boosts),
+        readers={pattern: _readers(pattern, names) for pattern, names in file.items("readers")},
+        fields={name: _field(name, selector) for name, selector in file.items("fields")},
+    )
 
 
-def readers_in(key: str, value: object) -> Readers:
-    if not all(isinstance(name, str) for name in (value if isinstance(value, list) else [value])):
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def readers_in(key: str, value: Any) -> Readers:
+    if not all(isinstance(name, str) for name in as_list(value)):
         raise TseError(f'{key} must be a list of groups, as in ["hr", "user:ada"], or ["everyone"].')
-    return parse_readers(cast(str | list[str], value))
+    return parse_readers(value)
 
 
-def _synonyms(file: TomlFile) -> list[list[str]]:
-    groups: list[list[str]] = file.data.get("synonyms", [])
-    with file.at("synonyms"):
-        if not isinstance(groups, list):
-            raise TseError(_SYNONYMS)
-    for number, group in enumerate(groups):
-        with file.at("synonyms", number):
-            if not isinstance(group, list) or not all(isinstance(phrase, str) for phrase in group):
-                raise TseError(_SYNONYMS)
-            Curation(synonyms=[group])
-    return groups
+def _synonyms(group: object) -> list[str]:
+    if not isinstance(group, list) or not all(isinstance(phrase, str) for phrase in group):
+        raise TseError(_SYNONYMS)
+    return Curation(synonyms=[group]).synonyms[0]
 
 
-def _pins(file: TomlFile) -> dict[str, list[str]]:
-    pins = {}
-    for query, value in _table(file, "pins").items():
-        with file.at("pins", query):
-            urls = value if isinstance(value, list) else [value]
-            pins[query] = [_pinned_url(query, url) for url in urls]
-            Curation(pins={query: pins[query]})
-    return pins
-
-
-def _pinned_url(query: str, value: object) -> str:
-    url = as_crawled(value) if isinstance(value, str) else ""
-    if not url:
-        advice = home_of(query) or 'Write it as: "release notes" = "https://example.org/news"'
+def _pin(query: str, value: object) -> list[str]:
+    urls = [as_crawled(url) if isinstance(url, str) else "" for url in as_list(value)]
+    if not all(urls):
+        advice = misplaced_key_hint(query) or 'Write it as: "release notes" = "https://example.org/news"'
         raise TseError(f"The pin for {query!r} must be a whole URL, or a list of them. {advice}")
-    return url
+    return Curation(pins={query: urls}).pins[query]
 
 
-def _boosts(file: TomlFile) -> dict[str, float]:
-    boosts = _table(file, "boosts")
-    for pattern, factor in boosts.items():
-        with file.at("boosts", pattern):
-            if type(factor) not in (int, float):
-                advice = home_of(pattern) or "Write it as: '/guide/' = 2"
-                raise TseError(f"The boost for {pattern!r} must be a number. {advice}")
-            Curation(boosts={pattern: factor})
-    return boosts
+def _boost(pattern: str, factor: Any) -> float:
+    if type(factor) not in (int, float):
+        advice = misplaced_key_hint(pattern) or "Write it as: '/guide/' = 2"
+        raise TseError(f"The boost for {pattern!r} must be a number. {advice}")
+    return Curation(boosts={pattern: factor}).boosts[pattern]
 
 
-def _readers(file: TomlFile) -> dict[str, list[str]]:
-    readers = {}
-    for pattern, value in _table(file, "readers").items():
-        with file.at("readers", pattern):
-            _refuse_stray_key(pattern)
-            readers[pattern] = list(readers_in(repr(pattern), value))
-            Recipe(readers={pattern: readers[pattern]})
-    return readers
+def _readers(pattern: str, names: object) -> list[str]:
+    # `synonyms = [...]` under [readers] would otherwise pass for a pattern and its groups.
+    if hint := misplaced_key_hint(pattern):
+        raise TseError(f"{hint} If you mean the URLs with that word, write '({pattern})'.")
+    return Recipe(readers={pattern: list(readers_in(repr(pattern), names))}).readers[pattern]
 
 
-def _refuse_stray_key(pattern: str) -> None:
-    """`synonyms = [...]` under [readers] would otherwise pass for a pattern and its groups."""
-    if home := home_of(pattern):
-        raise TseError(f"{home} If you mean the URLs with that word, write '({pattern})'.")
-
-
-def _fields(file: TomlFile) -> dict[str, str]:
-    fields = _table(file, "fields")
-    for name, selector in fields.items():
-        with file.at("fields", name):
-            if not isinstance(selector, str):
-                advice = home_of(name) or 'Write it as: course = ".recipe .course"'
-                raise TseError(f"The field {name} must be a CSS selector in quotes. {advice}")
-            check_selector(selector)
-            Recipe(fields={name: selector})
-    return fields
-
-
-def _table(file: TomlFile, name: str) -> dict[str, Any]:
-    table: dict[str, Any] = file.data.get(name, {})
-    with file.at(name):
-        if not isinstance(table, dict):
-            hint = " A site's own readers go under its [[site]]." if name == "readers" else ""
-            raise TseError(f"{name} must be a table: a line [{name}], with its entries under it.{hint}")
-    return table
+def _field(name: str, selector: object) -> str:
+    if not isinstance(selector, str):
+        advice = misplaced_key_hint(name) or 'Write it as: course = ".recipe .course"'
+        raise TseError(f"The field {name} must be a CSS selector in quotes. {advice}")
+    check_selector(selector)
+    return Recipe(fields={name: selector}).fields[name]

@@ -29,11 +29,11 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
     """
     wanted = [site for name in only for site in _sites_called(config, name)] or config.sites
     file = RecordFile(config.index)
-    with file.building(), _known_to_crawls(config.path):
+    with file.building(), _config_in_environment(config.path):
         record = _new_record(config, file)
         if crawl and not only:
             record.refreshed_at = time.time()
-        failures = []
+        held, failed = [], []
         try:
             file.write(record)
             recipe = _recipe(config)  # First, as a missing extra is better found before a long crawl.
@@ -41,10 +41,14 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
                 if not crawl or site not in wanted:
                     _drop_excluded(site)
                     continue
-                if failure := _refresh_site(site, prune, full):
-                    failures.append((site.name, failure))
-                source.failure = "" if isinstance(failure, KeptOldError | None) else str(failure)
-                source.failed_at = time.time()
+                say(f"Refreshing {site.name}")
+                failure = run_in_foreground(site.stage.with_options(prune=prune, full=full))
+                source.failure, source.failed_at = "", time.time()
+                if isinstance(failure, KeptOldError):
+                    held.append(site.name)
+                elif failure:
+                    failed.append(site.name)
+                    source.failure = str(failure)
                 file.write(record)
             with system_failures():
                 # Confirming the removals of some sites confirms nothing of the others.
@@ -53,16 +57,15 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
             is_held = isinstance(error, KeptOldError)
             file.write(replace(record, held=str(error)) if is_held else replace(record, failure=str(error)))
             raise
-    if failed := [name for name, failure in failures if not isinstance(failure, KeptOldError)]:
+    if failed:
         raise TseError(f"Could not refresh {', '.join(failed)}. Any pages stored before are still indexed.")
-    if failures:
-        held = ", ".join(name for name, _ in failures)
+    if held:
         advice = "If that is an outage or a missing login, mend it. --prune would discard them."
-        raise KeptOldError(f"Kept the old pages of {held}, as the new ones look wrong. {advice}")
+        raise KeptOldError(f"Kept the old pages of {', '.join(held)}, as the new ones look wrong. {advice}")
 
 
 def _sites_called(config: Config, name: str) -> list[Site]:
-    """By their name, or by their page directory, which tells apart two sites with one name."""
+    """Finds sites by name, or by page directory, which is unique."""
     sites = [
         site for site in config.sites if name == site.name or Path(name).resolve() == site.pages.resolve()
     ]
@@ -73,8 +76,8 @@ def _sites_called(config: Config, name: str) -> list[Site]:
 
 
 @contextmanager
-def _known_to_crawls(path: Path) -> Iterator[None]:
-    """Tells crawls and imports which file they are run for, so that their advice gives its keys."""
+def _config_in_environment(path: Path) -> Iterator[None]:
+    """Passes the file's path to crawls and imports, so that their advice names its keys."""
     os.environ[CONFIG_VARIABLE] = str(path.resolve())
     try:
         yield
@@ -99,11 +102,6 @@ def _recipe(config: Config) -> Recipe:
     from indexer.meaning.choosing import choose_meaning
 
     return replace(config.recipe, meaning=choose_meaning(**config.meaning))
-
-
-def _refresh_site(site: Site, prune: bool, full: bool) -> TseError | None:
-    say(f"Refreshing {site.name}")
-    return run_in_foreground(site.stage.with_options(prune=prune, full=full))
 
 
 def _drop_excluded(site: Site) -> None:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from tse.config.reading import read_config
 from tse.options import Stage
-from tse.processes import Child
-from tse.schedule import announce_update
+from tse.processes import Child, announce_update
 from tse.status.record import RecordFile
-from tse_common.errors import TseError, system_failures
+from tse_common.errors import TseError
 from tse_common.index.format import Generation
 from tse_common.terminal import say
 
@@ -20,7 +19,7 @@ RESTART_SECONDS = 1  # So that a server which crashes as it starts does not take
 class Supervisor:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._edited_at = self._time_of_edit()
+        self._last_mtime = self._mtime()
         self._config = read_config(path)
         self._server: Child | None = None
         self._builder: Child | None = None
@@ -47,13 +46,13 @@ class Supervisor:
         self._stopping = True
 
     def _watch_server(self) -> None:
-        """Restarts a server that was killed or crashed. One that gave a reason would only give it again."""
+        """Restarts a server that was killed or crashed. One that reported an error would only repeat it."""
         if not self._server or self._server.poll() is None or self._stopping:
             return
-        has_refused = bool(self._server.error_message())
+        has_reported_error = bool(self._server.error_message())
         self._server.stop()
         self._server = None
-        if not has_refused:
+        if not has_reported_error:
             say("The server has died, so it is started again.")
             time.sleep(RESTART_SECONDS)
             self._serve()
@@ -67,8 +66,8 @@ class Supervisor:
                 self._builder = None
                 self._serve()
                 announce_update(self._due())
-        elif self._time_of_edit() != self._edited_at:
-            self._follow_edit()
+        elif self._mtime() != self._last_mtime:
+            self._reload()
         elif time.time() >= self._due():
             self._start_build(crawl=True)
 
@@ -90,12 +89,11 @@ class Supervisor:
             self._server.stop()
         self._server = Child(self._config.serve)
 
-    def _follow_edit(self) -> None:
+    def _reload(self) -> None:
         """Builds at once, and crawls first only if what to crawl has changed."""
-        self._edited_at = self._time_of_edit()
+        self._last_mtime = self._mtime()
         try:
-            with system_failures():
-                config = read_config(self._path)
+            config = read_config(self._path)
         except TseError as error:
             say(f"Error: {error}")
             say("Until that is mended, the index is served as it is.")
@@ -105,7 +103,7 @@ class Supervisor:
         self._config = config
         self._start_build(crawl=any(site.stage not in crawled for site in config.sites))
 
-    def _time_of_edit(self) -> int | None:
+    def _mtime(self) -> int | None:
         try:
             return self._path.stat().st_mtime_ns
         except OSError:

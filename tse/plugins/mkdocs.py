@@ -3,7 +3,6 @@
 import logging
 import re
 from html import escape
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +11,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
 
-from tse.bundling import bundle_folder
+from tse.building import run_command
 from tse.plugins import FULL_PAGE, UNSUPPORTED
 from tse_common.errors import TseError, require_posix
 
@@ -20,9 +19,9 @@ SCRIPT = "tse/embed.js"
 # The search fields of the themes mkdocs, readthedocs and Material.
 THEME_FIELDS = "[data-bs-target='#mkdocs_search_modal'], #rtd-search-form, .md-search, label[for=__search]"
 SLASH_KEY_CODE = 191
-# A theme draws its search field only if it finds one of these among the plugins.
+# A theme shows its search field only if it finds one of these among the plugins.
 THEME_PLUGINS = ("search", "material/search")
-_STAND_IN: Any = SimpleNamespace(config=SimpleNamespace(enabled=True))
+_DUMMY_PLUGIN: Any = SimpleNamespace(config=SimpleNamespace(enabled=True))
 # Material's script starts its own search, and fetches an index, where it finds these attributes.
 _MATERIAL_HOOKS = re.compile(r'(class="md-search(?:__form)?") (?:data-md-component|name)="search"')
 _THEME_RESULTS = re.compile(r'<form id="content_search".*?</div>', re.DOTALL)
@@ -56,10 +55,10 @@ class SearchPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
             config.theme["shortcuts"]["search"] = SLASH_KEY_CODE
 
     def on_env(self, env: Any, /, *, config: MkDocsConfig, **_: Any) -> None:
-        """The stand-in is there only while pages are drawn, so that other plugins do not take it for real."""
+        """The dummy is registered only while pages are rendered, so that other plugins do not use it."""
         if self.is_supported:
             for name in THEME_PLUGINS:
-                config.plugins.setdefault(name, _STAND_IN)
+                config.plugins.setdefault(name, _DUMMY_PLUGIN)
 
     @event_priority(50)  # Before a minifier drops the quotes.
     def on_post_page(self, output: str, /, **_: Any) -> str:
@@ -72,22 +71,20 @@ class SearchPlugin(BasePlugin[Settings]):  # type: ignore[no-untyped-call]
             output = _THEME_RESULTS.sub(FULL_PAGE, output)
         return self.on_post_page(output)
 
-    def _remove_stand_in(self, *, config: MkDocsConfig) -> None:
+    def _remove_dummy(self, *, config: MkDocsConfig) -> None:
         for name in THEME_PLUGINS:
-            if config.plugins.get(name) is _STAND_IN:
+            if config.plugins.get(name) is _DUMMY_PLUGIN:
                 del config.plugins[name]
 
     def _write_bundle(self, *, config: MkDocsConfig) -> None:
         if not self.is_supported:
             return
         own_pages = [f"^/{re.escape(name)}$" for name in sorted(config.theme.static_templates)]
-        messages = Path(self.config.messages) if self.config.messages else None
+        options = {"messages": self.config.messages, "exclude": [*own_pages, *self.config.exclude]}
         try:
-            bundle_folder(
-                Path(config.site_dir), messages=messages, exclude=[*own_pages, *self.config.exclude]
-            )
+            run_command("bundle", [config.site_dir], options)
         except TseError as error:
             raise PluginError(str(error)) from error
 
     # The bundle comes last, once other plugins have written their pages.
-    on_post_build = CombinedEvent(event_priority(100)(_remove_stand_in), event_priority(-100)(_write_bundle))
+    on_post_build = CombinedEvent(event_priority(100)(_remove_dummy), event_priority(-100)(_write_bundle))

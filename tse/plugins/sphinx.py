@@ -10,7 +10,7 @@ from sphinx.locale import _
 from sphinx.util import logging
 from sphinx.util.typing import ExtensionMetadata
 
-from tse.bundling import bundle_folder
+from tse.building import run_command
 from tse.plugins import FULL_PAGE, UNSUPPORTED
 from tse_common.errors import TseError, require_posix
 
@@ -39,11 +39,11 @@ def _take_over_search(app: Sphinx) -> None:
         log.warning(UNSUPPORTED, error, type="tse")
         return
     app.add_js_file("../tse/embed.js", loading_method="defer", **{"data-opener": app.config.tse_opener})
-    app.connect("html-page-context", _draw_search_page)
+    app.connect("html-page-context", _render_search_page)
     app.connect("build-finished", _write_bundle, priority=900)  # Once other extensions have written pages.
 
 
-def _draw_search_page(
+def _render_search_page(
     app: Sphinx, name: str, template: str, context: dict[str, Any], tree: Any
 ) -> str | None:
     """Makes the theme's page of results an ordinary page with the box in it."""
@@ -59,7 +59,8 @@ def _write_bundle(app: Sphinx, failure: Exception | None) -> None:
     if failure:
         return
     messages = Path(app.confdir, app.config.tse_messages) if app.config.tse_messages else None
+    exclude = [GENERATED, *app.config.tse_exclude]
     try:
-        bundle_folder(Path(app.outdir), messages=messages, exclude=[GENERATED, *app.config.tse_exclude])
+        run_command("bundle", [app.outdir], {"messages": messages, "exclude": exclude})
     except TseError as error:
         raise ExtensionError(str(error)) from error

@@ -1,1 +1,1 @@
-"""The owner's one place to look: the state of each source that `tse build` keeps."""
+"""The owner's status page: the state of each source that `tse build` keeps."""

@@ -1,4 +1,4 @@
-"""The record that `tse build` keeps beside its index, from which a server tells the state of each source."""
+"""The record that `tse build` keeps beside its index, from which a server reads the state of each source."""
 
 import fcntl
 import json
@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 class SourceRecord:
     name: str
     pages: str  # The page directory.
-    failure: str = ""  # Why its last refresh failed. A page directory may not exist to say so itself.
+    failure: str = ""  # Why its last refresh failed. Its page directory may not exist to record that.
     failed_at: float = 0
 
 

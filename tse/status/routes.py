@@ -18,15 +18,14 @@ from indexer.skipped import why_not_indexed
 from querier.web.service import Service
 from tse.options import Stage
 from tse.processes import Child
-from tse.status.sources import Status, confirmable, read_status, unreadable_files
+from tse.status.sources import Status, read_status, removal_digest, unreadable_files
 from tse_common.cluster.address import Location
-from tse_common.errors import TseError, system_failures
+from tse_common.errors import TseError
 from tse_common.terminal import is_stage
 from tse_common.web.site import Site
 
 STATES = ("fresh", "refreshing", "held", "failed")
 URLS_SHOWN = 1000  # Of each hold.
-_NOT_KEPT = "This index has no sources to show, because tse build does not keep it."
 _CHANGED = "What is held has changed since you saw it. Go back, and reload the page."
 
 
@@ -38,15 +37,18 @@ class _Builds(Collector):
         self._child: Child | None = None
 
     def status(self) -> Status | None:
-        return read_status(self._index, is_starting=bool(self._child and self._child.poll() is None))
+        return read_status(self._index, is_starting=self._is_running())
 
     def start(self, status: Status, **options: object) -> None:
         """Call it on the event loop: a child is stopped when the thread that started it ends."""
-        if status.is_building or (self._child and self._child.poll() is None):
+        if status.is_building or self._is_running():
             raise HTTPException(409, "A refresh is running. Wait until it ends.")
         if self._child:
             self._child.stop()
         self._child = Child(Stage("build", [status.config], options))
+
+    def _is_running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
 
     def collect(self) -> Iterator[Metric]:
         labels = ["source", "pages"]
@@ -69,7 +71,7 @@ def status_routes(service: Service, site: Site) -> APIRouter:
     site.packages.append("tse.status")
     site.metrics.register(builds)
     site.owner_links["Status"] = "status"
-    site.templates.filters["moment"] = _moment
+    site.templates.filters["time"] = _format_time
     router = site.owner_router()
 
     @router.get("/api/status")
@@ -84,10 +86,9 @@ def status_routes(service: Service, site: Site) -> APIRouter:
             "status.html",
             name=service.owner_overview.name,
             build=status,
-            not_kept=_NOT_KEPT,
-            mistake=_mistake_in(status.config) if status else "",
+            config_error=_config_error(status.config) if status else "",
             is_scheduled=is_stage(),
-            confirmable=confirmable,
+            removal_digest=removal_digest,
             unreadable_files=lambda source: unreadable_files(index, source),
             urls_shown=URLS_SHOWN,
         )
@@ -99,10 +100,10 @@ def status_routes(service: Service, site: Site) -> APIRouter:
         if not status or not (source is None or 0 <= source < len(status.sources)):
             raise HTTPException(404, "There is no such source.")
         held = status.index if source is None else status.sources[source].health
-        if confirm and not status.is_building and confirm != confirmable(held.holds):
+        if confirm and not status.is_building and confirm != removal_digest(held.holds):
             raise HTTPException(409, _CHANGED)
         only = [] if source is None else [status.sources[source].pages]
-        builds.start(status, only=only or None, prune=bool(confirm), crawl=bool(only or not confirm))
+        builds.start(status, only=only, prune=bool(confirm), crawl=bool(only or not confirm))
         return RedirectResponse("./status", 303)
 
     @cache
@@ -122,19 +123,18 @@ def status_routes(service: Service, site: Site) -> APIRouter:
     return router
 
 
-def _mistake_in(config: Path) -> str:
+def _config_error(config: Path) -> str:
     """Why the file cannot be used. No build starts then, so none can record it."""
     from tse.config.reading import read_config
 
     try:
-        with system_failures():
-            read_config(config)
+        read_config(config)
     except TseError as error:
         return str(error)
     return ""
 
 
-def _moment(when: float) -> str:
+def _format_time(when: float) -> str:
     """A Unix time on the server's clock, and how far off it is."""
     seconds = abs(when - time.time())
     units = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "hours"), (120, 60, "minutes"), (0, 1, "s"))

@@ -29,7 +29,7 @@ class Source:
 class Status:
     config: Path
     sources: list[Source]
-    index: Health  # Of the step that follows the sources' refreshes.
+    index: Health  # Of the build that follows the sources' refreshes.
     due: float  # When `tse up` refreshes next, in Unix time.
 
     @property
@@ -45,12 +45,10 @@ class Status:
     def as_json(self) -> dict[str, Any]:
         sources = []
         for source in self.sources:
-            health = vars(self.state_of(source))
-            sources.append({"name": source.name} | {key: health[key] for key in _JSON_KEYS})
+            health = self.state_of(source)
+            values = {key: getattr(health, key) for key in ("state", "refreshed", "detail", "pages")}
+            sources.append({"name": source.name} | values)
         return {"sources": sources, "index": {"state": self.index.state, "detail": self.index.detail}}
-
-
-_JSON_KEYS = ("state", "refreshed", "detail", "pages")
 
 
 def read_status(index: Location, is_starting: bool = False) -> Status | None:
@@ -84,7 +82,7 @@ def _index_health(index: Location, record: BuildRecord) -> Health:
     return Health("held", record.held) if record.held else Health("fresh")
 
 
-def confirmable(holds: Sequence[Hold]) -> str:
+def removal_digest(holds: Sequence[Hold]) -> str:
     """A digest of the pages that confirming would discard, or "" if there are none.
 
     A confirmation carries it, so that it accepts only what the owner was shown.
@@ -96,7 +94,7 @@ def confirmable(holds: Sequence[Hold]) -> str:
 def unreadable_files(index: Location, source: Source) -> list[tuple[str, str]]:
     """What the crawler could not fetch and what the indexer could not read: each URL with its reason."""
     skipped = _unread_by_indexer(index, source.pages) if isinstance(index, Path) else ()
-    removals = {url for hold in source.health.holds if confirmable([hold]) for url in hold.urls}
+    removals = {url for hold in source.health.holds if removal_digest([hold]) for url in hold.urls}
     return [
         *(each for each in source.health.failures if each[0] not in removals),
         *islice(skipped, FAILURES_LISTED),

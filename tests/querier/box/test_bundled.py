@@ -9,7 +9,7 @@ from tests.querier.box.firefox import firefox
 from tests.querier.box.harbour import HIGHLIGHTED, settled, static_host, type_query, until
 from tests.servers import page
 from tests.web import accessibility_faults, tab_in
-from tse.bundling import bundle_folder
+from tse.building import run_command
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,7 @@ def host(tmp_path_factory):
     for name, (language, title, body) in PAGES.items():
         html = page(f"<main>{body}</main>", title=title).replace("<html>", f'<html lang="{language}">')
         (root / "docs" / name).write_text(html)
-    bundle_folder(root / "docs", inject=True)
+    run_command("bundle", [root / "docs"], {"inject": True})
     with static_host(root, {"Content-Security-Policy": POLICY}) as host:
         yield host
 

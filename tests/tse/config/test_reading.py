@@ -72,6 +72,10 @@ def test_values_as_people_write_them(read):
     assert config.meaning == {"model": "mine", "base": Path("etc")}
 
 
+def test_a_top_level_key_may_have_a_hyphen(read):
+    assert read('query-prefix = "query: "\n' + SITE).meaning["query_prefix"] == "query: "
+
+
 def test_two_parts_of_one_host_get_a_page_directory_each(read):
     config = read(SITE + SITE.replace("org/", "org/blog/"))
     assert [site.pages.name for site in config.sites] == ["example.org", "example.org_blog"]
