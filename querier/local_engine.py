@@ -2,9 +2,9 @@
 
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from querier.filters.families import one_per_document, one_per_family, others
 from querier.meaning.similarity import Meaning, load_model
 from querier.query.query_words import lacking
 from querier.ranking.adjusting import Curated
-from querier.ranking.hit_list import HitFinder, HitList
+from querier.ranking.hit_list import HitList
 from querier.ranking.ordering import first_hits, lists_an_album, starting_points
 from querier.ranking.sections import SectionRanker
 from querier.results.answer import Findings, Hit
@@ -22,18 +22,16 @@ from querier.results.full_text import StoredPage
 from querier.results.hits import Match, make_hit, quotable_sections, variant_of
 from querier.results.snippets import Snippets
 from querier.retrieval.facets import count_facets
-from querier.retrieval.lookup import ENOUGH_OCCURRENCES
-from querier.retrieval.matching import Matcher
+from querier.retrieval.matching import Matcher, Pattern
 from querier.retrieval.site_words import SiteWords
 from querier.storage.index import Index
-from querier.storage.lexicon import READABLE_FIELDS
-from querier.storage.mapping import SizedCache
+from querier.storage.postings import READABLE_FIELDS, PostingsCache
 from querier.storage.view import View
 from tse_common.arrays import Array
 from tse_common.errors import TseError
 from tse_common.readers import OWNER, Reader
 
-MOST_VIEWS = 32  # That are kept ready. Readers who may read the same pages share one.
+MOST_VIEWS = 32  # To cache. Readers who may read the same pages share one.
 
 
 class _OpenIndex:
@@ -41,8 +39,9 @@ class _OpenIndex:
 
     def __init__(self, folder: Path) -> None:
         self.index = Index.open(folder)
-        self.turn = threading.RLock()
-        self.engines = SizedCache(MOST_VIEWS)
+        self.lock = threading.RLock()
+        self.postings = PostingsCache()
+        self.engines: dict[Hashable, LocalEngine] = {}  # The one that was used last comes last.
         self.notices = []
         if self.index.manifest.is_old:
             self.notices.append(
@@ -56,26 +55,26 @@ class _OpenIndex:
 
 
 class LocalEngine(Engine):
-    """Threads may share it, and the engines of other readers: they take turns."""
+    """Threads may share it, and the engines of other readers: a lock runs one read at a time."""
 
     def __init__(
         self, source: Path | _OpenIndex, reader: Reader = OWNER, hidden: Collection[str] = ()
     ) -> None:
         self._open = source if isinstance(source, _OpenIndex) else _OpenIndex(Path(source))
-        self._turn = self._open.turn
-        self.view = View(self._open.index, reader, hidden)
+        self._lock = self._open.lock
+        self.view = View(self._open.index, reader, hidden, self._open.postings)
         self._addresses = self.view.addresses
         self._curated = Curated(self.view)
         self._meaning = Meaning(self.view, self._open.model) if self._open.model else None
 
     def for_reader(self, reader: Reader, hidden: Collection[str] = ()) -> "LocalEngine":
         key = (self._open.index.addresses.readable_by(reader), reader.is_owner, frozenset(hidden))
-        with self._turn:
-            engine: LocalEngine | None = self._open.engines.get(key)
-            if engine is None:
-                engine = LocalEngine(self._open, reader, hidden)
-                self._open.engines.add(key, engine, 1)
-            return engine
+        with self._lock:
+            engines = self._open.engines
+            engines[key] = engines.pop(key) if key in engines else LocalEngine(self._open, reader, hidden)
+            if len(engines) > MOST_VIEWS:
+                del engines[next(iter(engines))]
+            return engines[key]
 
     def has_private_pages(self) -> bool:
         return self._open.index.manifest.private > 0
@@ -96,7 +95,7 @@ class LocalEngine(Engine):
         return {name: dict(counts) for name, counts in self._facets.items()}
 
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
-        with self._turn:
+        with self._lock:
             stored = list(map(self.view.stored, starting_points(self._addresses, languages, count).tolist()))
         return list(
             dict.fromkeys(filter(None, (each.get("display_title") or each["title"] for each in stored)))
@@ -106,26 +105,23 @@ class LocalEngine(Engine):
         return self._open.index.is_stale()
 
     def is_overwritten(self) -> bool:
-        return self._open.index.files.is_overwritten()
+        return self._open.index.is_overwritten()
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._open.index.close()
 
     @contextmanager
     def _searching(self) -> Iterator[Search]:
-        """One query's turn at the index, with its own budget of work."""
-        with self._turn:
-            try:
-                yield _LocalSearch(self.view, self._curated, self._meaning)
-            finally:
-                self._open.index.files.release_memory()
+        """Holds the lock for one query, which has its own budget of work."""
+        with self._lock:
+            yield _LocalSearch(self.view, self._curated, self._meaning)
 
     def _indexed(self, url: str) -> Indexed | None:
         addresses = self._addresses
         if (address := addresses.find(url)) is None:
             return None
-        checked_at = float(self.view.checked_at(addresses.documents[address]))
+        checked_at = float(self.view.checked_at[addresses.documents[address]])
         return Indexed(
             addresses.describe(address), checked_at, addresses.is_public(address), addresses.file_at(address)
         )
@@ -139,7 +135,7 @@ class LocalEngine(Engine):
 
     def _page_at(self, address: int) -> StoredPage:
         view, document = self.view, int(self._addresses.documents[address])
-        with self._turn:
+        with self._lock:
             described = self._addresses.describe(address)
             return StoredPage(
                 described, view.stored(document), view.sections(document), view.stemmer(document)
@@ -154,7 +150,7 @@ class LocalEngine(Engine):
         urls = map(self._addresses.urls.__getitem__, self._one_address_each.tolist())
         names = ["/".join(url.split("/", 3)[:3]) for url in urls]
         newest: dict[str, float] = {}
-        for name, checked_at in zip(names, self.view.checked_at(self.view.documents).tolist(), strict=True):
+        for name, checked_at in zip(names, self.view.checked_at[self.view.documents].tolist(), strict=True):
             newest[name] = max(checked_at, newest.get(name, 0))
         return {name: Origin(pages, newest[name]) for name, pages in Counter(names).most_common()}
 
@@ -179,49 +175,56 @@ class _LocalSearch:
 
     def find(self, request: Request) -> Findings:
         typed, rewrite, options, conditions, ranks, _ = request
-        addresses = self._view.addresses
-        curated, meaning = (self._curated, self._meaning) if options.match == "best" else (None, None)
-        finder = HitFinder(self._matcher, rewrite, options, curated, meaning if typed else None, typed)
-        hit_list = finder.find(conditions)
-        shown, is_album = hit_list.addresses, lists_an_album(rewrite, conditions)
+        addresses, is_best = self._view.addresses, options.match == "best"
+        pins = self._curated.pins(typed, rewrite) if is_best and typed else {}
+        meaning = self._meaning if is_best and typed else None
+        hit_list = HitList(self._matcher, rewrite, options, conditions, pins, meaning)
+        shown, chooser = hit_list.addresses, hit_list.chooser
+        if options.rank == "count":
+            pins = {}
+        elif is_best:
+            self._curated.adjust(hit_list.ranking, shown, list(pins))
+        is_album = lists_an_album(rewrite, conditions)
         first = first_hits(addresses, shown, hit_list.ranking.scores, options, is_album, ranks.stop)
         chosen = first[ranks.start :]
         return Findings(
-            self._hits(request, hit_list, chosen) if len(chosen) else [],
-            len(hit_list),
-            finder.facets(conditions) if options.facets else None,
+            self._hits(request, hit_list, chosen, pins) if len(chosen) else [],
+            len(shown),
+            count_facets(addresses, chooser.matching, conditions, chooser.choose) if options.facets else None,
             addresses.has_dates and bool(addresses.columns.dates[shown].any()),
         )
 
-    def _hits(self, request: Request, hit_list: HitList, chosen: Array) -> list[Hit]:
+    def _hits(self, request: Request, hit_list: HitList, chosen: Array, pins: dict[int, str]) -> list[Hit]:
         """`chosen` are indexes into the hit list."""
         _, rewrite, options, _, _, wanted = request
         view, matcher, ranking = self._view, self._matcher, hit_list.ranking
         is_best = options.match == "best"
-        documents = ranking.documents[chosen]
-        find = cache(
-            partial(
-                matcher.find, fields=READABLE_FIELDS, documents=np.sort(documents), most=ENOUGH_OCCURRENCES
-            )
-        )
-        snippets = Snippets(view, rewrite.words, find)
-        holding = {word: matcher.has(word.query, documents).tolist() for word in wanted}
+        documents = ranking.documents.take(chosen)
+        in_order = np.sort(documents)
+
+        @cache
+        def find(pattern: Pattern) -> Array:
+            return matcher.occurrences(pattern, READABLE_FIELDS, in_order).places
+
+        snippets = Snippets(view.text, rewrite.words, find)
+        has_word = {word: matcher.has(word.query, documents).tolist() for word in wanted}
         numbers = documents.tolist()
         stored = list(map(view.stored, numbers))
         quotable = list(map(quotable_sections, map(view.places.sections, numbers), stored))
-        ranker = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find)
-        sections = ranker.best(numbers, quotable)
+        sections = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find).best(
+            numbers, quotable
+        )
         hits = []
         for rank, (index, document) in enumerate(zip(chosen.tolist(), numbers, strict=True)):
             address = hit_list.addresses.item(index)
-            held = {word for word, flags in holding.items() if flags[rank]}
+            held = {word for word, flags in has_word.items() if flags[rank]}
             match = Match(
                 document,
                 stored[rank],
                 view.addresses.describe(address),
                 sections[rank],
                 None if any(not word.filler for word in held) else hit_list.passages.get(document),
-                hit_list.pins.get(address),
+                pins.get(address),
             )
             variants = map(view.addresses.describe, others(view.addresses, address) if is_best else ())
             hits.append(
@@ -230,7 +233,7 @@ class _LocalSearch:
                     match,
                     is_best,
                     score=ranking.scores.item(index),
-                    lacks=lacking(wanted, held),
+                    lacks=lacking(wanted, held) if wanted else [],
                     others=list(map(variant_of, variants)),
                     explain=ranking.explain(index) if options.explain else {},
                 )

@@ -17,13 +17,13 @@ def bounds(sizes: ArrayLike) -> Array:
     """Where runs of these sizes start when laid end to end, and where the last one ends."""
     sizes = np.asarray(sizes).ravel()
     edges = np.zeros(len(sizes) + 1, np.int64)
-    sizes.cumsum(dtype=np.int64, out=edges[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=edges[1:])
     return edges
 
 
 def ranges(starts: Array, sizes: Array, dtype: DTypeLike = np.int64) -> Array:
     """`range(start, start + size)` for each pair, end to end."""
-    ends = sizes.cumsum(dtype=dtype)
+    ends = np.add.accumulate(sizes, dtype=dtype)
     found = (starts - ends + sizes).repeat(sizes)
     found += np.arange(len(found), dtype=dtype)
     return np.asarray(found)
@@ -72,7 +72,9 @@ class Lines:
 
     def __init__(self, packed: Array) -> None:
         self._bytes = packed.data
-        self._starts = np.concatenate([[0], np.flatnonzero(packed == ord("\n")) + 1]).data
+        # [line] -> its first byte. One more ends the last.
+        self.starts = np.concatenate([[0], np.flatnonzero(packed == ord("\n")) + 1])
+        self._starts = self.starts.data
 
     def __len__(self) -> int:
         return len(self._starts) - 1

@@ -1,6 +1,5 @@
 """The pages of a bundle: their text in pieces, and the columns that the root holds for all of them."""
 
-import re
 from collections import defaultdict
 from itertools import groupby, pairwise
 from typing import Any
@@ -9,8 +8,7 @@ import numpy as np
 
 from querier.bundle.pieces import Pieces, cut, mixed, sorted_table
 from querier.bundle.site import Site
-from querier.filters.links import targets
-from querier.ranking.adjusting import pins_by_key
+from querier.ranking.adjusting import Curated
 from querier.ranking.ordering import starting_points
 from querier.results.full_text import link_to
 from querier.results.hits import quotable_sections
@@ -39,6 +37,7 @@ class Pages:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._view = site.view
+        self._curated = Curated(site.view)
         self._stored = list(map(site.view.stored, site.documents.tolist()))
         self._numbers = np.zeros(len(site.view.addresses.documents), np.int64)  # By the index's address.
         self._numbers[site.addresses] = np.arange(len(site.addresses))
@@ -53,7 +52,7 @@ class Pages:
         """Gives what the root says of the pages, and its columns of numbers."""
         names, text_columns = self._write_texts(pieces)
         fields, field_columns = self._fields()
-        boosts, boost_codes = np.unique(self._boosts(), return_inverse=True)
+        boosts, boost_codes = np.unique(self._curated.boosts[self._site.addresses], return_inverse=True)
         head = {
             "isRelative": bool(self._site.base),
             "texts": names,
@@ -106,7 +105,7 @@ class Pages:
         for span in own if sections[0] else ():
             while (span := places.parents.item(span)) >= 0 and span - spans.start not in above:
                 if span < own.start:
-                    above[span - spans.start] = self._view.text(
+                    above[span - spans.start] = self._view.text.exact(
                         document, places.of_heading(span)[:HEADING_WORDS]
                     )
         anchors = (link_to("", anchor)[1:] for anchor in stored["fragments"][sections[0] :])
@@ -116,7 +115,7 @@ class Pages:
             "first": sections[0],
             "above": above,
             "sections": [
-                [anchor, self._view.text(document, places.of_span(span))]
+                [anchor, self._view.text.exact(document, places.of_span(span))]
                 for span, anchor in zip(own, anchors, strict=False)
             ],
         }
@@ -208,27 +207,13 @@ class Pages:
             columns[f"{name} codes"] = renumbered[codes]
         return fields, columns
 
-    def _boosts(self) -> Array:
-        urls = self._view.addresses.indexed_urls()
-        factors = np.ones(len(self._site.addresses))
-        for pattern, factor in self._view.curation.boosts.items():
-            factors[[bool(re.search(pattern, urls[each])) for each in self._site.addresses.tolist()]] *= (
-                factor
-            )
-        return factors
-
     def _pins(self) -> dict[str, list[tuple[int, str, int]]]:
         """By a query's key: each address, the anchor that its pin names, and that section or -1."""
-        addresses = self._view.addresses
-        pins: dict[str, dict[int, tuple[int, str, int]]] = defaultdict(dict)
-        for key, links in pins_by_key(self._view.curation).items():
-            for link in links:
-                for url, fragment in targets(link):
-                    if (address := addresses.find(url, by_owner=True)) is not None:
-                        number = self._document_numbers[addresses.documents[address]]
-                        anchors = self._stored[number]["fragments"][: len(self._quotable[number])]
-                        section = anchors.index(fragment) if fragment and fragment in anchors else -1
-                        pin = int(self._numbers[address]), link_to("", fragment)[1:], section
-                        pins[key].setdefault(address, pin)
-                        break
-        return {key: list(own.values()) for key, own in pins.items()}
+        pins = defaultdict(list)
+        for key, links in self._curated.pins_by_key.items():
+            for address, fragment in self._curated.resolve(links).items():
+                number = self._document_numbers[self._view.addresses.documents[address]]
+                anchors = self._stored[number]["fragments"][: len(self._quotable[number])]
+                section = anchors.index(fragment) if fragment and fragment in anchors else -1
+                pins[key].append((int(self._numbers[address]), link_to("", fragment)[1:], section))
+        return pins

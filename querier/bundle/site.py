@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from tse_common.index.format import Field
 from tse_common.readers import ANONYMOUS
 from tse_common.text.symbols import is_symbol
 from tse_common.text.words import ACCENTED, words
-
-_POSTINGS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -60,13 +57,9 @@ class Site:
 
     def occurrences(self) -> Iterator[tuple[Array, Array]]:
         """The term and the place of every occurrence, for one range of terms after another."""
-        sizes = self.index.tables.words["documents"][:-1].cumsum()
-        cuts = sizes.searchsorted(np.arange(0, sizes.max(initial=0), _POSTINGS_AT_ONCE)).tolist()
-        for start, stop in pairwise(sorted({0, *cuts, len(sizes)})):
-            postings = self.view.postings.of_numbers(np.arange(start, stop))
-            if len(postings):
-                places = self.view.postings.places(postings, np.arange(len(postings)), postings.counts)
-                yield postings.terms.repeat(postings.counts), places
+        for postings in filter(len, self.view.postings.in_batches(np.arange(len(self.vocabulary)))):
+            places = self.view.postings.places(postings, np.arange(len(postings)), postings.counts)
+            yield postings.terms.repeat(postings.counts), places
 
     def span_range(self, field: Field) -> tuple[Array, Array]:
         """For each document, the index's number for its first span in a field, and how many it has."""

@@ -36,12 +36,13 @@ class Words:
         self._documents = documents
         self._spellings = list(site.vocabulary)
         for term in np.unique(site.index.tables.spelled["term"]).tolist():
-            self._spellings[term] = site.view.lexicon.spelling(term)
+            self._spellings[term] = site.view.spelling(term)
         self._used = np.flatnonzero(used).tolist()
 
         tables = site.index.tables
-        kept = used[tables.stem_terms]
-        self._keys, self._terms = tables.stem_keys[kept], tables.stem_terms[kept]
+        accesses, terms = np.divmod(tables.stem_terms, max(len(used), 1))
+        kept = used[terms] & np.isin(accesses, list(site.view.audience))
+        self._keys, self._terms = tables.stem_keys[kept], terms[kept]
         members = [site.vocabulary[term] for term in self._terms.tolist()]
         edges = [*run_starts(self._keys).tolist(), len(members)]
         # By the key of a stem: its forms, and the compounds that have it as a part. Spaces separate them.

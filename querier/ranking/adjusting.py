@@ -17,7 +17,7 @@ from tse_common.index.addresses import Role
 from tse_common.index.recipe import Curation
 from tse_common.text.words import text_key
 
-OLD_VERSION = 0.8  # What is left of the score of a page that is not in the current version.
+OLD_VERSION = 0.8  # The factor for the score of a page that is not in the current version.
 ROLE_FACTORS = {
     Role.ORIGINAL: 1,
     Role.CONTENTS: 0.9,
@@ -29,28 +29,29 @@ _FACTORS = np.array([ROLE_FACTORS[role] for role in Role])
 JUST_BELOW = 0.99
 
 
-def demoted(addresses: Addresses, ranking: Ranking, shown: Array, lacking: Array, named: Array) -> Ranking:
+def demote(addresses: Addresses, ranking: Ranking, shown: Array, lacking: Array, named: Array) -> None:
     """Lowers the scores of old versions and of repeats. Each array has an item for each hit.
 
-    A repeat goes below every original that is `lacking` no more of the query's words. That does not hold for
-    a hit that is `named`, whose title is the query, unless an original has the title too.
+    A repeat goes below every original that is `lacking` no more of the query's words. A hit that is `named`,
+    whose title is the query, counts as an original, unless an original has that title too.
     """
-    roles, ranks = addresses.columns.roles[shown], addresses.columns.version_ranks[shown]
+    roles, ranks = addresses.columns.roles.take(shown), addresses.columns.version_ranks.take(shown)
     if not (roles.any() or ranks.any()):
-        return ranking
-    if not (roles[named] == Role.ORIGINAL).any():
-        roles = np.where(named, Role.ORIGINAL, roles)
-    # Older versions lose a little more, which puts equal ones in order.
-    scores = ranking.scores * _FACTORS[roles] * np.where(ranks > 0, OLD_VERSION - 0.001 * np.log1p(ranks), 1)
+        return
+    if Role.ORIGINAL not in roles[named].tolist():
+        roles[named] = Role.ORIGINAL.value
+    scores = ranking.scores * _FACTORS.take(roles)
+    if ranks.any():  # Older versions lose a little more, which puts equal ones in order.
+        scores *= np.where(ranks > 0, OLD_VERSION - 0.001 * np.log1p(ranks), 1)
 
-    repeats = roles == Role.REPEAT
+    repeats = roles == Role.REPEAT.value
     for level in set(lacking[repeats].tolist()):
         lowered = repeats & (lacking == level)
         ceiling = JUST_BELOW * scores[~repeats & (lacking <= level)].min(initial=np.inf)
         highest = scores[lowered].max()
         if highest > ceiling > 0:
             scores[lowered] *= ceiling / highest
-    return ranking.rescored("demotion", scores)
+    ranking.rescore("demotion", scores)
 
 
 def pins_by_key(curation: Curation) -> dict[str, list[str]]:
@@ -70,34 +71,36 @@ class Curated:
 
     def __init__(self, view: View) -> None:
         self.synonyms = Synonyms(view.curation.synonyms, view.languages)
-        self._pins = pins_by_key(view.curation)
+        self.pins_by_key = pins_by_key(view.curation)
         self._boosts = view.curation.boosts
         self._addresses = view.addresses
 
     def pins(self, typed: str, rewrite: Rewrite) -> dict[int, str]:
-        """The addresses pinned for a query, in order, each with the fragment that its pin names."""
+        return self.resolve(pinned_links(self.pins_by_key, typed, rewrite))
+
+    def resolve(self, links: Sequence[str]) -> dict[int, str]:
+        """The addresses that pinned links lead to, in order, each with the fragment that its link names."""
         pinned: dict[int, str] = {}
-        for link in pinned_links(self._pins, typed, rewrite):
+        for link in links:
             for url, fragment in targets(link):
                 if (address := self._addresses.find(url, by_owner=True)) is not None:
                     pinned.setdefault(address, fragment)
                     break
         return pinned
 
-    def adjusted(self, ranking: Ranking, shown: Array, pins: Sequence[int]) -> Ranking:
+    def adjust(self, ranking: Ranking, shown: Array, pins: Sequence[int]) -> None:
         """Applies the boosts, and puts the pinned addresses first."""
         if self._boosts:
-            ranking = ranking.rescored("boost", ranking.scores * self._factors[shown])
-        if not (pins and len(shown)):
-            return ranking
-        scores = ranking.scores.copy()
-        for address in reversed(pins):
-            scores[shown == address] = scores.max() + 1
-        return ranking.rescored("pin", scores)
+            ranking.rescore("boost", ranking.scores * self.boosts[shown])
+        if pins and len(shown):
+            scores = ranking.scores.copy()
+            for address in reversed(pins):
+                scores[shown == address] = scores.max() + 1
+            ranking.rescore("pin", scores)
 
     @cached_property
-    def _factors(self) -> Array:
-        """[address]"""
+    def boosts(self) -> Array:
+        """[address] -> the factor for its score"""
         urls = self._addresses.indexed_urls()
         factors = np.ones(len(urls))
         for pattern, factor in self._boosts.items():

@@ -1,4 +1,4 @@
-"""Mixes how near a page is in meaning into the score of its words."""
+"""Hybrid ranking: adds semantic similarity to the lexical score."""
 
 from typing import NamedTuple
 
@@ -40,33 +40,30 @@ class Blend:
         if not meaning.reads([word.label for word in rewrite.content_words]):
             semantic_hits = semantic_hits[:0]
         # The documents that are hits by meaning, each with its best passage.
-        self.passages = {
-            int(self._near.documents[place]): _passage(self._near.passages[place]) for place in semantic_hits
-        }
+        found = zip(
+            self._near.documents[semantic_hits].tolist(), self._near.passages[semantic_hits], strict=True
+        )
+        self.passages = {document: Passage(int(at["section"]), int(at["offset"])) for document, at in found}
 
-    def mixed(self, ranking: Ranking, has_content_word: Array) -> Ranking:
+    def mix(self, ranking: Ranking, has_content_word: Array) -> None:
         """Adds to each score, so that the nearest page gains its share of the best score by words.
 
         A hit with no content word gets nothing for the fillers that it has.
         """
         if not len(self._near.documents) or not len(ranking.documents):
-            return ranking
-        ranking = ranking.rescored("missing words", ranking.scores * has_content_word)
+            return
+        ranking.rescore("missing words", ranking.scores * has_content_word)
         by_words = ranking.scores - ranking.shares.get("whole title", 0)
         wanted = np.union1d(ranking.documents[best(by_words, COMPARED)], self._near.documents)
         similar = self._meaning.compare(self._query, np.intersect1d(wanted, ranking.documents))
         lowest = self._near.scores.min()
-        nearness = np.maximum(similar.scores - lowest, 0) / max(
-            self._near.scores.max() - lowest, LEAST_SPREAD
-        )
+        spread = max(self._near.scores.max() - lowest, LEAST_SPREAD)
         gains = np.zeros(len(by_words))
-        gains[ranking.documents.searchsorted(similar.documents)] = nearness
+        gains[ranking.documents.searchsorted(similar.documents)] = (
+            np.maximum(similar.scores - lowest, 0) / spread
+        )
         gains *= (by_words.max() or 1) * self._share / (1 - self._share)
-        return ranking.rescored("meaning", ranking.scores + gains)
-
-
-def _passage(stored: Array) -> Passage:
-    return Passage(int(stored["section"]), int(stored["offset"]))
+        ranking.rescore("meaning", ranking.scores + gains)
 
 
 def suits_meaning(rewrite: Rewrite) -> bool:

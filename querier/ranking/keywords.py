@@ -1,19 +1,14 @@
-"""The terms of a query that score: how much each counts, and where it occurs."""
+"""The terms of a query that score, and the weight of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from querier.query.fillers import fillers_of
 from querier.query.query_words import Alternative, Word
 from querier.query.rewrite import Rewrite
-from querier.retrieval.lookup import ENOUGH_OCCURRENCES, Occurrences
-from querier.retrieval.matching import Matcher, Pattern, patterns
+from querier.retrieval.matching import Pattern, patterns
 from querier.storage.postings import Expansion, Term
-from tse_common.arrays import Array
-from tse_common.index.format import Field
 from tse_common.text.words import accented_term, fold, is_unspaced, terms, words
 
 # Weights, relative to a whole query word (1.0).
@@ -23,9 +18,9 @@ ACCENTED_WEIGHT = 0.5  # What a word adds where a page has it with the very acce
 
 
 class Keyword(NamedTuple):
-    """A term, and whatever else counts as it. They share one count and one rarity."""
+    """A term and its alternatives, which share one term frequency and one IDF."""
 
-    forms: tuple[tuple[Pattern, float], ...]  # Each with what an occurrence counts for.
+    forms: tuple[tuple[Pattern, float], ...]  # Each with the weight of an occurrence.
 
     @classmethod
     def of(cls, term: Term, alternatives: Sequence[Alternative] = ()) -> "Keyword":
@@ -38,7 +33,7 @@ class Keywords:
     weights: dict[Keyword, float] = field(default_factory=dict)  # A repeated word counts each time.
     # The single words among them, each with its position in the query.
     row: list[tuple[int, Keyword]] = field(default_factory=list)
-    extras: set[Keyword] = field(default_factory=set)  # Those that only repeat what others ask for.
+    extras: set[Keyword] = field(default_factory=set)  # These add to a score, but not to coverage.
 
     def add(self, keyword: Keyword, weight: float) -> None:
         self.weights[keyword] = self.weights.get(keyword, 0) + weight
@@ -106,22 +101,3 @@ def _add_characters(found: Keywords, word: Word, run: str, position: int) -> Non
 
 def _is_filler(word: str) -> bool:
     return fillers_of("en").get(fold(word)) == 0
-
-
-def occurrences(matcher: Matcher, keyword: Keyword, fields: Sequence[Field], documents: Array) -> Occurrences:
-    """In a set of documents."""
-    found = []
-    for pattern, weight in keyword.forms:
-        if len(pattern.terms) == 1:
-            places, weights = matcher.lookup.occurrences(
-                pattern.terms[0][1], fields, documents, ENOUGH_OCCURRENCES
-            )
-        else:
-            places = matcher.find(pattern, fields, documents)
-            weights = np.ones(len(places))
-        found.append(Occurrences(places, weight * weights))
-    if len(found) == 1:
-        return found[0]
-    places, weights = map(np.concatenate, zip(*found, strict=True))
-    order = places.argsort(kind="stable")
-    return Occurrences(places[order], weights[order])

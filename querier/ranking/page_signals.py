@@ -3,14 +3,15 @@
 Each is in units of IDF, so their proportions are the same for a rare word and a common one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from querier.query.parser import And
 from querier.query.rewrite import Rewrite
 from querier.ranking.bm25 import idf, saturated
-from querier.ranking.keywords import Keywords
+from querier.ranking.keywords import Keyword, Keywords
 from querier.retrieval.matching import Matcher
 from tse_common.arrays import Array, key_of
 from tse_common.index.format import Field
@@ -27,50 +28,45 @@ BEGUN_TITLE = 0.3  # The title goes on with further words.
 _MOST_TITLES_READ = 30
 
 
-@dataclass(frozen=True)
-class PageSignals:
+class PageSignals(NamedTuple):
     signals: dict[str, Array]  # [hit]
-    in_labels: Array  # [hit] -> the value of the keywords that its headings and names have
-    coverage: Array  # [hit] -> the share of the query's value that it has, in its text or in links to it
+    in_labels: Array  # [hit] -> the value of the keywords in its headings and names
+    coverage: Array  # [hit] -> the share of the query's value that is in its text or in links to it
     occurrences: Array  # [hit] -> about how many positions it would take to read
-    values: Array  # [keyword] -> its weight in the query, times its IDF
+    values: dict[Keyword, float]  # Its weight in the query, times its IDF.
     query_value: float
 
 
 def page_signals(matcher: Matcher, keywords: Keywords, hits: Array) -> PageSignals:
     view = matcher.view
-    body_lengths = view.places.relative_lengths(Field.BODY, hits)
-    title_lengths = view.places.relative_lengths(Field.TITLE, hits)
-    page, title, links, in_labels, held, occurrences = np.zeros((6, len(hits)))
-    values = []
-    query_value = 0.0
-    for keyword, weight in keywords.weights.items():
-        value = weight * idf(matcher.frequency(keyword.forms), len(view))
-        values.append(value)
-        found = matcher.counts(keyword.forms, hits)[: Field.LINKS + 1]
-        page += value * saturated(found[Field.BODY] + TITLE_IN_PAGE * found[Field.TITLE], body_lengths)
-        title += value * saturated(found[Field.TITLE], title_lengths)
-        links += value * saturated(found[Field.LINKS], 1)
-        in_labels += value * (found[Field.HEADINGS] + found[Field.NAMES] > 0)
-        occurrences += found[Field.BODY] + found[Field.LINKS]
+    values = {
+        keyword: weight * idf(matcher.frequency(keyword.forms), len(view))
+        for keyword, weight in keywords.weights.items()
+    }
+    query_value = sum(value for keyword, value in values.items() if keyword not in keywords.extras) or 1
+    lengths = np.ones((3, len(hits)))  # [page, title or links]. The links' BM25 ignores their length.
+    lengths[:2] = [view.places.relative_lengths(field, hits) for field in (Field.BODY, Field.TITLE)]
+    bm25, (in_labels, covered, occurrences) = np.zeros((2, 3, len(hits)))
+    for keyword, value in values.items():
+        in_body, in_title, in_headings, in_names, in_links, *_ = matcher.counts(keyword.forms, hits)
+        in_page, in_label = in_body + TITLE_IN_PAGE * in_title, in_headings + in_names > 0
+        bm25 += value * saturated(np.array([in_page, in_title, in_links]), lengths)
+        in_labels += value * in_label
+        occurrences += in_body + in_links
         if keyword not in keywords.extras:
-            query_value += value
-            held += value * (found.sum(axis=0) > 0)
-    query_value = query_value or 1
-    rank = view.pagerank[hits]
+            covered += value * (in_label | (in_page + in_links > 0))
+    rank = view.pagerank.take(hits)
     link_words = view.places.relative_lengths(Field.LINKS, hits)
     signals = {
         "inlinks": query_value * link_words / (link_words + 1),
-        "page": page,
-        "title": title,
-        "links": links,
+        **dict(zip(("page", "title", "links"), bm25, strict=True)),
         "pagerank": query_value * rank / (rank + 1),
     }
-    return PageSignals(signals, in_labels, held / query_value, occurrences, np.array(values), query_value)
+    return PageSignals(signals, in_labels, covered / query_value, occurrences, values, query_value)
 
 
 def title_matches(matcher: Matcher, rewrite: Rewrite, hits: Array, in_title: Array) -> Array:
-    """[hit] -> how well the query names it, or 0. `in_title` is each hit's BM25 of its title."""
+    """[hit] -> the gain for a title that is or begins with the query. `in_title` is its BM25."""
     typed = text_key(rewrite.line)
     if not typed:
         return np.zeros(len(hits))
@@ -80,11 +76,11 @@ def title_matches(matcher: Matcher, rewrite: Rewrite, hits: Array, in_title: Arr
         titled = And(tuple(replace(word.text, field="title") for word in rewrite.content_words))
         possible = np.flatnonzero(matcher.has(titled, hits) & (matches == 0))
         for hit in possible[np.argsort(-in_title[possible], kind="stable")[:_MOST_TITLES_READ]].tolist():
-            matches[hit] = _begins(matcher.view.stored(int(hits[hit])), typed)
+            matches[hit] = _prefix_gain(matcher.view.stored(int(hits[hit])), typed)
     return matches
 
 
-def _begins(stored: dict[str, str], typed: str) -> float:
+def _prefix_gain(stored: dict[str, str], typed: str) -> float:
     titles = {stored["title"], short_title(stored.get("display_title") or stored["title"])}
     # Most titles have the words further on, which a look at their first few characters shows.
     first_word = typed.partition(" ")[0]

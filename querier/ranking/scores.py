@@ -1,7 +1,6 @@
 """The order of the hits: a weighted sum of signals. `docs/ranking.md` says what each one adds."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import reduce
 
 import numpy as np
 
@@ -47,73 +46,77 @@ MOST_CANDIDATES = 500
 CHEAP_OCCURRENCES = 2_000
 FORESEEN_BY_PAGE = 0.75
 FORESEEN_BY_LABELS = 0.5
-DECIMALS = 4  # Scores that look the same are the same.
+DECIMALS = 4  # Scores are rounded, so that those that print the same are tied.
 
 
-@dataclass(frozen=True)
 class Ranking:
-    """Each array has an element for each hit."""
+    """Each array has an item for each hit."""
 
-    documents: Array  # In the index's order, which settles ties.
-    shares: dict[str, Array]  # What each signal adds to the score.
-    named: Array  # Whether the query is the page's title.
-
-    @classmethod
-    def of(cls, documents: Array, signal: str, scores: Array) -> "Ranking":
-        """A ranking by one signal."""
-        return cls(documents, {signal: scores}, np.zeros(len(documents), bool))
-
-    @cached_property
-    def scores(self) -> Array:
-        return np.asarray(np.rint(sum(self.shares.values()) * 10**DECIMALS) / 10**DECIMALS)
+    def __init__(self, documents: Array, total: Array, shares: dict[str, Array]) -> None:
+        self.documents = documents  # In the index's order, which settles ties.
+        self.shares = shares  # What each signal adds to the score.
+        self.named = np.zeros(len(documents), bool)  # Whether the query is the page's title.
+        self._set_total(total)
 
     def explain(self, hit: int) -> dict[str, float]:
         """Each signal's share of one hit's score."""
         return {name: round(float(share[hit]), DECIMALS) for name, share in self.shares.items()}
 
-    def rescored(self, signal: str, scores: Array) -> "Ranking":
-        """With new scores. The change is added to the share of `signal`."""
-        change = scores - self.scores
-        if not change.any():
-            return self
-        return replace(self, shares=self.shares | {signal: self.shares.get(signal, 0) + change})
+    def rescore(self, signal: str, scores: Array) -> None:
+        """Sets new scores, and adds the change to the share of `signal`."""
+        if (change := scores - self.scores).any():
+            self.shares[signal] = self.shares.get(signal, 0) + change
+            self._set_total(self._total + change)
+
+    def _set_total(self, total: Array) -> None:
+        self._total = total
+        self.scores = np.rint(total * 10**DECIMALS) / 10**DECIMALS
 
 
-def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array) -> Ranking:
-    """`hits` are sorted documents."""
-    asked = keywords(rewrite)
+def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array, explain: bool) -> Ranking:
+    """`hits` are sorted documents. The signals' shares are kept only to `explain`."""
     if not len(hits):
-        return Ranking.of(hits, "page", np.zeros(0))
-    pages = page_signals(matcher, asked, hits)
-    shares = {name: WEIGHTS[name] * values for name, values in pages.signals.items()}
-    is_title = title_matches(matcher, rewrite, hits, pages.signals["title"])
+        return Ranking(hits, np.zeros(0), {})
+    wanted = keywords(rewrite)
+    pages = page_signals(matcher, wanted, hits)
+    total = _weighted_sum(pages.signals)
+    shares: dict[str, Array] = {
+        name: WEIGHTS[name] * values for name, values in pages.signals.items() if explain
+    }
+    title_gains = title_matches(matcher, rewrite, hits, pages.signals["title"])
     power = _coverage_power(rewrite)
-    factor = pages.coverage**power
-    if asked.weights:
-        first_pass = np.where(is_title, np.inf, (sum(shares.values()) + _foreseen(pages)) * factor)
-        candidates = _rerank_candidates(best(first_pass, MOST_CANDIDATES), pages.occurrences)
-        signals = SpanSignals(matcher, asked, pages, hits[candidates]).signals()
+    factor = pages.coverage**power if power else 1
+    if wanted.weights:
+        candidates = _rerank_candidates(
+            np.where(title_gains, np.inf, (total + _foreseen(pages)) * factor), pages
+        )
+        signals = SpanSignals(matcher, wanted, pages, hits.take(candidates)).signals()
         if len(rewrite.words) >= QUESTION_WORDS:
-            popularity = (pages.signals["inlinks"] + pages.signals["pagerank"]) / pages.query_value
-            signals["lead"] *= LEAD_IN_QUESTION * popularity[candidates]
-        for name, values in signals.items():
-            shares[name] = np.zeros(len(hits))
-            shares[name][candidates] = WEIGHTS[name] * values
-    # One word is also the short title of a tag's page, which only lists the pages that are wanted.
-    named = is_title >= (COMPLETED_TITLE if len(rewrite.words) > 1 else WHOLE_TITLE)
-    ranking = Ranking(hits, shares, named)
+            popularity = pages.signals["inlinks"][candidates] + pages.signals["pagerank"][candidates]
+            signals["lead"] *= LEAD_IN_QUESTION / pages.query_value * popularity
+        total[candidates] += _weighted_sum(signals)
+        for name in signals if explain else ():
+            shares[name] = np.bincount(candidates, WEIGHTS[name] * signals[name], len(hits))
+    ranking = Ranking(hits, total, shares)
     if power:
-        ranking = ranking.rescored("missing words", ranking.scores * factor)
-    if not is_title.any():
-        return ranking
-    return ranking.rescored("whole title", ranking.scores + is_title * ranking.scores.max())
+        ranking.rescore("missing words", ranking.scores * factor)
+    if title_gains.any():
+        # One word is also the short title of a tag's page, which only lists the pages that are wanted.
+        ranking.named = title_gains >= (COMPLETED_TITLE if len(rewrite.words) > 1 else WHOLE_TITLE)
+        ranking.rescore("whole title", ranking.scores + title_gains * ranking.scores.max())
+    return ranking
 
 
 def match_strengths(matcher: Matcher, rewrite: Rewrite, documents: Array) -> Array:
     """The first pass's scores, less PageRank. They decide which partial matches are hits."""
     pages = page_signals(matcher, keywords(rewrite), documents)
-    score = sum(WEIGHTS[name] * values for name, values in pages.signals.items() if name != "pagerank")
-    return np.asarray((score + _foreseen(pages)) * pages.coverage ** _coverage_power(rewrite))
+    del pages.signals["pagerank"]
+    scores = _weighted_sum(pages.signals) + _foreseen(pages)
+    return np.asarray(scores * pages.coverage ** _coverage_power(rewrite))
+
+
+def _weighted_sum(signals: dict[str, Array]) -> Array:
+    return np.asarray(reduce(np.add, [WEIGHTS[name] * values for name, values in signals.items()]))
 
 
 def _foreseen(pages: PageSignals) -> Array:
@@ -132,15 +135,16 @@ def _coverage_power(rewrite: Rewrite) -> float:
     return 1 / max(count - 1, 1) ** 2
 
 
-def _rerank_candidates(ranked: Array, occurrences: Array) -> Array:
-    """The first of the ranked hits, as many as the cost of reading their positions allows."""
-    cheap = int(occurrences[ranked].cumsum().searchsorted(CHEAP_OCCURRENCES))
+def _rerank_candidates(first_pass: Array, pages: PageSignals) -> Array:
+    """The sorted indexes of the best hits, as many as the cost of reading their positions allows."""
+    ranked = best(first_pass, MOST_CANDIDATES)
+    cheap = int(pages.occurrences.take(ranked).cumsum().searchsorted(CHEAP_OCCURRENCES))
     return np.sort(ranked[: max(LEAST_CANDIDATES, cheap)])
 
 
 def best(scores: Array, count: int) -> Array:
     """The indexes of the highest scores, highest first. Of equal ones, the earlier goes first."""
-    indexes = np.arange(len(scores))
-    if 0 < count < len(scores):
-        indexes = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return indexes[np.argsort(-scores[indexes], kind="stable")[:count]]
+    if not 0 < count < len(scores):
+        return (-scores).argsort(kind="stable")[:count]
+    indexes: Array = (scores >= np.partition(scores, -count)[-count]).nonzero()[0]
+    return indexes.take((-scores.take(indexes)).argsort(kind="stable")[:count])

@@ -155,7 +155,8 @@ def _within(ordered: Sequence[int], places: range) -> slice:
 def _richness(places: Places, starts: Array, words: Array) -> Array:
     """[match] -> how many different words a snippet shows that starts there and stays in its section."""
     ends = np.minimum(
-        starts + (SNIPPET_WORDS - 2 * WORDS_BEFORE_MATCH), places.span_ends(places.spans_at(starts))
+        starts + (SNIPPET_WORDS - 2 * WORDS_BEFORE_MATCH),
+        places.span_starts.take(places.spans_at(starts) + 1),
     )
     shown = np.zeros(len(starts), np.int64)
     for word in range(words.max(initial=0) + 1):

@@ -21,7 +21,7 @@ TAIL = 0.45
 # So is each of the first few, unless it has next to nothing.
 FIRST_FEW = 5
 TAIL_OF_FIRST_FEW = 0.02
-# A word on more pages than this brings none to the closest pages of `all`, if a rarer word does.
+# For the closest pages under `all`, a word on more pages than this adds no candidates if a rarer one does.
 MOST_FOR_CLOSEST = 2_000
 
 
@@ -48,13 +48,13 @@ class Chooser:
         self._semantic = semantic
         self._optional = {word.query for word in rewrite.content_words if word.optional}
         self._required = rewrite.required
-        self._pins = self._meeting_required(np.array(sorted(pins), np.int64)) if pins else EMPTY
+        self._pins = self._matching_required(np.array(sorted(pins), np.int64)) if pins else EMPTY
         # The addresses that match the query, before filters, pins and meaning.
         if self._optional:
-            holders = [matcher.holding(word.query) for word in rewrite.decisive_words]
+            sets = [matcher.documents(word.query) for word in rewrite.decisive_words]
             if options.match != "best":
-                holders = [each for each in holders if 0 < len(each) <= MOST_FOR_CLOSEST] or holders
-            self.matching = self._meeting_required(addresses.of_documents(union(holders)))
+                sets = [each for each in sets if 0 < len(each) <= MOST_FOR_CLOSEST] or sets
+            self.matching = self._matching_required(addresses.of_documents(union(sets)))
         else:
             self.matching = self._allowed if rewrite.required or options.filters else EMPTY
 
@@ -69,7 +69,7 @@ class Chooser:
             exempt = intersection(addresses.of_documents(documents), allowed)
             found = union([found, exempt])
         if len(self._pins) and len(pins := passing_all(addresses, conditions, self._pins)):
-            families = addresses.columns.families  # A pin stands in place of its page's other versions.
+            families = addresses.columns.families  # A pin replaces its page's other versions.
             found = union([found[~contains(distinct(families[pins]), families[found])], pins])
             exempt = union([exempt, pins])
         if options.match != "best":
@@ -92,7 +92,7 @@ class Chooser:
             return np.zeros(len(documents), np.int16)
         return self._look_up(self._lacking, documents, len(self._optional))
 
-    def _meeting_required(self, addresses: Array) -> Array:
+    def _matching_required(self, addresses: Array) -> Array:
         return self._matcher.matches(self._required, addresses) if self._required else addresses
 
     @cached_property
@@ -123,8 +123,6 @@ class Chooser:
 
 def _cutoff(strengths: Array) -> float:
     """The least strength of a partial match that is a hit."""
-    top = np.sort(
-        np.partition(strengths, -MOST_PARTIAL)[-MOST_PARTIAL:] if len(strengths) > MOST_PARTIAL else strengths
-    )
+    top = np.sort(strengths)[-MOST_PARTIAL:]
     among_first_few = max(top[-FIRST_FEW:][0], TAIL_OF_FIRST_FEW * top[-1])
     return float(max(top[0], min(TAIL * top[-1], among_first_few)))

@@ -1,4 +1,4 @@
-"""Which documents satisfy a query, and how often its words occur in them.
+"""Which documents match a query, and how often its words occur in them.
 
 A set of documents or addresses is a sorted array.
 """
@@ -12,9 +12,8 @@ import numpy as np
 from querier.filters.conditions import Condition
 from querier.filters.passing import passing
 from querier.query.parser import And, Filter, Not, Or, Query, Text
-from querier.retrieval.lookup import Lookup
-from querier.storage.lexicon import READABLE_FIELDS
-from querier.storage.postings import Expansion, Term
+from querier.retrieval.lookup import Lookup, Occurrences
+from querier.storage.postings import READABLE_FIELDS, Expansion, Fields, Term
 from querier.storage.sets import EMPTY, contains, distinct, intersection, union
 from querier.storage.view import View
 from tse_common.arrays import Array
@@ -22,15 +21,18 @@ from tse_common.index.format import Field
 from tse_common.text.words import fold, is_unspaced, words
 
 _WORK_PER_URL = 10  # Of looking for text in it.
-_COUNTED_AT_ONCE = 2**14  # Documents. A short prefix has dozens of postings in each.
 _ALL_FIELDS = tuple(Field)
 
 
 class Pattern(NamedTuple):
-    """Terms that stand in a row: each with its distance from the first word."""
+    """A term or a phrase. Each term comes with its distance from the first word."""
 
     terms: tuple[tuple[int, Term], ...]
     width: int  # In words.
+
+    @property
+    def only_term(self) -> Term | None:
+        return self.terms[0][1] if len(self.terms) == 1 else None
 
 
 Forms = Sequence[tuple[Pattern, float]]  # The patterns that count as one word, each with its weight.
@@ -54,7 +56,7 @@ def patterns(text: Text) -> Sequence[Pattern]:
     return [whole] if row == [token] else [whole, Pattern(tuple(in_a_row), len(row))]
 
 
-def fields_of(text: Text) -> tuple[Field, ...]:
+def fields_of(text: Text) -> Fields:
     return (Field[text.field.upper()],) if text.field else READABLE_FIELDS
 
 
@@ -64,29 +66,30 @@ class Matcher:
     def __init__(self, view: View) -> None:
         self.view = view
         self.lookup = Lookup(view)
-        self._holding: dict[Query, Array] = {}
-        self._phrases: dict[Pattern, tuple[Array, Array]] = {}
+        self._documents: dict[Query, Array] = {}
+        self._phrases: dict[tuple[Pattern, Fields], tuple[Array, Array]] = {}
 
-    def holding(self, query: Query) -> Array:
-        """The documents that satisfy the query under any of their addresses."""
-        if query not in self._holding:
+    def documents(self, query: Query) -> Array:
+        """The documents that match the query under any of their addresses."""
+        if (found := self._documents.get(query)) is None:
             if isinstance(query, Text):
-                self._holding[query] = union(self._with_pattern(each, query) for each in patterns(query))
+                found = union([self._matching_text(each, query) for each in patterns(query)])
             else:
-                self._holding[query] = self.view.addresses.to_documents(self.matches(query))
-        return self._holding[query]
+                found = self.view.addresses.to_documents(self.matches(query))
+            self._documents[query] = found
+        return found
 
     def has(self, query: Query, documents: Array) -> Array:
-        """For each of these documents, whether it satisfies the query."""
-        return contains(self.holding(query), documents)
+        """For each of these documents, whether it matches the query."""
+        return contains(self.documents(query), documents)
 
     def matches(self, query: Query, within: Array | None = None) -> Array:
-        """The addresses that satisfy the query, of those `within` a set or of all."""
+        """The addresses that match the query, of those `within` a set or of all."""
         addresses = self.view.addresses
         tested = addresses.all if within is None else within
         match query:
             case Text():
-                found = addresses.of_documents(self.holding(query))
+                found = addresses.of_documents(self.documents(query))
                 self.lookup.spend(len(found) // 8)
                 return found if within is None else intersection(found, within)
             case Filter(name, value):
@@ -97,72 +100,59 @@ class Matcher:
                 return np.asarray(tested[~contains(self.matches(part, tested), tested)])
             case And(parts):
                 for part in sorted(dict.fromkeys(parts), key=lambda part: not _has_words(part)):
-                    tested = within = self.matches(part, within)
+                    if len(tested) or not _has_words(part):  # A wrong filter is refused even then.
+                        tested = within = self.matches(part, within)
                 return tested
             case Or(parts):
                 return union(self.matches(part, within) for part in dict.fromkeys(parts))
 
-    def find(
-        self,
-        pattern: Pattern,
-        fields: Sequence[Field],
-        documents: Array | None = None,
-        most: int | None = None,
-    ) -> Array:
-        """The places where a pattern starts, in these fields of a set of documents or of all.
-
-        Of a single term, the first `most` in each document are enough.
-        """
+    def find(self, pattern: Pattern, fields: Fields, documents: Array | None = None) -> Array:
+        """The places where a pattern starts, in these fields of a set of documents or of all."""
         lookup, places = self.lookup, self.view.places
-        if len(pattern.terms) == 1:
-            return lookup.occurrences(pattern.terms[0][1], fields, documents, most).places
+        if term := pattern.only_term:
+            return lookup.occurrences(term, fields, documents).places
         for _, term in pattern.terms:
-            holders = lookup.holders(term, fields)
-            documents = holders if documents is None else intersection(documents, holders)
+            matching = lookup.matching(term, fields)
+            documents = matching if documents is None else intersection(documents, matching)
             if not len(documents):
                 return EMPTY
         # The rarest term goes first, and each term leaves fewer documents for the next to be read in.
         (distance, term), *others = sorted(pattern.terms, key=lambda pair: len(lookup.postings(pair[1])))
         starts = lookup.occurrences(term, fields, documents).places - distance
         for distance, term in others:
-            documents = distinct(places.documents_at(starts[starts >= 0]))
+            documents = distinct(places.locate(starts[starts >= 0])[1])
             starts = starts[contains(lookup.occurrences(term, fields, documents).places - distance, starts)]
-        return np.asarray(starts[places.in_one_slot(starts, pattern.width)])
+        return np.asarray(starts[places.slots_at(starts) == places.slots_at(starts + pattern.width - 1)])
+
+    def occurrences(self, pattern: Pattern, fields: Fields, documents: Array) -> Occurrences:
+        """Enough of them for ranking and snippets, in these fields of a set of documents."""
+        if term := pattern.only_term:
+            return self.lookup.first_occurrences(term, fields, documents)
+        places = self.find(pattern, fields, documents)
+        return Occurrences(places, np.ones(len(places)))
 
     def counts(self, forms: Forms, documents: Array) -> Array:
         """[field, document of the set] -> the occurrences of a word, each counted at its form's weight."""
         self.lookup.spend(len(documents))
-        if len(documents) <= _COUNTED_AT_ONCE:
-            return self._counts(forms, documents)
-        batches = np.split(documents, range(_COUNTED_AT_ONCE, len(documents), _COUNTED_AT_ONCE))
-        return np.hstack([self._counts(forms, batch) for batch in batches])
-
-    def _counts(self, forms: Forms, documents: Array) -> Array:
-        cells, weights = [], []
+        counts = []
         for pattern, weight in forms:
-            if len(pattern.terms) == 1:
-                postings = self.lookup.postings(pattern.terms[0][1])
+            if term := pattern.only_term:
+                postings = self.lookup.postings(term)
                 rows, indexes = postings.of_documents(documents)
-                cells.append(postings.fields.take(rows).astype(int) * len(documents) + indexes)
-                weights.append(weight * postings.counts.take(rows) * postings.weights.take(rows))
+                fields = postings.fields.take(rows).astype(int)
+                weights = weight * postings.counts.take(rows) * postings.weights.take(rows)
             else:
-                fields, holders = self._phrase(pattern)
-                found = contains(documents, holders)
-                cells.append(fields[found] * len(documents) + documents.searchsorted(holders[found]))
-                weights.append(np.full(len(cells[-1]), weight))
-        counts = np.bincount(np.concatenate(cells), np.concatenate(weights), len(Field) * len(documents))
-        return counts.reshape(len(Field), len(documents))
+                fields, owners = self._phrase(pattern, _ALL_FIELDS)
+                found = contains(documents, owners)
+                fields, indexes = fields[found], documents.searchsorted(owners[found])
+                weights = np.full(len(fields), weight)
+            counts.append((fields * len(documents) + indexes, weights))
+        cells, weights = counts[0] if len(counts) == 1 else map(np.concatenate, zip(*counts, strict=True))
+        return np.bincount(cells, weights, len(_ALL_FIELDS) * len(documents)).reshape(len(_ALL_FIELDS), -1)
 
     def frequency(self, forms: Forms) -> int:
-        """How many documents have one of the forms in their title or text."""
-        sets = []
-        for pattern, _ in forms:
-            if len(pattern.terms) == 1:
-                sets.append(self.lookup.holders(pattern.terms[0][1], READABLE_FIELDS))
-            else:
-                fields, holders = self._phrase(pattern)
-                sets.append(distinct(holders[np.isin(fields, READABLE_FIELDS)]))
-        return len(union(sets))
+        """How many documents have one of the forms in their title or body."""
+        return len(union([self._matching(pattern, READABLE_FIELDS) for pattern, _ in forms]))
 
     def count_scores(self, query: Query, documents: Array) -> Array:
         """The classic score of each document of a set: the minimum for `and`, and the sum for `or`."""
@@ -178,8 +168,8 @@ class Matcher:
                     for n, term in pattern.terms
                 )
                 starts = self.find(Pattern(exact, pattern.width), fields_of(query)[:1], documents)
-                holders = documents.searchsorted(self.view.places.documents_at(np.unique(starts)))
-                return np.bincount(holders, minlength=len(documents)).astype(float)
+                owners = documents.searchsorted(self.view.places.locate(np.unique(starts))[1])
+                return np.bincount(owners, minlength=len(documents)).astype(float)
             case And(parts):
                 return reduce(np.minimum, (self._classic_counts(part, documents) for part in parts))
             case Or(parts) if _has_words(query):
@@ -188,22 +178,24 @@ class Matcher:
             case _:
                 return np.full(len(documents), np.inf)
 
-    def _phrase(self, pattern: Pattern) -> tuple[Array, Array]:
+    def _phrase(self, pattern: Pattern, fields: Fields) -> tuple[Array, Array]:
         """The field and the document of each occurrence."""
-        if pattern not in self._phrases:
-            self._phrases[pattern] = self.view.places.locate(self.find(pattern, _ALL_FIELDS))
-        return self._phrases[pattern]
+        if (pattern, fields) not in self._phrases:
+            self._phrases[pattern, fields] = self.view.places.locate(self.find(pattern, fields))
+        return self._phrases[pattern, fields]
 
-    def _with_pattern(self, pattern: Pattern, text: Text) -> Array:
-        fields, places = fields_of(text), self.view.places
-        # An initial, as in a list of artists from A to Z, is that of the whole name.
-        is_initial = text.prefix and text.field == "artist" and len(fold(text.tokens[0])) == 1
-        if len(pattern.terms) == 1 and not is_initial:
-            return self.lookup.holders(pattern.terms[0][1], fields)
-        starts = self.find(pattern, fields)
-        if is_initial:
-            starts = starts[places.positions(starts) == 0]
-        return distinct(places.documents_at(starts))
+    def _matching(self, pattern: Pattern, fields: Fields) -> Array:
+        """The set of documents that have the pattern in these fields."""
+        term = pattern.only_term
+        return self.lookup.matching(term, fields) if term else distinct(self._phrase(pattern, fields)[1])
+
+    def _matching_text(self, pattern: Pattern, text: Text) -> Array:
+        # One letter, as in a list of artists from A to Z, matches only the start of the whole name.
+        if text.prefix and text.field == "artist" and len(fold(text.tokens[0])) == 1:
+            starts = self.find(pattern, fields_of(text))
+            fields, documents = self.view.places.locate(starts)
+            return distinct(documents[starts == self.view.places.slot_starts[fields, documents]])
+        return self._matching(pattern, fields_of(text))
 
 
 def _has_words(query: Query) -> bool:

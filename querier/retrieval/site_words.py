@@ -1,6 +1,4 @@
-"""A view's answers to what rewriting asks."""
-
-from collections.abc import Sequence
+"""The `Vocabulary` of a local index."""
 
 import numpy as np
 
@@ -20,38 +18,35 @@ _COMPLETION_WEIGHTS = np.array(
 
 
 class SiteWords:
-    """A `Vocabulary` that reads through one query's matcher, and so within that query's budget."""
+    """Reads through one query's matcher, and so within that query's budget."""
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
-        self._lexicon = matcher.view.lexicon
-
-    @property
-    def languages(self) -> Sequence[str]:
-        return self._matcher.view.languages
+        self._view = matcher.view
+        self.languages = matcher.view.languages
 
     def is_filter(self, name: str, value: str) -> bool:
-        addresses = self._matcher.view.addresses
+        addresses = self._view.addresses
         wanted = query_filter(name, value, addresses.field_names)
         if wanted is None:
             return False
         return addresses.has_dates if wanted.name in DATE_FILTERS else bool(addresses.codes(*wanted))
 
     def has(self, word: str) -> bool:
-        return self._lexicon.has(word)
+        return self._view.has_word(word)
 
     def count(self, query: Query) -> int:
-        return len(self._matcher.holding(query))
+        return len(self._matcher.documents(query))
 
     def prominence(self, text: Text) -> int:
         postings = self._matcher.lookup.postings(patterns(text)[0].terms[0][1])
         return int(postings.counts @ np.where(postings.fields == Field.BODY, 1, 2))
 
     def similar(self, word: str, edits: int, unfinished: bool) -> list[SiteWord]:
-        return [SiteWord(*each) for each in self._lexicon.similar(word, edits, unfinished, MOST_SIMILAR)]
+        return [SiteWord(*each) for each in self._view.similar_words(word, edits, unfinished, MOST_SIMILAR)]
 
     def containing(self, part: str, limit: int) -> list[SiteWord]:
-        return [SiteWord(*each) for each in self._lexicon.containing(part, limit)]
+        return [SiteWord(*each) for each in self._view.words_containing(part, limit)]
 
     def completions(self, earlier: Rewrite, start: str, limit: int) -> list[str]:
         """The words that begin with `start`, by how many of the pages that match `earlier` have them."""
@@ -60,8 +55,8 @@ class SiteWords:
         postings = self._matcher.lookup.postings(Term(start, Expansion.COMPLETIONS))
         weights = _COMPLETION_WEIGHTS[postings.fields]
         if parts:
-            weights = weights * contains(self._matcher.holding(And(tuple(parts))), postings.documents)
+            weights = weights * contains(self._matcher.documents(And(tuple(parts))), postings.documents)
         first = postings.terms.min() if len(postings) else 0  # A prefix's terms are numbered in a row.
         scores = np.bincount(postings.terms - first, weights)
         likeliest = np.argsort(-scores, kind="stable")[: min(limit, np.count_nonzero(scores))]
-        return list(map(self._lexicon.spelling, (first + likeliest).tolist()))
+        return list(map(self._view.spelling, (first + likeliest).tolist()))

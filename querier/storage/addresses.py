@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Address(NamedTuple):
     """One address, as a hit shows it. What is not known is empty."""
 
     url: str
-    page: int  # The number of the page file.
+    page: int  # The number of the page file, or 0 where the reader may not know it.
     language: str
     version: str
     type: str
@@ -73,6 +73,8 @@ class Addresses:
         self._spellings = [self.urls, index.urls, index.visitors_urls] if is_owner else [self.urls]
         # An index from before readers does not know whom a file is for, so a visitor gets only its text.
         self._may_have_files = is_owner or index.manifest.format >= _FIRST_FORMAT_WITH_READERS
+        # Gaps in the numbers would tell a visitor how many private pages there are.
+        self._shows_page_numbers = is_owner or not index.manifest.private
         self.documents = columns.documents.astype(np.int64)  # [address] -> its document, or ABSENT
         for url in (*hidden, *index.withdrawn):
             self.documents[index.urls.find(url) + self.urls.find(url)] = ABSENT
@@ -106,7 +108,7 @@ class Addresses:
         if not (folder := self._folder_of(address)):
             return None
         index, url = self._index, self._index.urls[address]
-        directory, number = divmod(index.page_of(address), DIRECTORY_STRIDE)
+        directory, number = divmod(index.pages.item(address), DIRECTORY_STRIDE)
         directories = index.manifest.directories if self._may_have_files else ()
         pages = directories[directory].folder(index.generation.folder) if directories else None
         path = os.fsdecode(unquote_to_bytes(url.removeprefix(folder.url)))
@@ -117,12 +119,11 @@ class Addresses:
         return ANONYMOUS.may_read(table.accesses[table.access_codes[address]])
 
     def describe(self, address: int) -> Address:
-        fields = self.columns.fields
-        language, version, kind = (self.value(name, address) for name in ("lang", "version", "type"))
-        folder = self._folder_of(address)
+        fields, folder = self.columns.fields, self._folder_of(address)
+        language, version, kind = [values[codes[address]] for values, codes in self._single_fields]
         return Address(
             self.urls[address],
-            self._index.page_of(address) % DIRECTORY_STRIDE,
+            self._index.pages.item(address) % DIRECTORY_STRIDE if self._shows_page_numbers else 0,
             language,
             version,
             kind,
@@ -130,11 +131,6 @@ class Addresses:
             {name: values for name in self._extra_fields if (values := fields[name].at(address))},
             (folder and folder.path_of(self._index.urls[address])) or "",
         )
-
-    def value(self, name: str, address: int) -> str:
-        """The first value of a field, or ""."""
-        field = self.columns.fields[name]
-        return field.values[int(field.first.item(address))]
 
     def entries(self, name: str, addresses: Array) -> tuple[Array, Array]:
         """For each value that these addresses have in a field: the index in `addresses`, and its code."""
@@ -176,6 +172,12 @@ class Addresses:
         return bool(np.bincount(self.columns.families[self.all], minlength=1).max() > 1)
 
     @cached_property
+    def _single_fields(self) -> list[tuple[Sequence[str], Sequence[int]]]:
+        """The values and the codes of the language, the version and the type."""
+        fields = (self.columns.fields[name] for name in ("lang", "version", "type"))
+        return [(field.values, field.first.data) for field in fields]
+
+    @cached_property
     def _extra_fields(self) -> list[str]:
         return [name for name in self.field_names if name not in SINGLE_FIELDS and self._counts(name).any()]
 
@@ -188,8 +190,10 @@ class Addresses:
         return Groups(self.all, self.columns.families[self.all])
 
     def _folder_of(self, address: int) -> LocalFolder | None:
-        folders = self._index.addresses.folders
-        return next((each for each in folders if self._index.urls[address].startswith(each.url)), None)
+        for folder in self._index.addresses.folders:
+            if self._index.urls[address].startswith(folder.url):
+                return folder
+        return None
 
     def _counts(self, name: str) -> Array:
         """[code] -> how many addresses have the value"""

@@ -1,12 +1,15 @@
-"""An open index: one generation's files, mapped so that a rebuild does not disturb them.
+"""An open index: the files of one generation, which a rebuild does not disturb.
 
-It has every reader's pages. Only `View` and its parts read them.
+It has every reader's pages, so only `View` and its parts read it.
 """
 
+import resource
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from querier.storage.mapping import MappedFiles, SizedCache, allow_open_files
+import numpy as np
+
 from querier.storage.places import Places
 from querier.storage.terms import Terms
 from querier.storage.text import TextReader
@@ -15,16 +18,16 @@ from querier.storage.whoosh_reader import SegmentReader
 from tse_common.arrays import Lines
 from tse_common.errors import TseError
 from tse_common.index.addresses import AddressTable
+from tse_common.index.files import OpenFile
 from tse_common.index.format import DamagedIndexError, Generation
 from tse_common.index.refusal import REFUSAL_FILE, refused_build
 from tse_common.index.stored import StoredReader
 from tse_common.index.tables import read_tables
-from tse_common.pages import INDEX_MARKER, LocalFolder
+from tse_common.pages import INDEX_MARKER
 from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.terminal import command_line
 
-_KEPT_POSTINGS = 1_000_000  # Decoded, at 50 bytes each. A few common words take most of the reading.
-_KEPT_DOCUMENTS = 1024  # Whose stored fields are kept decoded. The same pages come first for many queries.
+_CACHED_DOCUMENTS = 2048  # Whose stored fields stay decoded. The same pages rank first for many queries.
 
 
 class Index:
@@ -32,35 +35,36 @@ class Index:
         self.generation = generation
         folder = generation.folder
         self._stamps = _stamps(generation)
-        self.manifest = generation.read_manifest()
-        for name, size in self.manifest.sizes.items():
+        self.manifest = manifest = generation.read_manifest()
+        for name, size in manifest.sizes.items():
             if not (folder / name).exists() or (folder / name).stat().st_size != size:
                 raise DamagedIndexError(folder, f"{name} is missing or has the wrong size")
-        allow_open_files(len(self.manifest.sizes))
-        self.files = MappedFiles()
-        tables = self.tables = read_tables(generation, self.manifest, self.files.map)
+        _allow_open_files(2 * len(manifest.sizes))
+        self._files: list[OpenFile] = []
+        self.tables = tables = read_tables(generation, manifest)
+        self._open_file(manifest.tables)  # For `is_overwritten`.
         try:
-            self.segments = SegmentReader(folder, self.manifest.segments, tables, self.files)
-            self.stored = StoredReader(folder, self.manifest.segments, tables, self.files.map)
+            postings = [self._open_file(f"{segment.name}.pst") for segment in manifest.segments]
+            self.stored = StoredReader(folder, manifest.segments, tables, self._open_file)
         except (PermissionError, MemoryError):
             raise
         except Exception as error:  # Damaged bytes can raise anything.
             raise DamagedIndexError(folder, "its segments cannot be read") from error
-        self.stored_fields = lru_cache(_KEPT_DOCUMENTS)(self.stored.fields)  # Do not change what it gives.
-        self.postings_cache = SizedCache(_KEPT_POSTINGS)
-        self.text = TextReader(
-            folder, [self.files.map(folder / name) for name in self.manifest.texts], tables
-        )
-        self.terms = Terms(tables, self.manifest.languages)
+        self.segments = SegmentReader(folder, manifest.segments, postings)
+        self.stored_fields = lru_cache(_CACHED_DOCUMENTS)(self.stored.fields)  # Do not change what it gives.
+        self.terms = Terms(tables, manifest.languages)
         self.places = Places(tables.first_spans, tables.span_places, tables.sections)
-        self.addresses = AddressTable.from_arrays(tables.columns)
-        self.urls = Urls(Lines(tables.urls), Lines(self.addresses.copy_urls), {})  # As they are stored.
+        self.text = TextReader(folder, list(map(self._open_file, manifest.texts)), tables, self.places)
         self.size = len(tables.documents)
-        # Copies of columns, which are many times quicker to read than their tables.
+        self.addresses = AddressTable.from_arrays(tables.columns)
+        self.urls = Urls(Lines(np.append(tables.urls, self.addresses.copy_urls)), {})  # As they are stored.
+        # [address] -> the number of its page file, among those of all directories
+        self.pages = np.append(tables.documents["page"], self.addresses.copy_pages)
+        # Contiguous copies, which are many times quicker to read than the columns of a table.
         self.languages = tables.documents["language"].copy()
         self.title_keys = tables.documents["title_keys"].T.copy()
         refusal = refused_build(folder)
-        self.withdrawn = refusal.withdrawn if refusal else ()  # URLs that must not wait for the next build.
+        self.withdrawn = refusal.withdrawn if refusal else ()  # URLs to hide without waiting for a build.
 
     @classmethod
     def open(cls, folder: Path) -> "Index":
@@ -82,23 +86,23 @@ class Index:
         """Whether another build is live now, or is being copied over this one, or has been refused."""
         live = Generation.live(self.generation.folder)
         is_replaced = live is not None and (live != self.generation or _stamps(live) != self._stamps)
-        return is_replaced or self.files.is_overwritten()
+        return is_replaced or self.is_overwritten()
+
+    def is_overwritten(self) -> bool:
+        """Whether a file was changed in place. Reading the mapped tables could then kill the process."""
+        return any(file.is_overwritten() for file in self._files)
 
     def close(self) -> None:
-        self.segments.close()
-        self.stored.close()
-        self.files.close()
-
-    def page_of(self, address: int) -> int:
-        """The number of an address's page file, among those of all directories."""
-        copy = address - self.size
-        pages = self.tables.documents["page"] if copy < 0 else self.addresses.copy_pages
-        return int(pages[address if copy < 0 else copy])
+        for file in self._files:
+            file.close()
 
     @cached_property
     def owners_urls(self) -> Urls:
         """An imported file with no public address has its URL on this machine."""
-        return self.urls.aliased({each.url: _on_disk(each) for each in self.addresses.folders})
+        folders = self.addresses.folders
+        return self.urls.aliased(
+            {each.url: Path(each.path).as_uri().removesuffix("/") + "/" for each in folders}
+        )
 
     @cached_property
     def visitors_urls(self) -> Urls:
@@ -106,17 +110,25 @@ class Index:
         folders = (each for each in self.addresses.folders if each.url.startswith("file:///"))
         return self.urls.aliased({each.url: f"file:///{each.url.split('/')[-2]}/" for each in folders})
 
+    def _open_file(self, name: str) -> OpenFile:
+        self._files.append(OpenFile(self.generation.folder / name))
+        return self._files[-1]
 
-def _on_disk(folder: LocalFolder) -> str:
-    return Path(folder.path).as_uri().removesuffix("/") + "/"
+
+def _allow_open_files(count: int) -> None:
+    """Raises the process's limit to `count`, if it can."""
+    limit, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= limit < count:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count, ceiling))
 
 
 def _stamps(generation: Generation) -> list[int | None]:
     """When the generation went live, and when a later build was last refused."""
-    stamps: list[int | None] = []
-    for path in (generation.contents, generation.folder / REFUSAL_FILE):
-        try:
-            stamps.append(path.stat().st_mtime_ns)
-        except FileNotFoundError:
-            stamps.append(None)
-    return stamps
+    return [_modified_at(generation.contents), _modified_at(generation.folder / REFUSAL_FILE)]
+
+
+def _modified_at(path: Path) -> int | None:
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime_ns
+    return None

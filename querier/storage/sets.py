@@ -29,4 +29,4 @@ def union(sets: Iterable[Array]) -> Array:
 def distinct(values: Array) -> Array:
     """The set of some values in any order."""
     ordered = np.sort(values)
-    return np.asarray(ordered[run_starts(ordered)])
+    return ordered.take(run_starts(ordered))

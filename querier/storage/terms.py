@@ -1,8 +1,8 @@
-"""The term dictionary of a whole index. It gives terms' numbers, of which a view's lexicon keeps its own."""
+"""The term dictionary of a whole index. It gives term numbers, which a view then filters."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -31,7 +31,7 @@ def within_edits(term: str, others: Sequence[str], edits: int, unfinished: bool)
 
 class Terms:
     def __init__(self, tables: Tables, languages: Sequence[str]) -> None:
-        self.tables = tables
+        self._tables = tables
         self._languages = languages
         self._terms = Lines(tables.vocabulary)
 
@@ -46,22 +46,22 @@ class Terms:
         number = bisect_left(self._terms, term)
         return number if number < len(self._terms) and self._terms[number] == term else None
 
-    def other_forms(self, word: str) -> list[tuple[int, int]]:
-        """The terms that share a stem with the word, each with the language in which it does."""
-        keys, terms = self.tables.stem_keys, self.tables.stem_terms
-        return [
-            (term, number)
-            for number, language in enumerate(self._languages)
-            for key in stem_keys(word, language)
-            for term in terms[keys.searchsorted(key) : keys.searchsorted(key, "right")].tolist()
-        ]
+    def other_forms(self, word: str, audience: Collection[int]) -> Iterator[tuple[int, int]]:
+        """The terms that share a stem with the word as an audience's pages spell them, with the language."""
+        keys, entries = self._tables.stem_keys, self._tables.stem_terms
+        for number, language in enumerate(self._languages):
+            for key in stem_keys(word, language):
+                for entry in entries[keys.searchsorted(key) : keys.searchsorted(key, "right")].tolist():
+                    access, term = divmod(entry, len(self._terms))
+                    if access in audience:
+                        yield term, number
 
     def starting_with(self, prefix: str) -> Array:
         term = fold(prefix)
         return np.arange(bisect_left(self._terms, term), bisect_left(self._terms, term + _LAST_CHARACTER))
 
     def words_starting_with(self, prefix: str) -> Array:
-        """The terms that find all that `starting_with` does: `java.util` adds no place to `java`."""
+        """The same without compounds, which match nothing more: `java.util` is always indexed with `java`."""
         numbers = self.starting_with(prefix)
         if not prefix.isalnum() or not len(numbers):
             return numbers
@@ -69,16 +69,18 @@ class Terms:
 
     def containing(self, part: str) -> Array:
         """The single words that have these letters in a row."""
-        found = re.finditer(re.escape(fold(part).encode()), self.tables.vocabulary.data)
-        numbers = np.unique(self._starts.searchsorted([match.start() for match in found], "right") - 1)
+        found = re.finditer(re.escape(fold(part).encode()), self._tables.vocabulary.data)
+        numbers = np.unique(self._terms.starts.searchsorted([match.start() for match in found], "right") - 1)
         return numbers[~self._is_compound[numbers]]
 
     def similar(self, word: str, edits: int, unfinished: bool) -> Array:
         """The other terms within so many edits of the word. If it is unfinished, those whose start is."""
         term = fold(word)
         numbers = self._roughly_similar(term, edits, unfinished)
-        starts = self._starts[numbers]
-        others = Lines(self.tables.vocabulary[ranges(starts, self._starts[numbers + 1] - starts)]).as_list()
+        starts = self._terms.starts[numbers]
+        others = Lines(
+            self._tables.vocabulary[ranges(starts, self._terms.starts[numbers + 1] - starts)]
+        ).as_list()
         near = within_edits(term, others, edits, unfinished)
         return numbers[[n for n in near if not others[n].startswith(ACCENTED) and not is_symbol(others[n])]]
 
@@ -99,26 +101,20 @@ class Terms:
         return np.extract(least_edits <= edits, numbers)
 
     @cached_property
-    def _starts(self) -> Array:
-        """[term] -> its first byte in the vocabulary. One more ends the last."""
-        return np.concatenate([[0], np.flatnonzero(self.tables.vocabulary == ord("\n")) + 1])
-
-    @cached_property
     def _is_compound(self) -> Array:
         """[term] -> whether it is several words, such as an identifier."""
         is_joiner = np.zeros(256, bool)
         is_joiner[list(b"-_.:'")] = True
         compound = np.zeros(len(self._terms), bool)
-        compound[
-            self._starts.searchsorted(np.flatnonzero(is_joiner[self.tables.vocabulary]), "right") - 1
-        ] = True
+        joiners = np.flatnonzero(is_joiner[self._tables.vocabulary])
+        compound[self._terms.starts.searchsorted(joiners, "right") - 1] = True
         return compound
 
     @cached_property
     def _lengths(self) -> Array:
         """A copy of the column, which is many times quicker to scan than the table."""
-        return self.tables.words["length"][:-1].copy()
+        return self._tables.words["length"][:-1].copy()
 
     @cached_property
     def _letters(self) -> Array:
-        return self.tables.words["letters"].copy()
+        return self._tables.words["letters"].copy()

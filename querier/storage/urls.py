@@ -11,22 +11,19 @@ from tse_common.urls import identity
 
 
 class Urls:
-    def __init__(self, own: Lines, copies: Lines, aliases: Mapping[str, str]) -> None:
-        """`aliases` gives the start to show in place of the start of a URL."""
-        self._own = own
-        self._copies = copies
+    def __init__(self, lines: Lines, aliases: Mapping[str, str]) -> None:
+        """`aliases` maps the start of a stored URL to the start that is shown."""
+        self._lines = lines
         self._aliases = aliases
 
     def __getitem__(self, address: int) -> str:
-        copy = address - len(self._own)
-        return self._shown(self._own[address] if copy < 0 else self._copies[copy])
+        return self._shown(self._lines[address])
 
     def aliased(self, aliases: Mapping[str, str]) -> "Urls":
-        return Urls(self._own, self._copies, aliases) if aliases else self
+        return Urls(self._lines, aliases) if aliases else self
 
     def as_list(self) -> list[str]:
-        urls = self._own.as_list() + self._copies.as_list()
-        return list(map(self._shown, urls)) if self._aliases else urls
+        return list(map(self._shown, self._lines.as_list()))
 
     def find(self, url: str) -> list[int]:
         """The addresses that have this URL, however it is escaped."""
@@ -74,7 +71,7 @@ class UrlText:
         return self._matching(self._paths[addresses], _encoded(path))
 
     def _matching(self, starts: Array, wanted: Array) -> Array:
-        """The addresses with the wanted bytes at one of these offsets. Rare bytes go first, and leave few."""
+        """The addresses with the wanted bytes at one of these offsets. The rarest byte is tested first."""
         for offset in self._frequencies[wanted].argsort().tolist():
             if not len(starts):
                 break

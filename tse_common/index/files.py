@@ -1,11 +1,13 @@
-"""The building blocks of an index's files: maps, checksums, plain pickles, Zstandard and named arrays."""
+"""The building blocks of an index's files: readers, checksums, plain pickles, Zstandard and named arrays."""
 
 import io
 import math
 import mmap
+import os
 import pickle
 import struct
 import sys
+import weakref
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -22,16 +24,35 @@ else:
     from backports import zstd
 
 BlockError = zstd.ZstdError
-Mapped = mmap.mmap | bytes
 
 _ALIGNMENT = 64  # NumPy copies an array that is not aligned before it searches it.
 _TRAILER = struct.Struct("<Q")  # Where the list of arrays starts.
 
 
-def map_file(path: Path) -> Mapped:
-    """A file's bytes, which stay readable after it is deleted."""
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
+class OpenFile:
+    """Reads parts of a file, even after it is deleted. It closes itself when it is garbage.
+
+    A read takes one system call. Mapping would take a page fault, which costs ten times as much, and every
+    mapped page would count as the process's memory.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        self._close = weakref.finalize(self, os.close, self._descriptor)
+        self._status = os.fstat(self._descriptor)
+        self.size = self._status.st_size
+
+    def read(self, start: int, size: int) -> bytes:
+        return os.pread(self._descriptor, size, start)
+
+    def is_overwritten(self) -> bool:
+        """Whether it was changed in place. A file that was deleted or replaced stays as it was."""
+        status = os.fstat(self._descriptor) if self._close.alive else self._status
+        return (status.st_size, status.st_mtime_ns) != (self.size, self._status.st_mtime_ns)
+
+    def close(self) -> None:
+        self._close()
+        self._descriptor = -1
 
 
 def checksum(path: Path) -> int | None:
@@ -76,6 +97,11 @@ def decompress(blocks: bytes) -> bytes:
     return zstd.decompress(blocks)
 
 
+def decompress_block(block: bytes) -> bytes:
+    """The same for one block, in half the time."""
+    return zstd.ZstdDecompressor().decompress(block)
+
+
 def write_arrays(path: Path, arrays: Mapping[str, Array | Iterable[Array]]) -> None:
     """Writes the arrays end to end, then a list of them. A long array may be given as a series of parts."""
     listed = {}
@@ -91,8 +117,10 @@ def write_arrays(path: Path, arrays: Mapping[str, Array | Iterable[Array]]) -> N
         file.write(dump_plain(listed) + _TRAILER.pack(file.tell()))
 
 
-def read_arrays(content: Mapped) -> dict[str, Array]:
-    """Read-only views of what `write_arrays` wrote."""
+def read_arrays(path: Path) -> dict[str, Array]:
+    """Maps what `write_arrays` wrote. The arrays are read-only, and outlive the file's deletion."""
+    with path.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     (start,) = _TRAILER.unpack(content[-_TRAILER.size :])
     return {
         name: np.frombuffer(content, descr_to_dtype(descr), math.prod(shape), offset).reshape(shape)

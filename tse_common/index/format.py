@@ -72,7 +72,8 @@ class Tables:
     words: Array  # WORD, for each term, and one more that ends the last term's blocks.
     blocks: Array  # BLOCK, in the order of the terms.
     stem_keys: Array  # Sorted.
-    stem_terms: Array  # The term that has each of those keys.
+    # For each key: its term, plus the number of terms × the access of the documents that give it that key.
+    stem_terms: Array
     # A word's place is its number among all words: field after field, and document after document.
     first_spans: Array  # The first span of each field of each document, and one more that ends the last.
     span_places: Array  # Where each span starts, and where the last one ends.

@@ -1,13 +1,13 @@
 """Writing and opening the file that holds an index's `Tables`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from tse_common.arrays import Array
-from tse_common.index.files import Mapped, checksum, map_file, read_arrays, write_arrays
+from tse_common.index.files import checksum, read_arrays, write_arrays
 from tse_common.index.format import DamagedIndexError, Generation, Manifest, Tables
 
 _COLUMN = "column "  # Stands before a column's name in the file.
@@ -20,20 +20,17 @@ def write_tables(path: Path, tables: Tables, blocks: Iterable[Array] | None = No
     write_arrays(path, arrays if blocks is None else arrays | {"blocks": blocks})
 
 
-def read_tables(
-    generation: Generation, manifest: Manifest, mapper: Callable[[Path], Mapped] = map_file
-) -> Tables:
+def read_tables(generation: Generation, manifest: Manifest) -> Tables:
     """Checks the file and maps it."""
     path = generation.folder / manifest.tables
     try:
         if path.suffix == ".npz":
             with np.load(path, allow_pickle=False) as loaded:
                 arrays = dict(loaded)
+        elif checksum(path) == manifest.checksums[path.name]:
+            arrays = read_arrays(path)
         else:
-            content = mapper(path)
-            if checksum(path) != manifest.checksums[path.name]:
-                raise ValueError("wrong checksum")
-            arrays = read_arrays(content)
+            raise ValueError("wrong checksum")
         names = [name for name in arrays if name.startswith(_COLUMN)]
         columns = {name.removeprefix(_COLUMN): arrays.pop(name) for name in names}
         if manifest.is_old:

@@ -17,7 +17,7 @@ import numpy as np
 from tse_common.arrays import Array, Lines, Numbering, bounds, letter_sets, pack_lines, ranges
 from tse_common.index.addresses import AddressColumns, AddressTable, Comparison
 from tse_common.index.fields import BUILT_IN_FIELDS, SINGLE_FIELDS, FieldValues
-from tse_common.index.files import map_file
+from tse_common.index.files import OpenFile
 from tse_common.index.format import (
     BLOCK,
     SECTION,
@@ -90,7 +90,7 @@ def _derived_columns(tables: Tables, manifest: Manifest, folder: Path) -> dict[s
     """The columns of version 2, as far as version 1 can tell them."""
     urls = Lines(tables.urls).as_list()
     size = len(urls)
-    stored = StoredReader(folder, manifest.segments, tables, map_file)
+    stored = StoredReader(folder, manifest.segments, tables, lambda name: OpenFile(folder / name))
     is_track = np.diff(tables.first_spans[Field.ARTIST * size :][: size + 1]).tolist()
     credits = [stored.fields(document) if is_track[document] else {} for document in range(size)]
     columns = dict.fromkeys(("copy_urls", "copy_pages", "copy_documents"), np.zeros(0, np.uint8))

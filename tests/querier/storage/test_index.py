@@ -135,14 +135,14 @@ def test_a_cache_that_is_not_plain_data_is_passed_over(tmp_path, sign):
     assert build_index(tmp_path / "pages", folder, Recipe()).documents_written == 3
 
 
-def test_a_mapped_file_that_is_changed_in_place_is_noticed(folder):
-    for pattern in ("*.pst", "*.text", "*._stored.col"):
+def test_a_file_that_is_changed_in_place_is_noticed(folder):
+    for pattern in ("*.pst", "*.text", "*._stored.col", "tse_1.*[sz]"):
         (path,) = folder.glob(pattern)
         whole = path.read_bytes()
         index = Index.open(folder)
-        assert not index.files.is_overwritten() and not index.is_stale()
+        assert not index.is_overwritten() and not index.is_stale()
         path.write_bytes(b"")
-        assert index.files.is_overwritten() and index.is_stale()
+        assert index.is_overwritten() and index.is_stale()
         path.write_bytes(whole)
 
 

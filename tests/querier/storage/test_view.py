@@ -9,7 +9,8 @@ import pytest
 from querier.opening import LiveIndex
 from querier.query.options import Options
 from querier.query.parser import QueryError
-from tests.corpus import SITE, engine_for, indexed, names
+from querier.storage import postings
+from tests.corpus import SITE, engine_for, finds, indexed, names
 from tse_common.index.recipe import Curation
 from tse_common.index.refusal import REFUSAL_FILE, RefusedBuild
 from tse_common.readers import ANONYMOUS, OWNER, reader_as
@@ -114,13 +115,13 @@ def random_query(chance):
 
 
 def answer(engine, line, options):
-    """All of an answer but its scores, and the order that they give."""
+    """All of an answer but its page numbers, its scores, and the order that they give."""
     try:
         found = engine.search(line, 100, 0, options).as_json() | {"took_ms": 0}
     except QueryError as error:
         return str(error)
     for name in ("hits", "near"):
-        found[name] = {hit["url"]: hit | {"score": 0} for hit in found[name]}
+        found[name] = {hit["url"]: hit | {"score": 0, "doc": 0} for hit in found[name]}
     return found
 
 
@@ -128,7 +129,8 @@ def overview(engine, urls):
     pages = [(engine.page(url), engine.facets_of(url), bool(engine.look_up(url))) for url in urls]
     origins = {name: origin.pages for name, origin in engine.origins().items()}
     starts = [engine.best_titles(5, languages) for languages in ([], ["de"], ["fr"])]
-    return len(engine), engine.facets(), engine.artists(), origins, starts, pages, list(engine.documents())
+    documents = [each | {"doc": 0} for each in engine.documents()]
+    return len(engine), engine.facets(), engine.artists(), origins, starts, pages, documents
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -152,6 +154,28 @@ def test_a_reader_gets_what_an_index_of_only_their_pages_gives(tmp_path, seed):
             line, options = random_query(chance)
             assert answer(engine, line, options) == answer(expected, line, options), (line, asdict(options))
             assert engine.completions(line) == expected.completions(line), line
+
+
+def test_page_numbers_do_not_tell_a_visitor_how_many_pages_are_private(tmp_path):
+    pages = {"a": "otter one", "hr/b": "pay", "c": "otter two"}
+
+    def numbers(engine):
+        return [hit.doc for hit in engine.search("otter").hits]
+
+    mixed = engine_for(tmp_path / "mixed", pages, readers=RULES)
+    public = engine_for(tmp_path / "public", pages)
+    assert numbers(mixed) == numbers(public.for_reader(ANONYMOUS)) == [1, 3]
+    assert numbers(mixed.for_reader(ANONYMOUS)) == [0, 0]
+
+
+def test_a_wide_prefix_finds_the_commonest_of_the_readers_words_and_every_title(tmp_path, monkeypatch):
+    monkeypatch.setattr(postings, "MOST_PREFIX_POSTINGS", 3)
+    pages = {f"common{n}": f"boat number{n}" for n in range(3)}
+    pages |= {"rare": "bosun", "titled": "<title>Bollard</title>iron", "whole": "bo"}
+    pages |= {f"hr/{n}": f"bosun number{n}" for n in range(5)}
+    engine = engine_for(tmp_path, pages, readers=RULES).for_reader(ANONYMOUS)
+    assert sorted(finds(engine, "bo*")) == ["common0", "common1", "common2", "titled", "whole"]
+    assert finds(engine, "bos*") == ["rare"]
 
 
 def test_a_hidden_page_gives_nothing(tmp_path):
