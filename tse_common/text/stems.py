@@ -40,8 +40,10 @@ def stemmable_form(spelling: str) -> str:
 
     Letter case is kept only where it marks the parts of a name.
     """
-    if len(spelling) > MAX_TERM_LENGTH or spelling.startswith(ACCENTED):
+    if len(spelling) > MAX_TERM_LENGTH or spelling[:1] == ACCENTED:
         return ""
+    if spelling.islower() and spelling.isascii():  # As most are.
+        return spelling
     if spelling.isdigit():
         return spelling if len(spelling) >= _SHORTEST_CODE else ""
     if not (spelling.isascii() and spelling[0].isalpha()) and (is_unspaced(spelling) or is_symbol(spelling)):
@@ -72,8 +74,9 @@ def stem_keys(spelling: str, language: str) -> set[int]:
     A stemmer needs the accents, and people type without them, so a word is stemmed both ways. It is also
     stemmed without its hyphens, apostrophes, underscores and dots, which makes `wifi` a form of `Wi-Fi`.
     """
-    if spelling.isascii() and spelling.isalnum() and len(spelling) <= MAX_TERM_LENGTH:  # As most are.
-        return {_plain_key(spelling.lower(), language)}
+    if spelling.isascii() and len(spelling) <= MAX_TERM_LENGTH and "'" not in spelling:  # As most are.
+        word = spelling.lower()
+        return {_plain_key(word if word.isalnum() else _JOINER.sub("", word), language)}
     spellings = {spelling.lower().replace("’", "'"), fold(spelling)}
     if not spelling.isalnum():
         joined = {_JOINER.sub("", each) for each in spellings}

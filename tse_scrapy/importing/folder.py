@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from stat import S_IROTH
 
 from tse_common.kinds import kind_of
@@ -93,11 +94,16 @@ def _read_file(source: Source, file: File, url: str, facts: Facts, stored_etag: 
         if not source.arguments.keeps(kind):
             return NoPage(State.TYPE, content_type)
         has_settled = status.st_ctime < time.time() - SETTLED_SECONDS
-        facts = replace(facts, content_type=content_type)
-        with open(file.path, "rb") as opened:
+        facts = _with_type(facts, content_type)
+        with open(file.path, "rb", buffering=0) as opened:
             return stored_content(opened, status.st_size, kind, facts, etag if has_settled else "")
     except OSError as error:
         return unreadable(error)
+
+
+@cache
+def _with_type(facts: Facts, content_type: str) -> Facts:
+    return replace(facts, content_type=content_type)
 
 
 def _content_type(path: str, url: str) -> str:

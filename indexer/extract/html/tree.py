@@ -31,7 +31,7 @@ _CLASS_ATTRIBUTE = re.compile(rb"""class=("[^"]*|'[^']*|[^ >]*)""")
 _ATTRIBUTES = ("hidden", "hreflang", "role", "style")
 _DATA_ATTRIBUTE = re.compile(rb"data-(?:nosnippet|tse-filter|pagefind-(?:body|filter|ignore))")
 _SNIFFED_BYTES = 1024
-_BINARY = re.compile(b"[\x00-\x08\x0e-\x1a]")  # A twelfth of random bytes, and next to none of a text.
+_BINARY = bytes([*range(9), *range(0x0E, 0x1B)])  # A twelfth of random bytes, and next to none of a text.
 # A reference to a control character other than white space, which would be taken for a mark.
 _CONTROL_REFERENCE = re.compile(
     rb"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01])(?!\d)|[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F])(?![\da-fA-F]));?"
@@ -91,7 +91,8 @@ def parse(page: Page) -> LexborHTMLParser:
 
 def _source_of(page: Page) -> bytes:
     source = html.markup_of(page).encode(errors="replace")
-    if len(_BINARY.findall(source[:_SNIFFED_BYTES])) > _SNIFFED_BYTES // 32:
+    start = source[:_SNIFFED_BYTES]
+    if len(start) - len(start.translate(None, _BINARY)) > _SNIFFED_BYTES // 32:
         raise DamagedPageError("it is binary data, not HTML")
     return source
 
