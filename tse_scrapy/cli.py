@@ -21,18 +21,14 @@ class NameValue(click.types.StringParamType):
 
 
 def _option(argument: Field[Any]) -> click.Option:
-    name = argument.name.replace("_", "-")
-    about = argument.metadata
+    names = [f"--{argument.name.replace('_', '-')}"]
+    metavar, help = argument.metadata["metavar"], argument.metadata["help"]
     if argument.name in SWITCHES:
-        return click.Option([f"--{name}"], is_flag=False, flag_value="1", metavar="[0|1]", help=about["help"])
-    default = f" [default: {argument.default}]" if argument.default else ""
-    kinds: dict[object, click.ParamType[Any]] = {
-        Path | None: click.Path(readable=False),
-        tuple[str, ...]: CommaList(),
-    }
-    return click.Option(
-        [f"--{name}"], type=kinds.get(argument.type), metavar=about["metavar"], help=about["help"] + default
-    )
+        return click.Option(names, is_flag=False, flag_value="1", metavar=metavar, help=help)
+    if argument.default:
+        help += f" [default: {argument.default}]"
+    types: dict[object, Any] = {Path | None: click.Path(readable=False), tuple[str, ...]: CommaList()}
+    return click.Option(names, type=types.get(argument.type), metavar=metavar, help=help)
 
 
 @click.command(cls=Command, params=[_option(argument) for argument in fields(Arguments)])

@@ -37,7 +37,6 @@ class Content:
     etag: str = ""
     links: list[str] = field(default_factory=list, repr=False)
     remark: str = ""  # A sentence for the summary.
-    rendered: bool = False  # Whether a browser made the body, so that the server's validators do not apply.
     is_shell: bool = False  # Whether the page is empty until its scripts run.
     blocked_hosts: list[str] = field(
         default_factory=list

@@ -1,6 +1,6 @@
 """The arguments of a crawl, declared once for `-a name=value` and for `tse crawl --name value`."""
 
-# ruff: noqa: RUF009 (`_argument` makes a dataclass field, not a shared default)
+# ruff: noqa: RUF009 (these calls make dataclass fields, not shared defaults)
 
 import os
 import re
@@ -24,8 +24,9 @@ MAX_DEPTH = 10**6  # It means no limit.
 MAX_DELAY = 24 * 3600
 MAX_CONCURRENCY = 256
 ALSO = tuple(dict.fromkeys(kind.also for kind in KINDS if kind.also))
-_SWITCH = {"1": True, "true": True, "yes": True, "on": True}
-_SWITCH |= {"0": False, "false": False, "no": False, "off": False}
+_NOT_REMEMBERED = ("seed", "out", "trust", "prune", "full", "restart", "forget", "trace", "redis")
+_BOOLEANS = {"1": True, "true": True, "yes": True, "on": True}
+_BOOLEANS |= {"0": False, "false": False, "no": False, "off": False}
 
 
 def _whole(least: int, most: int = MAX_NUMBER) -> Callable[[str], int]:
@@ -56,10 +57,10 @@ def _list_of(parse_one: Callable[[str], str]) -> Callable[[str], tuple[str, ...]
     return lambda text: tuple(sorted({parse_one(word) for word in text.replace(",", " ").split()}))
 
 
-def _switch(text: str) -> bool:
-    if text.lower() not in _SWITCH:
+def _boolean(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
         raise ValueError("1 or 0, true or false")
-    return _SWITCH[text.lower()]
+    return _BOOLEANS[text.lower()]
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -78,29 +79,33 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def _argument(
-    parse: Callable[[str], object], metavar: str, help: str, default: object = None, remembered: bool = True
-) -> Any:
-    """Declares one crawl argument. An empty `metavar` makes it an on/off switch."""
-    about = {"parse": parse, "metavar": metavar, "help": help, "remembered": remembered}
-    return field(default=default, metadata=about)
+def _argument(parse: Callable[[str], object], metavar: str, help: str, default: object = None) -> Any:
+    return field(default=default, metadata={"parse": parse, "metavar": metavar, "help": help})
+
+
+def _switch(help: str, default: bool = False) -> Any:
+    return _argument(_boolean, "[0|1]", help, default)
+
+
+def _hosts(help: str) -> Any:
+    return _argument(_list_of(host_pattern), "HOSTS", help, ())
 
 
 @dataclass(frozen=True)
 class Arguments:
-    seed: str | None = _argument(str, "URL", "Where to start. example.org means https.", remembered=False)
+    seed: str | None = _argument(str, "URL", "Where to start. example.org means https.")
     seeds: Path | None = _argument(_path, "FILE", "A file of seeds, one a line, with # comments.")
     depth: int = _argument(
         _whole(0, MAX_DEPTH), "N", "Hops from a seed; 0 is the seeds alone.", DEFAULT_DEPTH
     )
-    out: Path | None = _argument(_path, "DIR", "The page directory. [default: data/HOST]", remembered=False)
+    out: Path | None = _argument(_path, "DIR", "The page directory. [default: data/HOST]")
     scope: str = _argument(
         _one_of("host", "path", "any"),
         "host|path|any",
         "A seed's host, only its folder there, or other hosts too.",
         "host",
     )
-    allow: tuple[str, ...] = _argument(_list_of(host_pattern), "HOSTS", "More hosts, comma-separated.", ())
+    allow: tuple[str, ...] = _hosts("More hosts, comma-separated.")
     include: re.Pattern[str] | None = _argument(_pattern, "REGEX", "Follow only the URLs that match.")
     exclude: re.Pattern[str] | None = _argument(_pattern, "REGEX", "Leave out the URLs that match.")
     max_pages: int | None = _argument(_whole(1), "N", "Store at most this many pages.")
@@ -109,42 +114,28 @@ class Arguments:
     delay: float | None = _argument(_seconds, "SECONDS", "Between requests to a host.")
     concurrency: int | None = _argument(_whole(1, MAX_CONCURRENCY), "N", "Requests at once to a host.")
     order: str = _argument(_one_of("bfs", "dfs"), "bfs|dfs", "dfs takes the last link found first.", "bfs")
-    sitemap: bool = _argument(_switch, "", "Add the entries of the site's sitemaps, at depth 1.", False)
+    sitemap: bool = _switch("Add the entries of the site's sitemaps, at depth 1.")
     also: tuple[str, ...] = _argument(
         _list_of(_one_of(*ALSO)), "KINDS", f"More to keep, comma-separated: {', '.join(ALSO)}.", ()
     )
-    robots: bool = _argument(
-        _switch, "", "0 ignores robots.txt, nofollow and noindex on the seeds' hosts. For their owner.", True
+    robots: bool = _switch(
+        "0 ignores robots.txt, nofollow and noindex on the seeds' hosts. For their owner.", True
     )
-    render: bool = _argument(_switch, "", "Load pages that need their scripts in Chromium.", False)
-    script_hosts: tuple[str, ...] = _argument(
-        _list_of(host_pattern), "HOSTS", "Hosts whose scripts the browser may load. They are not crawled.", ()
-    )
+    render: bool = _switch("Load pages that need their scripts in Chromium.")
+    script_hosts: tuple[str, ...] = _hosts("Hosts whose scripts the browser may load. They are not crawled.")
     login: Path | None = _argument(_path, "FILE", "Credentials for sites, as in the variable TSE_LOGIN.")
     readers: tuple[str, ...] = _argument(
         parse_readers, "NAMES", "Who may read the pages: groups, user:NAME, signed-in or everyone.", ()
     )
-    hold: str = _argument(
-        _duration, "TIME", "How long a large removal is held before it is accepted.", DEFAULT_HOLD
-    )
+    hold: str = _argument(_duration, "TIME", "How long a large removal is held.", DEFAULT_HOLD)
     ca: Path | None = _argument(_path, "FILE", "Certificates of the authorities to trust for https (PEM).")
-    trust: tuple[str, ...] = _argument(
-        _list_of(host_pattern), "HOSTS", "Accept a capsule's changed certificate.", (), remembered=False
-    )
-    prune: bool = _argument(
-        _switch, "", "Accept what is held, and discard the old copies.", False, remembered=False
-    )
-    full: bool = _argument(_switch, "", "Fetch every page whole, changed or not.", False, remembered=False)
-    restart: bool = _argument(
-        _switch, "", "Start again from the seeds, though URLs are left to crawl.", False, remembered=False
-    )
-    forget: bool = _argument(
-        _switch, "", "Use only the seeds, arguments and settings given now.", False, remembered=False
-    )
-    trace: bool = _argument(_switch, "", "Print each step on standard output.", False, remembered=False)
-    redis: str | None = _argument(
-        str, "URL", "Share the crawl with workers. Alone: be a worker.", remembered=False
-    )
+    trust: tuple[str, ...] = _hosts("Accept a capsule's changed certificate.")
+    prune: bool = _switch("Accept what is held, and discard the old copies.")
+    full: bool = _switch("Fetch every page whole, changed or not.")
+    restart: bool = _switch("Start again from the seeds, though URLs are left to crawl.")
+    forget: bool = _switch("Use only the seeds, arguments and settings given now.")
+    trace: bool = _switch("Print each step on standard output.")
+    redis: str | None = _argument(str, "URL", "Share the crawl with workers. Alone: be a worker.")
 
     @classmethod
     def parse(cls, given: Mapping[str, str]) -> Self:
@@ -195,7 +186,8 @@ class Arguments:
         return {
             argument.name: _as_text(value)
             for argument in fields(self)
-            if argument.metadata["remembered"] and (value := getattr(self, argument.name)) != argument.default
+            if argument.name not in _NOT_REMEMBERED
+            and (value := getattr(self, argument.name)) != argument.default
         }
 
 
@@ -206,7 +198,7 @@ def take_operand(options: dict[str, str | None]) -> str | None:
     """A URL or a path that a switch took for its value, as in `--prune site`. The switch is turned on."""
     for name in SWITCHES:
         value = options.get(name)
-        if value and value.lower() not in _SWITCH and (re.search(r"[.:]", value) or os.path.lexists(value)):
+        if value and value.lower() not in _BOOLEANS and (re.search(r"[.:]", value) or os.path.lexists(value)):
             options[name] = "1"
             return value
     return None

@@ -7,13 +7,14 @@ the whole crawl would wait for it.
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
-
-import frostwork
+from typing import TYPE_CHECKING, NamedTuple
 
 from tse_common.directives import AGENT
 from tse_common.kinds.html import base_url, link_targets, markup_of
 from tse_common.pages import Page
+
+if TYPE_CHECKING:
+    import frostwork
 
 _LINKS = (
     "a::attr(href), area::attr(href), frame::attr(src), iframe::attr(src), "
@@ -58,7 +59,9 @@ def refresh_href(content: str) -> str:
 
 
 @cache
-def _scanner(with_media: bool) -> frostwork.Page:
+def _scanner(with_media: bool) -> "frostwork.Page":
+    import frostwork  # An import of new pages never needs it.
+
     return (
         frostwork.Page()
         .field_all("links", f"{_LINKS}, {_PLAYERS}, {_FEEDS}" if with_media else _LINKS)

@@ -245,18 +245,16 @@ class Frontier:
         if isinstance(outcome, Redirect) and self._redirect_robots_txt(visit, outcome.target, result):
             return
         host.robots_visit = None
-        if isinstance(outcome, NoPage) and outcome.state is State.PRIVATE and not visit.redirects:
+        failure = outcome if isinstance(outcome, NoPage) else None
+        # The owner of a site need not repair its robots.txt, but a host that goes down is still given up.
+        may_fail = self._scope.ignores_robots(visit.entry.url) and not host.rules
+        if failure and failure.state is State.PRIVATE and not visit.redirects:
             host.private = True
-        elif isinstance(outcome, NoPage) and outcome.state in UNANSWERED:
-            # The owner of a site need not repair its robots.txt, but a host that is down is still given up.
-            if self._scope.ignores_robots(visit.entry.url) and not host.rules:
-                self._load_robots_txt(host, visit.entry, b"", result)
-            else:
-                host.closed = host.closed or f"{outcome.detail} (asking for robots.txt)"
+        elif failure and failure.state in UNANSWERED and not may_fail:
+            host.closed = host.closed or f"{failure.detail} (asking for robots.txt)"
         else:
-            self._load_robots_txt(
-                host, visit.entry, outcome.body if isinstance(outcome, Content) else b"", result
-            )
+            body = outcome.body if isinstance(outcome, Content) else b""
+            self._load_robots_txt(host, visit.entry, body, result)
 
     def _redirect_robots_txt(self, visit: Visit, target: str, result: JobResult) -> bool:
         """Asks for robots.txt where a redirect leads, if that may be done."""

@@ -24,7 +24,7 @@ DISTRUST_DATE_SECONDS = 30 * 24 * 3600
 # `PageStore._record` gives their parameters.
 _ADD_PAGE = """
     REPLACE INTO pages (number, id, depth, size, content_type, robots, full_size, etag, modified, checked_at)
-    VALUES (:number, :id, :depth, :size, :content_type, :robots, :full_size, :etag, :date, :now)
+    VALUES (:number, :id, :depth, :size, :content_type, :robots, :full_size, :etag, :modified, :now)
 """
 _ADD_DETAILS = """
     REPLACE INTO page_details (number, language, file_name, canonical, refresh, last_modified, ignore_robots,
@@ -42,7 +42,7 @@ _SET_HEADERS = (
     """,
     """UPDATE pages SET content_type = :content_type, robots = :robots, full_size = :full_size,
            checked_at = :now, etag = :etag,
-           modified = (SELECT CASE WHEN doubted_until > :now THEN '' ELSE :date END
+           modified = (SELECT CASE WHEN doubted_until > :now THEN '' ELSE :modified END
                        FROM page_details WHERE number = :number)
        WHERE number = :number
     """,
@@ -216,12 +216,11 @@ class PageStore:
         self._db.run(insert, entry.number, json.dumps(described), size, *(links or (False, b"")))
 
     def _record(self, statements: tuple[str, ...], number: int, content: Content, **more: int) -> None:
-        """Runs statements with the columns of a copy. `etag` and `date` are the validators to send next."""
+        """Runs statements with the columns of a copy."""
         columns = {name: getattr(content.facts, name) for name in _FACTS} | {
             "number": number,
             "size": len(content.body),
-            "etag": "" if content.rendered else content.etag,
-            "date": "" if content.rendered else content.facts.modified,
+            "etag": content.etag,
             "now": time.time(),
             "shell": content.is_shell,
             "blocked_hosts": " ".join(content.blocked_hosts),
@@ -290,6 +289,7 @@ class PageStore:
         if not text:
             return None
         described = json.loads(text)
+        described.pop("rendered", None)  # An older TSE wrote it.
         described["facts"] = Facts(**described["facts"])
         return Content(self.staged_file(entry).read_bytes(), **described)
 

@@ -45,7 +45,7 @@ class Resource(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """A script or data that a page did not get."""
+    """A resource that a page did not get."""
 
     resource: Resource
     reason: str
@@ -110,14 +110,12 @@ class Gateway:
 
     async def fetch(self, resource: Resource) -> Response | None:
         """The reply after any redirects, or None if the request is refused or fails."""
-        response = await self._fetch(resource)
+        cached = resource.type in _CACHED_TYPES and self._shared.cache.get((self._host, resource.url))
+        response = cached or await self._fetch(resource)
         self.has_credential |= bool(response and response.meta.get("has_credential"))
         return response
 
     async def _fetch(self, resource: Resource) -> Response | None:
-        key = (self._host, resource.url)
-        if resource.type in _CACHED_TYPES and key in self._shared.cache:
-            return self._shared.cache[key]
         self._requests[resource.endpoint] += 1
         if self._requests.total() > MAX_REQUESTS or self._downloaded_bytes > MAX_DOWNLOADED_BYTES:
             return None
@@ -125,13 +123,13 @@ class Gateway:
             response = await self._start(_follow(resource, self._send))
         except Exception as error:
             refusal = error.state if isinstance(error, RefusedRequest) else None
-            self._note(Failure(resource, str(error)[:200] or "no reply", refusal=refusal))
+            self.failures.append(Failure(resource, str(error)[:200] or "no reply", refusal=refusal))
             return None
         if response.status >= 400:
             retry_after = header(response.headers, "Retry-After")
-            self._note(Failure(resource, f"HTTP {response.status}", response.status, retry_after))
+            self.failures.append(Failure(resource, f"HTTP {response.status}", response.status, retry_after))
         elif resource.type in _CACHED_TYPES:
-            self._shared.remember(key, response)
+            self._shared.remember((self._host, resource.url), response)
         return response
 
     def _start(self, work: Coroutine[Any, Any, Response]) -> asyncio.Task[Response]:
@@ -139,10 +137,6 @@ class Gateway:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
-
-    def _note(self, failure: Failure) -> None:
-        if failure.resource.type != "stylesheet":
-            self.failures.append(failure)
 
     async def _send(self, resource: Resource) -> Response:
         """Makes one request if the crawl allows it, after the page's earlier requests to that host."""

@@ -79,30 +79,14 @@ class TseSpider(Spider):
         if "download_stopped" in response.flags:
             return await contents.abridge(job, content, kind, response, self.crawler.engine)
         if kind.name == "html" and job.render:
-            return await self._render(job, response)
-        if kind.name == "html" and is_shell(content.as_page(job.url)):
+            assert self.scope
+            try:
+                content = await self.load_renderer().render(job, content, response, self.scope)
+            except Exception as error:
+                return responses.from_error(job, error, self.settings)
+        elif kind.name == "html" and is_shell(content.as_page(job.url)):
             content = replace(content, is_shell=True)
-        return contents.with_links(job, content)
-
-    async def _render(self, job: Job, response: Response) -> Outcome:
-        """What a browser shows of an HTML page. A page that needs no browser stays as it is."""
-        assert self.scope
-        try:
-            response = await self.load_renderer().render(job, response, self.scope)
-        except Exception as error:
-            return responses.from_error(job, error, self.settings)
-        content = responses.from_response(job, response)
-        if not isinstance(content, Content):
-            return content
-        blocked_hosts = response.meta.get("blocked_hosts", [])
-        content = replace(
-            content,
-            remark=response.meta.get("remark", ""),
-            rendered="rendered" in response.flags,
-            is_shell=bool(blocked_hosts),
-            blocked_hosts=blocked_hosts,
-        )
-        return contents.with_links(job, content)
+        return contents.with_links(job, content) if isinstance(content, Content) else content
 
 
 def tse_spider(crawler: Crawler) -> TseSpider:

@@ -12,14 +12,11 @@ from tse_scrapy.updates.page_text import PageText, page_text
 MAX_NOTICE_WORDS = 80  # Different words, apart from boilerplate. A longer text may be an article.
 MAX_WORDS_BESIDE_FORM = 12
 
-_TOPICS = re.compile(notices.TOPICS, re.VERBOSE)
 # A part of a title that has nothing but a topic, as in "Scheduled maintenance | Example".
-_BARE_TITLE = re.compile(
-    rf"""(?: ^ | [-–—|:·»] \  ) (?: (?: site | website | system | scheduled | planned | under | please ) \  )*
-         (?: {notices.TOPICS} ) (?: \ (?: required | mode | area ) )? (?: \W*$ | : | \ [-–—|·»] )""",
-    re.VERBOSE,
-)
-_DEMANDS = re.compile(notices.DEMANDS, re.VERBOSE)
+_BARE_TITLE = rf"""
+    (?: ^ | [-–—|:·»] \  ) (?: (?: site | website | system | scheduled | planned | under | please ) \  )*
+    (?: {notices.TOPICS} ) (?: \ (?: required | mode | area ) )? (?: \W*$ | : | \ [-–—|·»] )
+"""
 _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*?\btype\s*=\s*["']?password""", re.IGNORECASE)
 _FORM = re.compile(rb"<form\b(?:[^<]++|<(?!/form))*+", re.IGNORECASE)
 _HEADING = re.compile(r"<h[12]\b[^<>]*>((?:[^<]++|<(?!/h))*+)", re.IGNORECASE)
@@ -33,30 +30,33 @@ class Notice(Enum):
     NOT_FOUND = f"{notices.NOT_FOUND} | {notices.REMOVED}"
     LOGIN = notices.LOGIN
 
-    def count_in(self, text: str) -> int:
-        return len(re.findall(self.value, text.lower(), re.VERBOSE))
+
+def _count(pattern: str, text: str) -> int:
+    """The patterns are long, so each is compiled only at its first use."""
+    return len(re.findall(pattern, text.lower(), re.VERBOSE))
 
 
 def new_notice(old: PageText, new: PageText) -> Notice | None:
     """The notice whose phrases the new copy has more of. So a theme's link "Log in" does not count."""
     before, after = (f"{each.title} {each.text}" for each in (old, new))
-    return next((notice for notice in Notice if notice.count_in(after) > notice.count_in(before)), None)
+    return next((each for each in Notice if _count(each.value, after) > _count(each.value, before)), None)
 
 
 def is_explicit(old: PageText, new: PageText) -> bool:
     """Whether the new copy's notice is more than a topic that an ordinary page may have."""
-    has_bare_title = _BARE_TITLE.search(new.title.lower()) and not _BARE_TITLE.search(old.title.lower())
+    has_bare_title = _count(_BARE_TITLE, new.title) and not _count(_BARE_TITLE, old.title)
     has_phrase = demands_more(old, new) or new_notice(_without_topics(old), _without_topics(new))
     return bool(has_bare_title or has_phrase)
 
 
 def demands_more(old: PageText, new: PageText) -> bool:
     """Whether the new copy alone says a thing such as "Sign in to continue" or "Down for maintenance"."""
-    return len(_DEMANDS.findall(new.text.lower())) > len(_DEMANDS.findall(old.text.lower()))
+    return _count(notices.DEMANDS, new.text) > _count(notices.DEMANDS, old.text)
 
 
 def _without_topics(page: PageText) -> PageText:
-    return PageText(_TOPICS.sub("", page.title.lower()), _TOPICS.sub("", page.text.lower()))
+    topics = re.compile(notices.TOPICS, re.VERBOSE)
+    return PageText(topics.sub("", page.title.lower()), topics.sub("", page.text.lower()))
 
 
 def has_password_field(page: Page) -> bool:
@@ -67,7 +67,7 @@ def is_login_page(page: Page) -> bool:
     """Whether a page only asks for a login, or denies access. An article beside a login box does more."""
     text = page_text(page)
     headline = " ".join([text.title, *_HEADING.findall(text_of(page))[:3]])
-    says_so = bool(Notice.LOGIN.count_in(headline) or Notice.DENIED.count_in(headline))
+    says_so = bool(_count(notices.LOGIN, headline) or _count(notices.DENIED, headline))
     if not has_password_field(page):
         return says_so and len(text.words) <= MAX_WORDS_BESIDE_FORM
     beside_form = page_text(Page(page.url, _FORM.sub(b"", page.body), page.facts))
@@ -78,5 +78,5 @@ def is_account_page(page: Page) -> bool:
     """Whether a page is one that a closed site shows to all, such as the form for a forgotten password."""
     text = page_text(page)
     is_short = len(text.words) <= MAX_NOTICE_WORDS
-    is_about_accounts = is_short and Notice.LOGIN.count_in(f"{text.title} {page.url}") > 0
+    is_about_accounts = is_short and _count(notices.LOGIN, f"{text.title} {page.url}") > 0
     return is_about_accounts or is_login_page(page) or has_directive(page, "noindex")

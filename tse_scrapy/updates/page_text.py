@@ -24,8 +24,12 @@ _MARKUP = re.compile(
 # A time of day or a UUID, which may differ in every reply.
 _VOLATILE = re.compile(r"\b(?:[0-9]{1,2}(?::[0-9]{2}){1,2}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
 # Chinese and Japanese have no spaces, so a run of their characters ends where a number begins.
-_WORD = re.compile(r"[\u3040-\u9fff]+|[^\W\u3040-\u9fff]+")
-_NAME_WITH_A_NUMBER = re.compile(r"(?![0-9a-f]+$)[a-z_]+[0-9]+")
+# It is slow to compile, so that is left to its first use.
+_WORD = r"[\u3040-\u9fff]+|[^\W\u3040-\u9fff]+"
+# An ASCII word with a digit, unless it is a name and then a number, and cannot be hexadecimal.
+_ID = re.compile(r"(?!(?![0-9a-f]+$)[a-z_]+[0-9]+$)[a-z_]*[0-9][a-z_0-9]*")
+
+Words = frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class PageText:
     text: str  # Without the title. For a file that is not text, one word: a hash of its bytes.
 
     @cached_property
-    def words(self) -> frozenset[str]:
+    def words(self) -> Words:
         return words_in(self.text)
 
     @property
@@ -57,18 +61,17 @@ def page_text(page: Page) -> PageText:
     )
 
 
-def words_in(text: str) -> frozenset[str]:
+def words_in(text: str) -> Words:
     return frozenset(tokenize(text))
 
 
 def tokenize(text: str) -> list[str]:
-    return _WORD.findall(_VOLATILE.sub(" ", text.lower()))
+    return re.findall(_WORD, _VOLATILE.sub(" ", text.lower()))
 
 
-def is_identifier(word: str) -> bool:
-    """Whether a word is a number, part of a time, or a token such as a request id. "mp3" is none."""
-    has_digit = any(character.isdigit() for character in word)
-    return has_digit and word.isascii() and not _NAME_WITH_A_NUMBER.fullmatch(word)
+def without_ids(words: Words) -> Words:
+    """Leaves out numbers, parts of times, and tokens such as request ids. "mp3" stays."""
+    return frozenset(word for word in words if not _ID.fullmatch(word))
 
 
 def is_binary(page: Page) -> bool:
