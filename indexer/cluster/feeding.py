@@ -3,59 +3,41 @@
 Each directory is a feed, which is compared only with itself and goes live by itself.
 """
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
+from os.path import relpath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from indexer import cache
-from indexer.cluster.bulk import BATCH_BYTES, TIMEOUT_SECONDS, delete_records, send_records
-from indexer.cluster.feeds import FeedIndex, cache_of, feed_name, remember_feed_name, selection_of
-from indexer.cluster.records import Record, records_of
-from indexer.losses import LiveDocument, judge_losses, refuse, withdrawn_urls
+from indexer.cluster.feeds import NAME_FILE, cache_of, feed_name, selection_of
+from indexer.cluster.records import records_of
+from indexer.cluster.writer import IndexWriter, send_records
+from indexer.losses import LiveAddress, judge_losses, refuse
 from indexer.pool import Pool, batches
-from indexer.read.collection import Collection, collect
-from indexer.read.directories import Reading, read_directories
+from indexer.read.collection import collect
+from indexer.read.directories import read_directories
 from indexer.report import BuildReport
+from indexer.write.publishing import replace_file
 from indexer.write.segment import title_key, weight
-from tse_common.arrays import Lines
 from tse_common.cluster.address import ClusterIndex
-from tse_common.cluster.connection import Connection
+from tse_common.cluster.connection import Json
 from tse_common.cluster.schema import FORMAT_VERSION, MAX_FEEDS, Feed
 from tse_common.errors import KeptOldError, TseError
 from tse_common.index.format import Skip
 from tse_common.index.recipe import Recipe, Selection
 from tse_common.index.refusal import REFUSAL_FILE, refused_build
 from tse_common.pages import page_numbers
-from tse_common.readers import PUBLIC, Access
+from tse_common.readers import PUBLIC, Access, access_of
 from tse_common.text.stems import stemming_language
 from tse_common.text.words import RULES_VERSION
 
 TOO_LARGE = "too large for OpenSearch"
-
-
-class _Stored(NamedTuple):
-    """A record that OpenSearch has."""
-
-    build: int
-    url: str
-    document: LiveDocument | None  # None for a copy.
-
-
-@dataclass(frozen=True)
-class _Directory:
-    """A page directory that has been read."""
-
-    pages: Path
-    live: Feed
-    reading: Reading
-    collection: Collection
+BATCH_BYTES = 2**20  # Of text. Analysed, it is about five times as much.
 
 
 def feed_cluster(
@@ -77,37 +59,139 @@ def feed_cluster(
     if len(names) < len(selections):
         raise TseError("Two page directories have the same name and first page. Rename one.")
 
-    with closing(Connection(index, TIMEOUT_SECONDS)) as connection:
-        target = FeedIndex(connection)
-        feeds = target.feeds()
-        others = [feed for name, feed in feeds.items() if name not in names]
-        dropped = [feed for feed in others if not names.keys().isdisjoint(feed.siblings)]
-        if len(names) + len(others) - len(dropped) > MAX_FEEDS:
+    with closing(IndexWriter(index)) as writer:
+        feeds = writer.feeds()
+        dropped = [feed for name, feed in feeds.items() if name not in names and names.keys() & feed.siblings]
+        others = [feed for name, feed in feeds.items() if name not in names and feed not in dropped]
+        if len(names) + len(others) > MAX_FEEDS:
             raise TseError(f"{index} would have more than {MAX_FEEDS} page directories, which is the limit.")
-        directories = [
-            _read(folder, selections[folder], feeds.get(name, Feed(name)), recipe, prune, full)
+        updates = [
+            _Update(writer, folder, selections[folder], feeds.get(name, Feed(name)), recipe, prune, full)
             for name, folder in names.items()
         ]
-        access = _common_access(index, directories, [feed for feed in others if feed not in dropped])
-        target.prepare()
-        target.remove(dropped)
-
+        access = _common_access(index, updates, others)
+        writer.create()
+        for feed in dropped:
+            writer.remove(feed)
         reports = []
         held = []
-        for each in directories:
-            siblings = {
-                name: os.path.relpath(folder.resolve(), each.pages.resolve())
-                for name, folder in names.items()
-                if folder != each.pages
-            }
-            plan = replace(each.live, recipe=asdict(recipe), access=access, siblings=siblings)
+        for update in updates:
             try:
-                reports.append(_feed(target, each, plan, prune, full, hold))
+                reports.append(update.apply(access, names, hold))
             except KeptOldError as error:
                 held.append(str(error))
     if held:
         raise KeptOldError(" ".join(held))
     return BuildReport.joined(reports)
+
+
+class _Update:
+    """The next build of one feed. Making it reads the pages, and changes nothing on OpenSearch."""
+
+    def __init__(
+        self,
+        writer: IndexWriter,
+        pages: Path,
+        selection: Selection,
+        live: Feed,
+        recipe: Recipe,
+        prune: bool,
+        full: bool,
+    ) -> None:
+        self._writer, self._pages, self._selection, self._live = writer, pages, selection, live
+        self._recipe, self._prune = recipe, prune
+        self._version = f"{cache.code_version()} {live.build if full else ''}"  # A new one sends all again.
+        self._root = root = cache_of(pages)
+        if full:
+            shutil.rmtree(root, ignore_errors=True)
+        root.mkdir(exist_ok=True)
+        replace_file(root / NAME_FILE, live.name.encode())
+        with _pool() as pool:
+            self._reading = read_directories({pages: selection}, recipe, root, pool, erase=prune)
+        if self._reading.erases:
+            cache.note_erasure(root, self._reading.began_at)
+        if self._reading.has_private:
+            cache.close_tree(root)
+        self.collection = collect(self._reading)
+
+    def apply(self, access: Access, folders: Mapping[str, Path], hold: float | None) -> BuildReport:
+        """Sends the changes and makes them live. `folders` has each page directory of the build, by feed."""
+        writer, live, reading, collection = self._writer, self._live, self._reading, self.collection
+        writer.delete(live.replaced)  # What a killed build left.
+        writer.refresh()
+        fields = ["build", "url", "own_title", "page", "is_copy"]
+        hits = writer.scan({"query": {"term": {"feed": live.name}}, "sort": ["key"], "_source": fields})
+        stored = {hit["_id"]: hit["_source"] for hit in hits}
+        published = {key: record for key, record in stored.items() if record["build"] <= live.build}
+        if not self._prune and reading.pruned_at[0] <= live.pruned_at:
+            self._guard(published, access, hold)
+        (self._root / REFUSAL_FILE).unlink(missing_ok=True)
+
+        wanted = records_of(collection, live.name, self._recipe.curation.boosts, self._version)
+        records = {record.key: record for record in wanted}
+        new = [record for key, record in records.items() if key not in stored]
+        shares = batches(new, [weight(record.entry) for record in new], BATCH_BYTES)
+        jobs = [partial(send_records, writer.index, live.build + 1, share) for share in shares]
+        with _pool() as pool:
+            too_large = [
+                records.pop(key).facts for keys in pool.run("Sending documents", jobs) for key in keys
+            ]
+        writer.delete(stored.keys() - published.keys() - records.keys())
+
+        facts = [record.facts for record in records.values()]
+        stemmers = Counter(stemming_language(each["labels"].get("lang", "")) for each in facts)
+        documents = sum(not each["is_copy"] for each in facts)
+        own = self._pages.resolve()
+        siblings = {name: relpath(each.resolve(), own) for name, each in folders.items() if name != live.name}
+        writer.publish(
+            Feed(
+                live.name,
+                build=live.build + 1,
+                replaced=sorted(published.keys() - records.keys()),
+                documents=documents,
+                has_twins=len({each["family"] for each in facts}) < len(facts),
+                languages=[language for language, _ in stemmers.most_common()],
+                recipe=asdict(self._recipe),
+                pruned_at=reading.pruned_at[0],
+                checked_at=float(collection.checked_at.max(initial=0)),
+                format=FORMAT_VERSION,
+                word_rules=RULES_VERSION,
+                access=access,
+                fields=list(collection.columns.fields),
+                selection=asdict(self._selection),
+                siblings=siblings,
+            )
+        )
+
+        reading.warnings += [f"Skipped {each['url']}: it is {TOO_LARGE}." for each in too_large]
+        skipped = collection.skipped | {each["page"]: Skip(TOO_LARGE) for each in too_large}
+        tracks = collection.counts()[1]
+        counts = documents - tracks, tracks, 0 if access == PUBLIC else documents
+        written = sum(not record.facts["is_copy"] for record in new if record.key in records)
+        return BuildReport.of(reading, counts, skipped, written)
+
+    def _guard(self, published: Mapping[str, Json], access: Access, hold: float | None) -> None:
+        """Raises KeptOldError if a loss is held. Withdrawals and narrower readers still apply at once."""
+        writer, live = self._writer, self._live
+        access = access_of(live.access + access)  # The new one may be too wide for pages that are held.
+        addresses = [
+            LiveAddress(
+                each["url"], access, each["page"], None if each["is_copy"] else title_key(each["own_title"])
+            )
+            for each in published.values()
+        ]
+        reselected = [0] if selection_of(live).content != self._selection.content else []
+        targets = [(self._pages, writer.index)]
+        earlier = refused_build(self._root)
+        refusal = judge_losses(addresses, self._reading, self.collection, reselected, hold, targets, earlier)
+        if refusal:
+            withdrawn = set(refusal.withdrawn)
+            writer.delete(key for key, each in published.items() if each["url"] in withdrawn)
+            documents = sum(
+                not each["is_copy"] and each["url"] not in withdrawn for each in published.values()
+            )
+            writer.publish(replace(live, access=access, documents=documents, replaced=[]))
+            refuse(self._root, refusal)
 
 
 @contextmanager
@@ -116,30 +200,12 @@ def _pool() -> Iterator[Pool]:
         yield pool
 
 
-def _read(
-    pages: Path, selection: Selection, live: Feed, recipe: Recipe, prune: bool, full: bool
-) -> _Directory:
-    root = cache_of(pages)
-    if full:
-        shutil.rmtree(root, ignore_errors=True)
-    root.mkdir(exist_ok=True)
-    remember_feed_name(pages, live.name)
-    with _pool() as pool:
-        reading = read_directories({pages: selection}, recipe, root, pool, erase=prune)
-    if reading.erases:
-        cache.note_erasure(root, reading.began_at)
-    if reading.has_private:
-        cache.close_tree(root)
-    return _Directory(pages, live, reading, collect(reading))
-
-
-def _common_access(index: ClusterIndex, directories: Sequence[_Directory], others: Sequence[Feed]) -> Access:
+def _common_access(index: ClusterIndex, updates: Sequence[_Update], others: Sequence[Feed]) -> Access:
     """The one access of all the pages. Raises TseError if they have several."""
     examples = {feed.access: f"those of {feed.name.partition(' ')[0]}" for feed in others if feed.documents}
-    for each in directories:
+    for each in updates:
         table = each.collection.addresses
-        urls = [entry.url for entry in each.collection.entries] + Lines(table.copy_urls).as_list()
-        for url, code in zip(urls, table.access_codes.tolist(), strict=True):
+        for url, code in zip(each.collection.urls, table.access_codes.tolist(), strict=True):
             examples.setdefault(table.accesses[code], url)
     if len(examples) > 1:
         one, other, *_ = examples.values()
@@ -148,91 +214,3 @@ def _common_access(index: ClusterIndex, directories: Sequence[_Directory], other
             f"different readers, so {index} was left as it was. Give them the same, or use a local index."
         )
     return next(iter(examples), PUBLIC)
-
-
-def _feed(
-    target: FeedIndex, directory: _Directory, plan: Feed, prune: bool, full: bool, hold: float | None
-) -> BuildReport:
-    connection, live, reading, collection = (
-        target.connection,
-        directory.live,
-        directory.reading,
-        directory.collection,
-    )
-    (selection,), (pruned_at,) = reading.selections, reading.pruned_at
-    delete_records(connection, target.name, live.replaced)  # What a killed build left.
-    stored = _stored_records(target, live)
-    root = cache_of(directory.pages)
-    if not (prune or pruned_at > live.pruned_at):
-        documents = [each.document for each in stored.values() if each.document and each.build <= live.build]
-        reselected = [0] if selection_of(live).content != selection.content else []
-        command = ([directory.pages], connection.index)
-        if refusal := judge_losses(
-            documents, reading, collection, reselected, hold, command, refused_build(root)
-        ):
-            # Withdrawals and new readers do not wait.
-            withdrawn = set(withdrawn_urls([each.url for each in stored.values()], collection, refusal))
-            delete_records(
-                connection, target.name, [key for key, each in stored.items() if each.url in withdrawn]
-            )
-            target.publish(replace(live, access=plan.access, replaced=[]))
-            refuse(root, refusal)
-    (root / REFUSAL_FILE).unlink(missing_ok=True)
-
-    version = f"{cache.code_version()} {live.build if full else ''}"
-    records = {
-        each.key: each
-        for each in records_of(collection, live.name, plan.recipe["curation"]["boosts"], version)
-    }
-    new = [record for key, record in records.items() if key not in stored]
-    shares = batches(new, [weight(record.entry) for record in new], BATCH_BYTES)
-    jobs = [partial(send_records, connection.index, target.name, live.build + 1, share) for share in shares]
-    with _pool() as pool:
-        too_large = [records.pop(key) for keys in pool.run("Sending documents", jobs) for key in keys]
-
-    unwanted = stored.keys() - records.keys()
-    delete_records(connection, target.name, [key for key in unwanted if stored[key].build > live.build])
-    feed = replace(
-        _described(plan, list(records.values())),
-        build=live.build + 1,
-        replaced=sorted(key for key in unwanted if stored[key].build <= live.build),
-        pruned_at=pruned_at,
-        checked_at=float(collection.checked_at.max(initial=0)),
-        fields=list(collection.columns.fields),
-        selection=asdict(selection),
-    )
-    target.publish(feed)
-
-    reading.warnings += [f"Skipped {record.facts['url']}: it is {TOO_LARGE}." for record in too_large]
-    skipped = collection.skipped | {record.facts["page"]: Skip(TOO_LARGE) for record in too_large}
-    tracks = collection.counts()[1]
-    counts = feed.documents - tracks, tracks, feed.documents if feed.access != PUBLIC else 0
-    written = sum(not record.facts["is_copy"] for record in new if record.key in records)
-    return BuildReport.of(reading, counts, skipped, written)
-
-
-def _stored_records(target: FeedIndex, feed: Feed) -> dict[str, _Stored]:
-    target.refresh()
-    body = {
-        "query": {"term": {"feed": feed.name}},
-        "sort": ["key"],
-        "_source": ["build", "url", "own_title", "page", "is_copy"],
-    }
-    stored = {}
-    for hit in target.connection.scan(target.name, body):
-        source = hit["_source"]
-        document = LiveDocument(source["url"], title_key(source["own_title"]), source["page"])
-        stored[hit["_id"]] = _Stored(source["build"], source["url"], None if source["is_copy"] else document)
-    return stored
-
-
-def _described(feed: Feed, records: Sequence[Record]) -> Feed:
-    stemmers = Counter(stemming_language(record.facts["labels"].get("lang", "")) for record in records)
-    return replace(
-        feed,
-        documents=sum(not record.facts["is_copy"] for record in records),
-        has_twins=len({record.facts["family"] for record in records}) < len(records),
-        languages=[language for language, _ in stemmers.most_common()],
-        format=FORMAT_VERSION,
-        word_rules=RULES_VERSION,
-    )

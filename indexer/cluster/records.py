@@ -7,9 +7,10 @@ from math import log2, prod
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from indexer.corpus.url_hints import origin_of
 from indexer.read.collection import Collection
 from indexer.read.indexable import Indexable
-from tse_common.arrays import Lines, key_of
+from tse_common.arrays import key_of
 from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import STEM, chunk_of, encode, encode_labels
 from tse_common.index.addresses import ABSENT
@@ -45,48 +46,41 @@ class Record(NamedTuple):
         opening = [document.title, *body.split(maxsplit=LEAD_WORDS)[:LEAD_WORDS]]
         short = short_title(document.display_title or document.title)
         values = [(name, value) for name, own in self.facts["fields"].items() for value in own]
-        return (
-            self.facts
-            | analysed
-            | {
-                "body": encode(body, language),
-                "lead": encode(" ".join(opening), language),
-                "words": _words(f"{document.title} {body}", language),
-                "titles": [text_key(document.title), text_key(short)],
-                "filters": [f"{name} {key}" for name, value in values for key in filter_keys(name, value)],
-                "values": [f"{name} {value}" for name, value in values],
-                "url_text": sorted({self.facts["url"].lower(), unquote(self.facts["url"]).lower()}),
-                "key": self.key,
-                "own_title": document.title,
-                "display_title": document.display_title,
-                "stemmer": language,
-                "credits": self.entry.track and [self.entry.track.artist, self.entry.track.album],
-                "sections": [list(section) for section in document.sections],
-                "keywords": bool(document.keywords),
-            }
-        )
+        return {
+            **self.facts,
+            **analysed,
+            "body": encode(body, language),
+            "lead": encode(" ".join(opening), language),
+            "words": _words(f"{document.title} {body}", language),
+            "titles": [text_key(document.title), text_key(short)],
+            "filters": [f"{name} {key}" for name, value in values for key in filter_keys(name, value)],
+            "values": [f"{name} {value}" for name, value in values],
+            "url_text": sorted({self.facts["url"].lower(), unquote(self.facts["url"]).lower()}),
+            "key": self.key,
+            "own_title": document.title,
+            "display_title": document.display_title,
+            "stemmer": language,
+            "credits": self.entry.track and [self.entry.track.artist, self.entry.track.album],
+            "sections": [list(section) for section in document.sections],
+            "keywords": bool(document.keywords),
+        }
 
 
 def records_of(
     collection: Collection, feed: str, boosts: Mapping[str, float], version: str
 ) -> Iterator[Record]:
     """`version` is that of the code that reads and analyses pages."""
-    entries = collection.entries
-    columns = collection.columns
-    urls = [entry.url for entry in entries] + Lines(collection.addresses.copy_urls).as_list()
-    pages = [entry.page for entry in entries] + collection.addresses.copy_pages.tolist()
-    for address, (url, page, document) in enumerate(
-        zip(urls, pages, columns.documents.tolist(), strict=True)
-    ):
+    columns, urls = collection.columns, collection.urls
+    for address, document in enumerate(columns.documents.tolist()):
         if document == ABSENT:
             continue
-        entry = entries[document]
+        entry, url = collection.entries[document], urls[address]
         fields = {name: own for name, field in columns.fields.items() if (own := field.at(address))}
         facts = {
             "feed": feed,
             "url": url,
-            "origin": "/".join(url.split("/", 3)[:3]),
-            "page": page % DIRECTORY_STRIDE,
+            "origin": origin_of(url),
+            "page": collection.pages[address] % DIRECTORY_STRIDE,
             "document": str(key_of(entry.url)),
             "family": str(key_of(urls[columns.families[address]])),
             "fields": fields,

@@ -13,7 +13,11 @@ from tse_common.index.addresses import day_number
 from tse_common.index.fields import filter_key
 from tse_common.text.words import is_unspaced
 
-MAX_EXPANSIONS = 200  # Words that the unfinished end of a phrase may stand for.
+MAX_EXPANSIONS = 200  # Of the prefix that ends a phrase.
+
+
+def term(field: str, value: object) -> Json:
+    return {"term": {field: value}}
 
 
 def all_of(clauses: Iterable[Json]) -> Json:
@@ -29,7 +33,7 @@ def matching(query: Query, languages: Sequence[str]) -> Json:
     match query:
         case Text():
             fields = [field.whoosh_name for field in fields_of(query)]
-            return any_of(in_a_row(field, row, languages) for field in fields for row in rows_of(query))
+            return any_of(phrase(field, row, languages) for field in fields for row in _phrases_of(query))
         case Filter(name, value):
             return passing(Condition.of(name, value))
         case Not(part):
@@ -40,28 +44,31 @@ def matching(query: Query, languages: Sequence[str]) -> Json:
             return any_of(matching(part, languages) for part in dict.fromkeys(parts))
 
 
-def rows_of(text: Text) -> list[list[Term]]:
+def _phrases_of(text: Text) -> list[list[Term]]:
     """The ways in which a text can occur, each as terms at successive positions."""
     run = text.tokens[0]
     if len(text.tokens) == 1 and is_unspaced(run):
         return [[Term(run[start : start + 2], Expansion.EXACT) for start in range(max(len(run) - 1, 1))]]
-    return [[term for _, term in pattern.terms] for pattern in patterns(text)]
+    return [[each for _, each in pattern.terms] for pattern in patterns(text)]
 
 
-def terms_for(term: Term, languages: Sequence[str]) -> list[str]:
-    return form_terms(term.word, languages) if term.expansion is Expansion.FORMS else [exact_term(term.word)]
+def terms_for(wanted: Term, languages: Sequence[str]) -> list[str]:
+    return (
+        form_terms(wanted.word, languages)
+        if wanted.expansion is Expansion.FORMS
+        else [exact_term(wanted.word)]
+    )
 
 
-def in_a_row(field: str, row: Sequence[Term], languages: Sequence[str], boost: float = 1) -> Json:
-    """Matches, and scores, the terms of a row where they follow one another."""
-    analysed = " ".join(BESIDE.join(terms_for(term, languages)) for term in row)
+def phrase(field: str, row: Sequence[Term], languages: Sequence[str], boost: float = 1) -> Json:
+    """Matches and scores terms at successive positions. The last may be a prefix."""
+    analysed = " ".join(BESIDE.join(terms_for(each, languages)) for each in row)
+    options = {"query": analysed, "boost": boost}
     if row[-1].expansion is not Expansion.PREFIX:
-        return {"match_phrase" if len(row) > 1 else "match": {field: {"query": analysed, "boost": boost}}}
+        return {"match_phrase" if len(row) > 1 else "match": {field: options}}
     if len(row) == 1:
         return {"prefix": {field: {"value": analysed, "boost": boost}}}
-    return {
-        "match_phrase_prefix": {field: {"query": analysed, "max_expansions": MAX_EXPANSIONS, "boost": boost}}
-    }
+    return {"match_phrase_prefix": {field: options | {"max_expansions": MAX_EXPANSIONS}}}
 
 
 def passing_all(conditions: Iterable[Condition]) -> Json:
@@ -82,13 +89,8 @@ def passing(wanted: Condition) -> Json:
     return _with_value(name, value)
 
 
-def term_pattern(word: str) -> str:
-    """A word as part of a regular expression, as Lucene writes them."""
-    return escaped(exact_term(word))
-
-
 def _with_value(name: str, value: str) -> Json:
-    return {"term": {"filters": f"{name} {filter_key(name, value)}"}}
+    return term("filters", f"{name} {filter_key(name, value)}")
 
 
 def escaped(text: str) -> str:

@@ -3,18 +3,19 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
-from querier.cluster.clauses import all_of
+from querier.cluster.clauses import all_of, any_of, matching, term
 from querier.query.alternatives import Synonyms
-from querier.query.parser import QueryError
+from querier.query.parser import Query, QueryError
 from querier.ranking.adjusting import pins_by_key
 from querier.storage.addresses import Address
 from tse_common.cluster.connection import ClusterError, Connection, Json
-from tse_common.cluster.schema import Feed, live_records
+from tse_common.cluster.schema import Feed
 from tse_common.index.addresses import iso_day
 from tse_common.index.fields import BUILT_IN_FIELDS, SINGLE_FIELDS
 from tse_common.index.recipe import Curation
 
 ADDRESS_FIELDS = ["url", "page", "labels", "fields", "date", "family", "version_rank"]
+ORIGINAL = term("is_copy", False)
 _EXACT_UP_TO = 40_000  # OpenSearch estimates a larger count of different values.
 
 
@@ -33,48 +34,62 @@ class LiveRecords:
         self.synonyms = Synonyms([group for each in curations for group in each.synonyms], self.languages)
         self.pins = {query: urls for each in curations for query, urls in pins_by_key(each).items()}
         self._connection = connection
-        self._live = {"bool": {"filter": live_records(feeds), "must_not": {"terms": {"url": list(hidden)}}}}
+        builds = any_of(
+            all_of([term("feed", each.name), {"range": {"build": {"lte": each.build}}}]) for each in feeds
+        )
+        replaced = [key for feed in feeds for key in feed.replaced]
+        excluded = [{"ids": {"values": replaced}}, {"terms": {"url": list(hidden)}}]
+        self._live = {"bool": {"filter": builds, "must_not": excluded}}
 
     @cached_property
     def size(self) -> int:
         """In documents."""
         return self.count([]) if self._hidden else sum(feed.documents for feed in self.feeds)
 
+    def matching(self, query: Query) -> Json:
+        return matching(query, self.languages)
+
     def count(self, filters: Sequence[Json]) -> int:
         """How many documents pass the filters."""
-        reply = self.search([*filters, {"term": {"is_copy": False}}], track_total_hits=True)
+        reply = self.search([*filters, ORIGINAL], track_total_hits=True)
         return int(reply["hits"]["total"]["value"])
 
     def search(self, filters: Sequence[Json] = (), scoring: Json | None = None, **body: object) -> Json:
         """Searches the live records that pass the filters. It gives no hits unless `size` asks for some."""
         query = {"bool": {"filter": [self._live, *filters], "must": [scoring] if scoring else []}}
         try:
-            return self._connection.search(self._connection.index.name, {"query": query, "size": 0} | body)
+            return self._connection.search({"query": query, "size": 0} | body)
         except ClusterError as error:
             if error.kind.startswith(("too_many_", "too_complex_")):
                 raise QueryError("The query is too long for OpenSearch. Use fewer words.") from error
             raise
 
-    def fetch(self, filters: Sequence[Json], size: int, fields: Sequence[str] | bool = True) -> list[Json]:
-        """Some records that pass the filters, in order of version and then of URL."""
-        reply = self.search(filters, size=size, sort=["version_rank", "url"], _source=fields)
+    def aggregate(self, aggregation: Json, filters: Sequence[Json] = ()) -> Json:
+        return dict(self.search(filters, aggs={"only": aggregation})["aggregations"]["only"])
+
+    def fetch(
+        self,
+        filters: Sequence[Json],
+        size: int,
+        fields: Sequence[str] | bool = True,
+        first: object = "version_rank",
+    ) -> list[Json]:
+        """Some records that pass the filters, sorted by the `first` key and then by URL."""
+        reply = self.search(filters, size=size, sort=[first, "url"], _source=fields)
         return [hit["_source"] for hit in reply["hits"]["hits"]]
 
     def originals(self) -> Iterator[Json]:
-        body = {"query": all_of([self._live, {"term": {"is_copy": False}}]), "sort": ["feed", "url"]}
-        return (hit["_source"] for hit in self._connection.scan(self._connection.index.name, body))
+        body = {"query": all_of([self._live, ORIGINAL]), "sort": ["feed", "url"]}
+        return (hit["_source"] for hit in self._connection.scan(body))
 
     def counting(self, group: str) -> Json:
         """The aggregations that `count_of` reads, where records of one `group` count once."""
-        return (
-            {"different": {"cardinality": {"field": group, "precision_threshold": _EXACT_UP_TO}}}
-            if self.has_twins
-            else {}
-        )
+        cardinality = {"cardinality": {"field": group, "precision_threshold": _EXACT_UP_TO}}
+        return {"distinct": cardinality} if self.has_twins else {}
 
 
 def count_of(bucket: Json) -> int:
-    return int(bucket["different"]["value"] if "different" in bucket else bucket["doc_count"])
+    return int(bucket["distinct"]["value"] if "distinct" in bucket else bucket["doc_count"])
 
 
 def address_of(record: Json) -> Address:

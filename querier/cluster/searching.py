@@ -1,14 +1,14 @@
-"""One query's search on OpenSearch."""
+"""Searches an index on OpenSearch, and makes hits of its records."""
 
 from collections.abc import Sequence
 from functools import cache
 
-from querier.cluster.clauses import all_of, any_of, matching, passing_all, term_pattern
+from querier.cluster.clauses import all_of, any_of, passing_all, term
 from querier.cluster.cluster_words import ClusterWords
 from querier.cluster.facets import count_facets
 from querier.cluster.live_records import ADDRESS_FIELDS, LiveRecords, address_of, count_of
 from querier.cluster.record_text import DOCUMENT, RecordText, stored_page
-from querier.cluster.scoring import scoring
+from querier.cluster.scoring import constant, scoring
 from querier.engine import Request
 from querier.query.options import Options
 from querier.query.parser import QueryError
@@ -35,33 +35,34 @@ _MOST_VARIANTS = 1000  # Of one page of hits.
 class ClusterSearch:
     """A `Search` of the live records."""
 
-    def __init__(self, records: LiveRecords, vocabulary: ClusterWords) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, records: LiveRecords) -> None:
+        self.vocabulary = ClusterWords(records)
         self.synonyms = records.synonyms
         self.field_names = records.field_names
-        self._records = records
+        self.records = records
 
     def find(self, request: Request) -> Findings:
         typed, rewrite, options, conditions, ranks, _ = request
         _check(options, ranks)
-        records, is_best = self._records, options.match == "best"
+        records, is_best = self.records, options.match == "best"
         group = "family" if is_best else "document"
         links = pinned_links(records.pins, typed, rewrite) if is_best and typed else []
         pins = {without_anchor(link): link.partition("#")[2] for link in links}
-        required = [matching(rewrite.required, records.languages)] if rewrite.required else []
-        score = self._scoring(rewrite, options)
+        required = [records.matching(rewrite.required)] if rewrite.required else []
+        pinned = [constant(term("url", url), _PINNED * rank) for rank, url in enumerate(reversed(pins), 1)]
+        counts = ((word.weight, self.vocabulary.count(word.query)) for word in rewrite.content_words)
+        value = sum(weight * idf(count, records.size) for weight, count in counts)
+        score = scoring(rewrite, options, records.languages, value or 1)
 
         def hits_under(filters: Sequence[Json]) -> list[Json]:
             """The filters for the hits, with the partial matches that are the best under these filters."""
-            return [
-                *required,
-                any_of([self._chosen(rewrite, options, filters, score), {"terms": {"url": list(pins)}}]),
-            ]
+            chosen = self._chosen(rewrite, options, filters, score)
+            return [*required, any_of([chosen, {"terms": {"url": list(pins)}}])]
 
         def search(filters: Sequence[Json]) -> Json:
             return records.search(
                 [*filters, passing_all(conditions)],
-                any_of([score, *(_pin(url, len(pins) - number) for number, url in enumerate(pins))]),
+                any_of([score, *pinned]),
                 aggs={
                     "hits": {"filter": {"match_all": {}}, "aggs": records.counting(group)},
                     "dated": {"filter": {"exists": {"field": "date"}}},
@@ -76,9 +77,12 @@ class ClusterSearch:
             reply = search(hits_under([*required, passing_all(conditions)]))
 
         found = reply["hits"]["hits"]
-        variants = self._variants([hit["_source"] for hit in found]) if is_best else [[] for _ in found]
+        members = []  # Of the families of the hits.
+        if is_best and records.has_twins and found:
+            families = {"terms": {"family": [hit["_source"]["family"] for hit in found]}}
+            members = records.fetch([families], _MOST_VARIANTS, ADDRESS_FIELDS)
         return Findings(
-            [self._hit(each, request, pins, own) for each, own in zip(found, variants, strict=True)],
+            [self._hit(each, request, pins, members) for each in found],
             count_of(reply["aggregations"]["hits"]),
             count_facets(records, unfiltered, conditions, group) if options.facets else None,
             reply["aggregations"]["dated"]["doc_count"] > 0,
@@ -86,18 +90,17 @@ class ClusterSearch:
 
     def complete_word(self, earlier: Rewrite, start: str, limit: int) -> list[str]:
         parts = [*(word.query for word in earlier.content_words), earlier.required]
-        filters = [matching(part, self._records.languages) for part in parts if part]
-        return [
-            word.spelling for word in self.vocabulary.commonest(filters, term_pattern(start) + ".*", limit)
-        ]
+        filters = [self.records.matching(part) for part in parts if part]
+        return [word.spelling for word in self.vocabulary.starting_with(start, limit, filters)]
 
-    def _hit(self, found: Json, request: Request, pins: dict[str, str], others: list[Variant]) -> Hit:
+    def _hit(self, found: Json, request: Request, pins: dict[str, str], members: list[Json]) -> Hit:
         _, rewrite, options, _, _, wanted = request
         page = stored_page(found["_source"])
         text = RecordText(page)
         find = cache(text.find)
         sections = quotable_sections(text.places.sections(DOCUMENT), page.stored)
-        ranker = SectionRanker(text.places, rewrite, self.vocabulary, self._records.size, find)
+        ranker = SectionRanker(text.places, rewrite, self.vocabulary, self.records.size, find)
+        family = [address_of(each) for each in members if each["family"] == found["_source"]["family"]]
         (best,) = ranker.best([DOCUMENT], [sections])
         return make_hit(
             Snippets(text, rewrite.words, find),
@@ -105,27 +108,19 @@ class ClusterSearch:
             options.match == "best",
             score=round(found["_score"], DECIMALS),
             lacks=lacking(wanted, set(filter(text.has, wanted))),
-            others=others,
+            others=_others(page.address, family),
         )
-
-    def _scoring(self, rewrite: Rewrite, options: Options) -> Json:
-        size = self._records.size
-        value = sum(
-            word.weight * idf(self.vocabulary.count(word.query), size) for word in rewrite.content_words
-        )
-        return scoring(rewrite, options, self._records.languages, value or 1)
 
     def _chosen(self, rewrite: Rewrite, options: Options, filters: Sequence[Json], score: Json) -> Json:
         """A filter for the pages with every content word, and for those with some that score well enough."""
         if not any(word.optional for word in rewrite.content_words):
             return {"match_all" if rewrite.required or options.filters else "match_none": {}}
-        words = [matching(word.query, self._records.languages) for word in rewrite.content_words]
-        has_any = any_of(matching(word.query, self._records.languages) for word in rewrite.decisive_words)
+        words = [self.records.matching(word.query) for word in rewrite.content_words]
+        has_any = any_of(self.records.matching(word.query) for word in rewrite.decisive_words)
         if len(words) == 1 or options.match != "best":
             return has_any
-        best = self._records.search([*filters, has_any], score, size=MOST_PARTIAL, _source=False)["hits"][
-            "hits"
-        ]
+        reply = self.records.search([*filters, has_any], score, size=MOST_PARTIAL, _source=False)
+        best = reply["hits"]["hits"]
         above_tail = [
             hit["_id"]
             for rank, hit in enumerate(best)
@@ -140,21 +135,7 @@ class ClusterSearch:
         elif is_album:
             order = ["labels.album", {"track_number": {"unmapped_type": "integer"}}, *order]
         body = {"from": ranks.start, "size": len(ranks), "sort": order, "track_scores": True}
-        return body | ({"collapse": {"field": group}} if self._records.has_twins else {})
-
-    def _variants(self, shown: Sequence[Json]) -> list[list[Variant]]:
-        """The `others` of each record."""
-        members = []
-        if self._records.has_twins and shown:
-            families = {"terms": {"family": [record["family"] for record in shown]}}
-            members = self._records.fetch([families], _MOST_VARIANTS, ADDRESS_FIELDS)
-        return [
-            _others(
-                address_of(record),
-                [address_of(each) for each in members if each["family"] == record["family"]],
-            )
-            for record in shown
-        ]
+        return body | ({"collapse": {"field": group}} if self.records.has_twins else {})
 
 
 def _others(shown: Address, family: Sequence[Address]) -> list[Variant]:
@@ -175,7 +156,3 @@ def _check(options: Options, ranks: range) -> None:
         raise QueryError("Only a local index can rank by count or explain a score. Leave that option out.")
     if ranks.stop > MAX_RESULTS:
         raise QueryError(f"OpenSearch gives only the first {MAX_RESULTS:,} hits. Narrow the query.")
-
-
-def _pin(url: str, precedence: int) -> Json:
-    return {"constant_score": {"filter": {"term": {"url": url}}, "boost": _PINNED * precedence}}

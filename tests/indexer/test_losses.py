@@ -128,6 +128,16 @@ def test_withdrawals_and_new_readers_do_not_wait_for_a_held_build(tmp_path):
     assert site.live() == 37
 
 
+def test_a_held_build_does_not_hide_a_page_that_only_gains_readers(tmp_path):
+    site = Built(tmp_path, 40)
+    site.build(Recipe(readers={"/p2$": ["hr"]}))
+    for number in range(20, 35):
+        (site.pages / str(number)).write_bytes(b"junk")
+    with pytest.raises(KeptOldError):
+        site.build(Recipe(readers={"/p2$": ["hr", "staff"]}))
+    assert not refused_build(site.index).withdrawn
+
+
 @pytest.mark.parametrize("change", ["selector", "place"])
 def test_an_unrelated_change_confirms_nothing(tmp_path, change):
     site = Built(tmp_path, 20)

@@ -14,7 +14,8 @@ USER_VARIABLE = "TSE_OPENSEARCH_USER"
 KEY_VARIABLE = "TSE_OPENSEARCH_KEY"
 AUTHORITIES_VARIABLE = "TSE_OPENSEARCH_CA"
 RETRY_WAITS = (0.1, 0.3, 1, 2)  # Seconds.
-_PASSING = ("N/A", 429, 500, 502, 503, 504)  # The first is the client's status for no reply.
+BLOCKED = "cluster_block_exception"  # A kind of error.
+_TRANSIENT = ("N/A", 429, 500, 502, 503, 504)  # The first is the client's status for no reply.
 _SCANNED_AT_ONCE = 1000
 
 Json = dict[str, Any]
@@ -34,8 +35,9 @@ class Connection:
         with needs_extra("opensearch", "An index on OpenSearch"):
             import opensearchpy
 
-        logging.getLogger("opensearch").disabled = True  # It would print what we put into words.
+        logging.getLogger("opensearch").disabled = True  # It would log each error that we report.
         self.index = index
+        self.name = index.name  # The index or alias that is searched.
         self._errors = opensearchpy.exceptions
         key, password = os.environ.get(KEY_VARIABLE), os.environ.get(PASSWORD_VARIABLE)
         user = os.environ.get(USER_VARIABLE) or "admin"
@@ -57,34 +59,35 @@ class Connection:
         ).transport
 
     def request(self, method: str, path: str, body: Json | str | None = None, **parameters: str) -> Any:
-        """Asks each node in turn, and after a wait again while the failure may pass."""
-        waits = iter(RETRY_WAITS)
+        """Tries each node in turn, and retries a transient failure after a wait."""
+        waits = list(RETRY_WAITS)
         while True:
             try:
                 return self._transport.perform_request(method, path, dict(parameters), body)
             except self._errors.TransportError as error:
-                failure = self._in_words(error)
+                failure = self._translated(error)
             except self._errors.OpenSearchException as error:
                 raise ClusterError(
                     f"{self.index} does not answer as OpenSearch does. Check the URL."
                 ) from error
-            wait = next(waits, None)
-            if failure.status not in _PASSING or wait is None:
+            if failure.status not in _TRANSIENT or not waits:
                 raise failure
-            time.sleep(wait)
+            time.sleep(waits.pop(0))
 
-    def search(self, name: str, body: Json) -> Json:
-        """Searches an index or an alias. Raises ClusterError unless every shard has answered."""
-        reply: Json = self.request("POST", f"/{name}/_search", body, allow_partial_search_results="false")
+    def search(self, body: Json) -> Json:
+        """Raises ClusterError unless every shard has answered."""
+        reply: Json = self.request(
+            "POST", f"/{self.name}/_search", body, allow_partial_search_results="false"
+        )
         shards = reply["_shards"]
         if reply["timed_out"] or shards["successful"] < shards["total"]:
             raise ClusterError(f"Only a part of {self.index} answered. See that all its nodes are up.")
         return reply
 
-    def scan(self, name: str, body: Json) -> Iterator[Json]:
+    def scan(self, body: Json) -> Iterator[Json]:
         """Gives every hit of a search. Its `sort` must tell any two apart."""
         page = body | {"size": _SCANNED_AT_ONCE, "track_total_hits": False}
-        while hits := self.search(name, page)["hits"]["hits"]:
+        while hits := self.search(page)["hits"]["hits"]:
             yield from hits
             page["search_after"] = hits[-1]["sort"]
 
@@ -92,14 +95,14 @@ class Connection:
         self._transport.close()
 
     def refusal(self, status: int, error: Mapping[str, Any]) -> ClusterError:
-        """Puts into words the `error` object of a reply, or of one item of a bulk reply."""
+        """The error for the `error` object of a reply, or of one item of a bulk reply."""
         while cause := error.get("caused_by") or next(iter(error.get("root_cause", ())), None):
             error = cause
         kind = error.get("type", "")
         reason = str(error.get("reason") or kind or f"HTTP {status}")[:300]
         if kind == "index_not_found_exception":
             message = f"There is no index at {self.index}. Build one with: tse index PAGES {self.index}"
-        elif kind == "cluster_block_exception":
+        elif kind == BLOCKED:
             message = f"{self.index} is blocked, as when a disk is full: {reason} Mend that, and try again."
         elif status == 403 and self._has_login:
             message = f"OpenSearch at {self.index} does not allow this login that request: {reason}."
@@ -117,7 +120,7 @@ class Connection:
             message = f"OpenSearch at {self.index} refused a request: {reason}."
         return ClusterError(message, status, kind)
 
-    def _in_words(self, error: Any) -> ClusterError:
+    def _translated(self, error: Any) -> ClusterError:
         if isinstance(error, self._errors.SSLError):
             return ClusterError(
                 f"No TLS connection could be made to {self.index}. For a certificate of your own, "
@@ -128,11 +131,8 @@ class Connection:
         if isinstance(error, self._errors.ConnectionError):
             return ClusterError(f"Cannot reach OpenSearch at {self.index}. Start it, or mend the URL.", "N/A")
         # A proxy, or the security plugin, may give its reason as plain text.
-        details = (
-            error.info.get("error") or error.info.get("message")
-            if isinstance(error.info, dict)
-            else error.error
-        )
+        reply = error.info if isinstance(error.info, dict) else {"error": error.error}
+        details = reply.get("error") or reply.get("message")
         if not isinstance(details, dict):
             details = {"reason": "" if "<" in str(details) else str(details or "").strip()}
         return self.refusal(error.status_code, details)

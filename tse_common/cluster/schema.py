@@ -4,10 +4,10 @@ A record never changes. A build adds the new ones under its number, and they bec
 it rewrites its feed, which also hides the records that they replace.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tse_common.cluster.address import ClusterIndex
 from tse_common.cluster.connection import ClusterError, Connection, Json
 from tse_common.cluster.terms import BESIDE
 from tse_common.errors import TseError
@@ -86,41 +86,25 @@ class Feed:
     siblings: dict[str, str] = field(default_factory=dict)
 
 
-def read_feeds(connection: Connection, name: str) -> list[Feed]:
+def read_feeds(connection: Connection) -> list[Feed]:
     """It needs only the right to search. Raises TseError if the index is not one that this TSE can use."""
     by_name = {"name": {"unmapped_type": "keyword"}}
     body = {"query": {"exists": {"field": "name"}}, "size": MAX_FEEDS, "sort": [by_name]}
     try:
-        sources = [hit["_source"] for hit in connection.search(name, body)["hits"]["hits"]]
+        sources = [hit["_source"] for hit in connection.search(body)["hits"]["hits"]]
         for source in sources:
-            check_versions(connection, source.get("format", 1), source.get("word_rules", 2))
+            check_versions(connection.index, source.get("format", 1), source.get("word_rules", 2))
         return [
             Feed(**source | {"access": tuple(map(tuple, source.get("access", ())))}) for source in sources
         ]
     except (AttributeError, LookupError, TypeError):
-        raise foreign_index(connection) from None
+        raise foreign_index(connection.index) from None
 
 
-def live_records(feeds: Sequence[Feed]) -> Json:
-    """A query for the records of the live builds."""
-    builds = [
-        {"bool": {"filter": [{"term": {"feed": feed.name}}, {"range": {"build": {"lte": feed.build}}}]}}
-        for feed in feeds
-    ]
-    replaced = [key for feed in feeds for key in feed.replaced]
-    return {"bool": {"should": builds or [{"match_none": {}}], "must_not": {"ids": {"values": replaced}}}}
-
-
-def check_format(connection: Connection, name: str) -> None:
-    """Raises TseError unless an alias names an index that this TSE has built and can search."""
-    if not read_feeds(connection, name):
-        raise foreign_index(connection)
-
-
-def check_versions(connection: Connection, format_version: int, word_rules: int) -> None:
+def check_versions(index: ClusterIndex, format_version: int, word_rules: int) -> None:
     if format_version > FORMAT_VERSION or word_rules > RULES_VERSION:
-        raise TseError(f"{connection.index} was built by a newer TSE. Upgrade TSE to use it.")
+        raise TseError(f"{index} was built by a newer TSE. Upgrade TSE to use it.")
 
 
-def foreign_index(connection: Connection) -> ClusterError:
-    return ClusterError(f"{connection.index} is not a TSE index, and is left as it is. Name another.")
+def foreign_index(index: ClusterIndex) -> ClusterError:
+    return ClusterError(f"{index} is not a TSE index, and is left as it is. Name another.")

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from indexer.cluster import feeds
+from indexer.cluster import writer
 from indexer.cluster.feeding import feed_cluster
 from querier.opening import open_engine
 from tests import opensearch
@@ -32,7 +32,7 @@ def node():
 
 @pytest.fixture
 def index(node, monkeypatch):
-    monkeypatch.setattr(feeds, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(writer, "GRACE_SECONDS", 0)
     return locate_index(f"http://{node.host}/t{secrets.token_hex(4)}")
 
 
@@ -122,7 +122,7 @@ def test_a_page_that_is_too_large_costs_only_itself(index, tmp_path, megabytes):
 def test_a_build_that_stops_leaves_the_old_answers(index, tmp_path, monkeypatch):
     def interrupted_build():
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr(feeds.FeedIndex, "publish", lambda target, feed: target.refresh() or 1 / 0)
+            patch.setattr(writer.IndexWriter, "publish", lambda target, feed: target.refresh() or 1 / 0)
             feed_cluster(pages, index, Recipe())
 
     pages = numbered(tmp_path / "pages", "otter")
@@ -148,6 +148,47 @@ def test_a_build_that_would_lose_most_documents_needs_confirming(index, tmp_path
     assert len(found(index, "otter")) == 20
     feed_cluster(pages, index, Recipe(), prune=True)
     assert found(index, "otter") == ["p0"]
+
+
+def damage(pages, numbers):
+    for number in numbers:
+        (pages / str(number)).write_bytes(b"junk")
+
+
+def test_a_loss_that_lasts_is_accepted(index, tmp_path):
+    pages = numbered(tmp_path / "pages", "otter", count=30)
+    feed_cluster(pages, index, Recipe())
+    for number in range(1, 16):
+        write_page(pages, number, f"p{number - 1}", "")
+    with pytest.raises(KeptOldError, match="15 pages would go"):
+        feed_cluster(pages, index, Recipe(), hold=1e-6)
+    assert feed_cluster(pages, index, Recipe(), hold=1e-6).pages == len(found(index, "otter")) == 15
+
+
+def test_withdrawals_and_new_readers_do_not_wait_for_a_held_build(index, tmp_path):
+    pages = numbered(tmp_path / "pages", "otter", count=40)
+    feed_cluster(pages, index, Recipe())
+    write_page(pages, 1, "p0", "")
+    damage(pages, range(20, 35))
+    with pytest.raises(KeptOldError, match="15 pages could not be read"):
+        feed_cluster(pages, index, Recipe(readers={"/p20$": ["hr"]}))
+    assert {f"p{n}" for n in range(40)} - set(found(index, "otter")) == {"p0", "p20"}
+    with closing(open_engine(index)) as engine:
+        assert len(engine) == 38
+    with pytest.raises(KeptOldError):
+        feed_cluster({pages: Selection(readers=("hr",))}, index, Recipe())
+    assert (found(index, "19", ANONYMOUS), found(index, "19", reader_as("hr"))) == ([], ["p19"])
+
+
+def test_private_pages_stay_private_while_all_of_them_are_held(index, tmp_path):
+    pages = numbered(tmp_path / "pages", "otter")
+    private = {pages: Selection(readers=("hr",))}
+    feed_cluster(private, index, Recipe())
+    damage(pages, range(1, 4))
+    with pytest.raises(KeptOldError):
+        feed_cluster(private, index, Recipe())
+    assert found(index, "otter", ANONYMOUS) == []
+    assert found(index, "otter", reader_as("hr")) == ["p0", "p1", "p2"]
 
 
 def test_a_full_cluster_refuses_the_build_and_still_answers(node, index, tmp_path, monkeypatch):

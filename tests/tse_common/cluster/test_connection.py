@@ -11,7 +11,7 @@ import pytest
 from tests.servers import Answer, Website, in_turn
 from tse_common.cluster import connection
 from tse_common.cluster.address import ClusterIndex, locate_index
-from tse_common.cluster.schema import check_format
+from tse_common.cluster.schema import read_feeds
 from tse_common.errors import TseError
 
 pytest.importorskip("opensearchpy")
@@ -37,7 +37,7 @@ def quick_retries(monkeypatch):
 
 
 def check(url, timeout=60):
-    check_format(connection.Connection(locate_index(f"{url}/docs"), timeout), "docs")
+    read_feeds(connection.Connection(locate_index(f"{url}/docs"), timeout))
 
 
 def test_a_url_names_an_index_and_anything_else_a_folder():
