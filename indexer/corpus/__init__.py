@@ -1,1 +1,1 @@
-"""What only the pages together can tell: copies, versions, translations, lists, link text and PageRank."""
+"""Compares pages, to find copies, versions, translations, lists, link text and PageRank."""

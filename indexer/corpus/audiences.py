@@ -6,9 +6,9 @@ from tse_common.index.addresses import Audience
 from tse_common.readers import PUBLIC, Access, implies
 
 # Each audience costs one comparison of its pages. These bound the number of audiences, and of pages in all.
-FEWEST_AUDIENCES = 8
-MOST_AUDIENCES = 64
-MOST_COMPARED_PAGES = 80_000
+MIN_AUDIENCES = 8
+MAX_AUDIENCES = 64
+MAX_COMPARED_PAGES = 80_000
 
 
 def plan_audiences(accesses: Sequence[Access], pages: int) -> tuple[list[Audience], list[Audience]]:
@@ -17,7 +17,7 @@ def plan_audiences(accesses: Sequence[Access], pages: int) -> tuple[list[Audienc
     A home has only pages that every reader of its access may read. What is indexed with a document, such
     as anchor text, must come from its home.
     """
-    most = min(max(MOST_COMPARED_PAGES // max(pages, 1), FEWEST_AUDIENCES), MOST_AUDIENCES)
+    most = min(max(MAX_COMPARED_PAGES // max(pages, 1), MIN_AUDIENCES), MAX_AUDIENCES)
     codes = range(len(accesses))
     widest_first = sorted(codes, key=lambda code: (accesses[code] != PUBLIC, accesses[code]))
     chosen = {frozenset(codes)}

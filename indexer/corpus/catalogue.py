@@ -1,4 +1,4 @@
-"""Compares the pages of one audience: which are documents, and what the other pages say of each."""
+"""Compares the pages of one audience: which are documents, and their links, dates, roles and fields."""
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
@@ -13,8 +13,8 @@ from indexer.corpus.columns import date_column, field_columns
 from indexer.corpus.duplicates import find_originals
 from indexer.corpus.editions.families import Editions
 from indexer.corpus.error_pages import find_error_pages
+from indexer.corpus.error_signs import ErrorSign
 from indexer.corpus.link_graph import Graph, LinkBatch
-from indexer.corpus.missing import Missing
 from indexer.corpus.redirects import LinkTargets, Redirects
 from indexer.corpus.repeats import find_roles
 from indexer.corpus.summary import PageTable, Summary
@@ -68,8 +68,8 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     pages = PageTable(corpus.summaries)
     link_targets = LinkTargets(pages, corpus.redirects)
     moved = link_targets.moved()
-    missing = find_error_pages(pages)
-    kept = ~missing
+    errors = find_error_pages(pages)
+    kept = ~errors
     kept[list(moved)] = False
     canonicals = {page: target for page, target in link_targets.canonicals() if kept[target]}
     editions = Editions(pages, canonicals)
@@ -110,7 +110,7 @@ def make_catalogue(corpus: Corpus) -> Catalogue:
     )
     template_titles = _template_titles(pages.summaries[page] for page in indexed.tolist())
     return Catalogue(
-        listings, columns, graph.link_texts(), template_titles, _skipped(pages, originals, missing, moved)
+        listings, columns, graph.link_texts(), template_titles, _skipped(pages, originals, errors, moved)
     )
 
 
@@ -162,13 +162,13 @@ def _best_of_family(pagerank: Array, families: Array) -> Array:
     return np.asarray(best[families])
 
 
-def _skipped(pages: PageTable, originals: Array, missing: Array, moved: Collection[int]) -> dict[int, Skip]:
+def _skipped(pages: PageTable, originals: Array, errors: Array, moved: Collection[int]) -> dict[int, Skip]:
     summaries = pages.summaries
     skipped = {
         summaries[page].number: Skip(MOVED if page in moved else COPY, summaries[originals[page]].url)
         for page in np.flatnonzero(originals != np.arange(pages.size)).tolist()
     }
-    for page in np.flatnonzero(missing).tolist():
-        reason = DENIED if pages.traits["missing"][page] == Missing.DENIED else SOFT_404
+    for page in np.flatnonzero(errors).tolist():
+        reason = DENIED if pages.traits["error_sign"][page] == ErrorSign.DENIED else SOFT_404
         skipped[summaries[page].number] = Skip(reason, summaries[page].title)
     return skipped

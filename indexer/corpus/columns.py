@@ -16,8 +16,8 @@ from tse_common.kinds.audio import Track
 from tse_common.urls import identity
 
 # Last-Modified counts as an edit only on a site with so many days, and on a day that few of its pages have.
-FEWEST_DAYS = 4
-MOST_SHARE_OF_A_DAY = 0.25
+MIN_DAYS = 4
+MAX_SHARE_OF_A_DAY = 0.25
 
 
 def field_columns(
@@ -73,7 +73,7 @@ def date_column(pages: PageTable, tracks: Sequence[tuple[int, Track]], listed: M
     edits = {
         (site, day)
         for (site, day), count in pages_of_day.items()
-        if days_of_site[site] >= FEWEST_DAYS and count <= MOST_SHARE_OF_A_DAY * pages_of_site[site]
+        if days_of_site[site] >= MIN_DAYS and count <= MAX_SHARE_OF_A_DAY * pages_of_site[site]
     }
     urls = pages.urls + [identity(track.url) for _, track in tracks]
     dates = np.array([day_number(listed.get(url, "")) for url in urls], np.int32)

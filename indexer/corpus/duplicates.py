@@ -12,9 +12,9 @@ from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
 
 # A canonical link is often wrong, and a folded page's own words cannot be found. So the text must agree.
-_LEAST_WORD_OVERLAP = 0.7
-_LEAST_SENTENCE_OVERLAP = 0.5
-_LEAST_LENGTH_RATIO = 0.7
+_MIN_WORD_OVERLAP = 0.7
+_MIN_SENTENCE_OVERLAP = 0.5
+_MIN_LENGTH_RATIO = 0.7
 
 
 def find_originals(
@@ -70,7 +70,7 @@ def _nearly_same(left: Array, right: Array) -> Array:
     lengths = np.sort([left["length"], right["length"]], axis=0)
     return np.asarray(
         (left["sketch"]["lead"][:, 0] == right["sketch"]["lead"][:, 0])  # The title.
-        & (word_overlap(left["sketch"], right["sketch"]) >= _LEAST_WORD_OVERLAP)
-        & (sentence_overlap(left["sketch"], right["sketch"]) >= _LEAST_SENTENCE_OVERLAP)
-        & (lengths[0] >= _LEAST_LENGTH_RATIO * lengths[1])
+        & (word_overlap(left["sketch"], right["sketch"]) >= _MIN_WORD_OVERLAP)
+        & (sentence_overlap(left["sketch"], right["sketch"]) >= _MIN_SENTENCE_OVERLAP)
+        & (lengths[0] >= _MIN_LENGTH_RATIO * lengths[1])
     )

@@ -7,7 +7,7 @@ from os.path import commonprefix
 import numpy as np
 
 from indexer.corpus.editions.families import without_edition
-from indexer.corpus.missing import Missing
+from indexer.corpus.error_signs import ErrorSign
 from indexer.corpus.summary import PageTable
 from tse_common.arrays import Array
 
@@ -17,9 +17,9 @@ _NUMBERED_PAGE = re.compile(rf"(?!40[0134]|5\d\d)\d\d\d{_PAGE_ENDING}")  # Any n
 
 
 def find_error_pages(pages: PageTable) -> Array:
-    """A mask of them. A doubtful page counts if its site has the same notice under another file name."""
-    signs = pages.traits["missing"]
-    found = np.asarray(signs >= Missing.SURELY)
+    """A mask of them. A weak sign counts if its site has the same notice under another file name."""
+    signs = pages.traits["error_sign"]
+    found = np.asarray(signs >= ErrorSign.NOT_FOUND)
     found[_error_files(pages)] = True
     alike = defaultdict(list)
     for page in np.flatnonzero(signs).tolist():

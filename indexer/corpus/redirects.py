@@ -6,7 +6,7 @@ from indexer.corpus.summary import PageTable
 from indexer.corpus.url_hints import origin_of
 from tse_common.urls import identity
 
-_MOST_REDIRECTS = 20
+_MAX_REDIRECTS = 20
 
 
 class Redirects:
@@ -18,7 +18,7 @@ class Redirects:
 
     def final(self, url: str) -> str:
         """Where the redirects from a URL end. That is the URL itself if it has none."""
-        for _ in range(_MOST_REDIRECTS if self.targets else 0):
+        for _ in range(_MAX_REDIRECTS if self.targets else 0):
             target = self.targets.get(identity(url))
             if target is None or target == url:
                 break
@@ -81,7 +81,7 @@ class LinkTargets:
             origin = origin_of(url)
             # Two hosts that redirect some pages to each other have not moved.
             if origin in new_origins and new_origins[origin] not in new_origins:
-                twin = pages.by_url.get(new_origins[origin] + url.removeprefix(origin))
-                if twin is not None and pages.summaries[twin].title == pages.summaries[page].title:
-                    moved.setdefault(page, twin)
+                successor = pages.by_url.get(new_origins[origin] + url.removeprefix(origin))
+                if successor is not None and pages.summaries[successor].title == pages.summaries[page].title:
+                    moved.setdefault(page, successor)
         return {old: new for old, new in moved.items() if new not in moved}

@@ -20,7 +20,7 @@ MOSTLY_WITH_HINT = 0.5  # The same, where its URL or its canonical link hints at
 MAX_FREQUENCY = 48  # A sentence that more pages have is the site's boilerplate, and no quotation.
 
 _MANY_LINKS = 0.3  # As a share of a page's text.
-_FEWEST_SORTED_LINES = 3
+_MIN_SORTED_LINES = 3
 _SPREAD = np.uint32(0x9E3779B1)  # Multiplying by it spreads small numbers over all 32 bits.
 
 AreLinked = Callable[[Array, Array], Array]  # Whether each page of one array links to that of the other.
@@ -167,4 +167,4 @@ def _are_reordered(pages: PageTable, indexed: Array, editions: Array) -> Array:
     order = np.lexsort((pages.traits["depth"][indexed], pages.traits["hint"][indexed], *keys))
     is_later = np.ones(len(indexed), bool)
     is_later[order[run_starts(*(key[order] for key in keys))]] = False
-    return np.asarray(is_later & (samples[:, _FEWEST_SORTED_LINES - 1] > 0))
+    return np.asarray(is_later & (samples[:, _MIN_SORTED_LINES - 1] > 0))

@@ -1,4 +1,4 @@
-"""A few hashes of a page's text, enough to tell whether it resembles or quotes another page."""
+"""A few hashes of a page's text, to detect near-duplicates and quotations."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ SAMPLED_BYTES = 12_000  # Sentences are sampled from so much of the text.
 
 _OPENING_BYTES = 1500  # The words of so much text are compared.
 _SHORTEST_SENTENCE = 12  # Bytes.
-_MOST_HEADINGS = 24
+_MAX_HEADINGS = 24
 _SENTENCE_START = 40  # The bytes that identify a sentence, since a teaser may cut it short.
 _DIGITS = re.compile(r"\d+")
 
@@ -45,7 +45,7 @@ def sketch_of(document: Document) -> tuple[object, ...]:
     sentences = _sentences(text[:SAMPLED_BYTES])
     title_hash = _hash(title)
     lead = dict.fromkeys([title_hash, *_sentences(description[:_OPENING_BYTES])[:1], *sentences])
-    headings = {_hash(section.heading) for section in shown[:_MOST_HEADINGS] if section.heading}
+    headings = {_hash(section.heading) for section in shown[:_MAX_HEADINGS] if section.heading}
     bits = np.zeros(WORD_BITS, bool)
     bits[np.fromiter(map(crc32, text[:_OPENING_BYTES].split()), np.intp) & (WORD_BITS - 1)] = True
     letters = np.bincount(np.frombuffer(text, np.uint8), minlength=256)[ord("!") :]  # Not white space.

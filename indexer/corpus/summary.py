@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.corpus.missing import sign_of_missing
+from indexer.corpus.error_signs import error_sign
 from indexer.corpus.sketch import SKETCH, sketch_of
 from indexer.corpus.url_hints import hint_of, lists_changes, origin_of
 from indexer.extract.document import Document
@@ -32,7 +32,7 @@ TRAITS = np.dtype(
         ("link_share", "<f4"),  # How much of its text is links to other pages of its site.
         ("hint", "u1"),  # Hint
         ("lists_changes", "?"),
-        ("missing", "u1"),  # Missing
+        ("error_sign", "u1"),  # ErrorSign
         ("sketch", SKETCH),
     ]
 )
@@ -71,7 +71,7 @@ def summarize(page: Page, document: Document) -> Summary:
         linked / max(len(text) - len(document.title), 1),
         hint_of(page.url),
         lists_changes(page.url, document.display_title or document.title),
-        sign_of_missing(page.url, document),
+        error_sign(page.url, document),
         sketch_of(document),
     )
     return Summary(

@@ -50,7 +50,7 @@ _AUTHORS = ("author", "authors", "taxonomies.authors")
 _KEYWORDS = ("keywords", "aliases", "alias", "description", "summary", "subtitle", "hero", "features")
 _NAME_KEYS = ("name", "label")
 _TEXT_KEYS = (*_NAME_KEYS, "title", "text", "tagline", "details")
-_MOST_VALUES = 1000
+_MAX_VALUES = 1000
 
 _HEADING = re.compile(r"<h([1-6])>((?:(?!<h[1-6]>).)*?)</h\1>", re.DOTALL)
 _ATTRIBUTE_LIST = re.compile(r"\{(?::|/\*)?\s*+(?=[#.]|[\w-]++=)(?:[^{}#]*+#([^\s{}]++))?[^{}]*+\}\s*+$")
@@ -170,4 +170,4 @@ def _folded(key: str) -> str:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value[:_MOST_VALUES] if isinstance(value, list) else [value]
+    return value[:_MAX_VALUES] if isinstance(value, list) else [value]

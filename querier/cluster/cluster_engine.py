@@ -19,7 +19,7 @@ from tse_common.index.addresses import Role
 from tse_common.readers import ANONYMOUS, OWNER, Reader
 
 TIMEOUT_SECONDS = 10
-_MOST_VIEWS = 8  # That are cached, each with its counts of words.
+_MAX_VIEWS = 8  # That are cached, each with its counts of words.
 
 
 class _OpenIndex:
@@ -30,7 +30,7 @@ class _OpenIndex:
         self.first_feeds = self.feeds = read_feeds(self.connection)
         if not self.feeds:
             raise foreign_index(index)
-        self._views = lru_cache(_MOST_VIEWS)(self._view)
+        self._views = lru_cache(_MAX_VIEWS)(self._view)
 
     def search_for(self, reader: Reader, hidden: frozenset[str]) -> ClusterSearch:
         """From the builds that are live now. A reader has all of an index, or none of it."""
@@ -74,15 +74,12 @@ class ClusterEngine(Engine):
         records = self._records()
         checked_at = {feed.name: feed.checked_at for feed in records.feeds}
         feeds = {"feeds": {"terms": {"field": "feed"}}}
-        origins = records.aggregate(
-            {"terms": {"field": "origin", "size": MAX_RESULTS}, "aggs": feeds}, [ORIGINAL]
-        )
-        return {
-            each["key"]: Origin(
-                each["doc_count"], max(checked_at[feed["key"]] for feed in each["feeds"]["buckets"])
-            )
-            for each in origins["buckets"]
-        }
+        by_origin = {"terms": {"field": "origin", "size": MAX_RESULTS}, "aggs": feeds}
+        origins = {}
+        for each in records.aggregate(by_origin, [ORIGINAL])["buckets"]:
+            latest = max(checked_at[feed["key"]] for feed in each["feeds"]["buckets"])
+            origins[each["key"]] = Origin(each["doc_count"], latest)
+        return origins
 
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         records = self._records()

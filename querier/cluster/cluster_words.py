@@ -13,8 +13,8 @@ from tse_common.cluster.connection import Json
 from tse_common.cluster.terms import exact_term
 
 _CACHE_SIZE = 2**14  # The caches last until a build goes live.
-_MOST_EDITS = 2  # That OpenSearch can look for.
-_MOST_COMPARED = 400
+_MAX_EDITS = 2  # That OpenSearch can look for.
+_MAX_COMPARED = 400
 _SAMPLED = 200  # Records of each shard, to take completions from.
 _SUGGESTER = {
     "field": "words", "size": 30, "suggest_mode": "always", "accuracy": 0.3,
@@ -38,9 +38,9 @@ class ClusterWords:
     def similar(self, word: str, edits: int, unfinished: bool) -> list[SiteWord]:
         typed = exact_term(word)
         if unfinished:
-            found = self.starting_with(typed[:2], _MOST_COMPARED)
+            found = self.starting_with(typed[:2], _MAX_COMPARED)
         else:
-            suggester = {"text": typed, "term": _SUGGESTER | {"max_edits": min(edits, _MOST_EDITS)}}
+            suggester = {"text": typed, "term": _SUGGESTER | {"max_edits": min(edits, _MAX_EDITS)}}
             entries = self._records.search(suggest={"similar": suggester})["suggest"]["similar"]
             # The suggester ignores filters, so its words are counted again in the records that may be seen.
             words = [each["text"] for entry in entries for each in entry["options"]]

@@ -23,13 +23,12 @@ class LiveRecords:
     def __init__(self, connection: Connection, feeds: Sequence[Feed], hidden: Collection[str]) -> None:
         self.feeds = feeds
         self._hidden = hidden
-        self.field_names = list(
-            dict.fromkeys(name for feed in feeds for name in feed.fields) or BUILT_IN_FIELDS
-        )
+        names = dict.fromkeys(name for feed in feeds for name in feed.fields)
+        self.field_names = list(names or BUILT_IN_FIELDS)
         largest_first = sorted(feeds, key=lambda feed: -feed.documents)
         self.languages = list(dict.fromkeys(each for feed in largest_first for each in feed.languages))
         # Two page directories may hold the same URL.
-        self.has_twins = len(feeds) > 1 or any(feed.has_twins for feed in feeds)
+        self.needs_collapsing = len(feeds) > 1 or any(feed.has_twins for feed in feeds)
         curations = [Curation(**feed.recipe["curation"]) for feed in feeds]
         self.synonyms = Synonyms([group for each in curations for group in each.synonyms], self.languages)
         self.pins = {query: urls for each in curations for query, urls in pins_by_key(each).items()}
@@ -85,7 +84,7 @@ class LiveRecords:
     def counting(self, group: str) -> Json:
         """The aggregations that `count_of` reads, where records of one `group` count once."""
         cardinality = {"cardinality": {"field": group, "precision_threshold": _EXACT_UP_TO}}
-        return {"distinct": cardinality} if self.has_twins else {}
+        return {"distinct": cardinality} if self.needs_collapsing else {}
 
 
 def count_of(bucket: Json) -> int:

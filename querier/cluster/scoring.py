@@ -27,20 +27,20 @@ WHOLE_TITLE = 10
 BEGUN_TITLE = 4
 COPY = 0.99  # A copy's factor, so that its original is the one shown.
 WANTED_LANGUAGE = 1.5
-_MOST_FORMS = 4
-_MOST_WORDS_IN_DETAIL = 20  # A longer query is scored on body and title, as OpenSearch limits its clauses.
+_MAX_FORMS = 4
+_MAX_WORDS_IN_DETAIL = 20  # A longer query is scored on body and title, as OpenSearch limits its clauses.
 
 
 def scoring(rewrite: Rewrite, options: Options, languages: Sequence[str], value: float) -> Json:
     """Matches every record, and scores it. `value` is the sum of the IDFs of the query's words."""
     asked = keywords(rewrite)
-    is_short = len(asked.weights) <= _MOST_WORDS_IN_DETAIL
+    is_short = len(asked.weights) <= _MAX_WORDS_IN_DETAIL
     pagerank = {"script_score": {"script": "doc['pagerank'].value / (doc['pagerank'].value + 1)"}}
     signals: list[Json] = [{"function_score": {"functions": [pagerank], "boost": value * PAGERANK}}]
     for keyword, weight in asked.weights.items():
         for field in FIELD_WEIGHTS if is_short else ("body", "title"):
             # A word may have dozens of compounds, and only the body is searched for them all.
-            forms = keyword.forms[: None if field == "body" else _MOST_FORMS]
+            forms = keyword.forms[: None if field == "body" else _MAX_FORMS]
             boost = weight * FIELD_WEIGHTS[field] * (K1 + 1)  # Lucene leaves the last factor out.
             queries = [
                 phrase(field, [each for _, each in form.terms], languages, boost * share)
@@ -51,7 +51,7 @@ def scoring(rewrite: Rewrite, options: Options, languages: Sequence[str], value:
         signals.append(constant(term("titles", typed), value * WHOLE_TITLE))
         if rewrite.unfinished:
             signals.append(constant({"prefix": {"titles": typed}}, value * BEGUN_TITLE))
-    if 0 < len(asked.row) <= _MOST_WORDS_IN_DETAIL:
+    if 0 < len(asked.row) <= _MAX_WORDS_IN_DETAIL:
         signals += _phrase_signals(asked, languages, value)
     return {"function_score": {"query": any_of(signals), "functions": list(_factors(options))}}
 

@@ -29,7 +29,7 @@ from tse_common.cluster.schema import MAX_RESULTS
 from tse_common.urls import without_anchor
 
 _PINNED = 10_000  # A score that no page reaches by its words.
-_MOST_VARIANTS = 1000  # Of one page of hits.
+_MAX_VARIANTS = 1000  # Of one page of hits.
 
 
 class ClusterSearch:
@@ -54,8 +54,8 @@ class ClusterSearch:
         value = sum(weight * idf(count, records.size) for weight, count in counts)
         score = scoring(rewrite, options, records.languages, value or 1)
 
-        def hits_under(filters: Sequence[Json]) -> list[Json]:
-            """The filters for the hits, with the partial matches that are the best under these filters."""
+        def hit_filters(filters: Sequence[Json]) -> list[Json]:
+            """Selects the hits. Its partial matches are the best of those that pass `filters`."""
             chosen = self._chosen(rewrite, options, filters, score)
             return [*required, any_of([chosen, {"terms": {"url": list(pins)}}])]
 
@@ -71,16 +71,16 @@ class ClusterSearch:
             )
 
         # Partial matches are chosen without the filters, so that a facet's count is what a click gives.
-        unfiltered = hits_under(required)
+        unfiltered = hit_filters(required)
         reply = search(unfiltered)
         if conditions and is_best and not count_of(reply["aggregations"]["hits"]):
-            reply = search(hits_under([*required, passing_all(conditions)]))
+            reply = search(hit_filters([*required, passing_all(conditions)]))
 
         found = reply["hits"]["hits"]
         members = []  # Of the families of the hits.
-        if is_best and records.has_twins and found:
+        if is_best and records.needs_collapsing and found:
             families = {"terms": {"family": [hit["_source"]["family"] for hit in found]}}
-            members = records.fetch([families], _MOST_VARIANTS, ADDRESS_FIELDS)
+            members = records.fetch([families], _MAX_VARIANTS, ADDRESS_FIELDS)
         return Findings(
             [self._hit(each, request, pins, members) for each in found],
             count_of(reply["aggregations"]["hits"]),
@@ -135,7 +135,7 @@ class ClusterSearch:
         elif is_album:
             order = ["labels.album", {"track_number": {"unmapped_type": "integer"}}, *order]
         body = {"from": ranks.start, "size": len(ranks), "sort": order, "track_scores": True}
-        return body | ({"collapse": {"field": group}} if self.records.has_twins else {})
+        return body | ({"collapse": {"field": group}} if self.records.needs_collapsing else {})
 
 
 def _others(shown: Address, family: Sequence[Address]) -> list[Variant]:

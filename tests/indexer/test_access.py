@@ -88,7 +88,7 @@ def test_a_reader_knows_what_an_index_of_only_their_pages_would_tell(tmp_path, s
 
 
 def test_with_too_many_audiences_a_reader_still_has_just_their_pages(tmp_path, monkeypatch):
-    monkeypatch.setattr(audiences, "MOST_AUDIENCES", 3)
+    monkeypatch.setattr(audiences, "MAX_AUDIENCES", 3)
     pages = random_site(random.Random(5))
     whole = indexed(tmp_path, pages, readers=READERS)
     for names in ["", "hr", "hr,sales", "user:ada", "hr,signed-in"]:

@@ -34,7 +34,7 @@ Location = Path | ClusterIndex
 
 
 def locate_index(typed: str | PathLike[str] | ClusterIndex) -> Location:
-    """Tells a folder from a URL such as http://host:9200/docs."""
+    """Parses the name of a folder, or a URL such as http://host:9200/docs."""
     if isinstance(typed, ClusterIndex):
         return typed
     if not isinstance(typed, str) or not typed.lower().startswith(("http://", "https://")):

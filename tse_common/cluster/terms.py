@@ -15,7 +15,7 @@ from tse_common.text.words import analyse, fold
 # Control codes, which no term holds.
 BESIDE = "\x02"
 STEM = "\x03"  # Starts a stem's term.
-EDGE = "\x04"  # Stands before and after each label, so that a phrase can ask for a whole one.
+EDGE = "\x04"  # Comes before and after each label, so that a phrase query can match a whole one.
 _STEM_BYTES = 6
 
 

@@ -64,21 +64,22 @@ def _languages_of(
     """Those values of a slot that are languages, as tags, each with its matches.
 
     A value is one if a page under it declares that language. Failing that it must be a language's code on
-    a page with a twin, and share its slot with `en` or be unambiguous on pages that declare nothing.
+    a URL that also exists with another value or none. Then `en` must be a value too, or the code must be
+    unambiguous and its pages declare nothing.
     """
     by_tag = defaultdict(list)
     for match in matches:
         by_tag[_tag(match.value)].append(match)
     sharing = Counter(each.rest for each in matches)
-    with_twin = {_tag(each.value) for each in matches if sharing[each.rest] > 1 or each.rest in names}
-    beside_english = any(tag[:2] == "en" for tag in with_twin)
+    translated = {_tag(each.value) for each in matches if sharing[each.rest] > 1 or each.rest in names}
+    has_english = any(tag[:2] == "en" for tag in translated)
 
     def is_language(tag: str) -> bool:
         languages = {declared[each.page] for each in by_tag[tag]}
         if any(_agree(language, tag) for language in languages):
             return True
         is_plain = languages == {""} and tag not in _AMBIGUOUS
-        return tag in with_twin and tag[:2] in _CODES and (beside_english or is_plain)
+        return tag in translated and tag[:2] in _CODES and (has_english or is_plain)
 
     return {tag: own for tag, own in by_tag.items() if is_language(tag)}
 

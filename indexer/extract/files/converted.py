@@ -29,8 +29,8 @@ def _blocks(blocks: Iterable[anydoc.Block], notes: dict[str, anydoc.Note]) -> st
     for block in blocks:
         if block.content is not None:
             marked.append(contents.paragraph(_inlines(block.content), block.level or 0))
-            due = (notes.pop(inline.note_id or "", None) for inline in block.content)
-            marked += [_blocks(note.blocks, notes) for note in due if note]
+            cited = (notes.pop(inline.note_id or "", None) for inline in block.content)
+            marked += [_blocks(note.blocks, notes) for note in cited if note]
         elif listed := block.list:
             items = [_blocks(item.blocks, notes) for item in listed.items]
             marked.append(marks.listing(items, None if listed.marker == "bullet" else listed.start))

@@ -49,7 +49,7 @@ def _day(written: str) -> str:
 
 
 def _chapter(page: Page, label: str) -> list[Section]:
-    """A chapter's sections. If it opens without a heading, its label in the table of contents serves."""
+    """A chapter's sections. If it opens without a heading, it takes its label in the table of contents."""
     document = read_converted(page, ContentRules(), base=page.url)  # No link leads into a book.
     sections = [section._replace(anchor="", ids=()) for section in document.sections]
     if sections and label and not sections[0].heading:

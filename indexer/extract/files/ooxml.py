@@ -14,7 +14,7 @@ _SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "tcPr
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": HARD_BREAK, "cr": HARD_BREAK, "noBreakHyphen": "-"}
 _FORMULA_PARTS = {"oMath", "e", "num", "den", "fName", "sub", "sup"}
 _OFF = ("0", "false", "off")
-_MOST_COLUMNS = 1000
+_MAX_COLUMNS = 1000
 
 
 def read_document(package: Package, name: str, asides: Asides) -> str:
@@ -158,7 +158,7 @@ class Part:
     def _cells(self, row: Element) -> list[str]:
         cells = []
         for cell in find_nested(row, "tc", _SKIPPED):
-            span = min(int(_value(cell, "tcPr/gridSpan") or 1), _MOST_COLUMNS)
+            span = min(int(_value(cell, "tcPr/gridSpan") or 1), _MAX_COLUMNS)
             cells += [self.marked(cell), *[""] * (span - 1)]
         return cells
 
@@ -170,7 +170,7 @@ class Part:
 
 
 class _Styles:
-    """What the styles and the numbering of a Word file say of a paragraph or a run."""
+    """Resolves the formatting that a paragraph or a run inherits from styles and numbering."""
 
     def __init__(self, package: Package, name: str) -> None:
         styles = package.xml("".join(package.targets(name, "styles")))

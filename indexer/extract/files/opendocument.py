@@ -10,7 +10,7 @@ from tse_common.markup import marks
 from tse_common.markup.marks import HARD_BREAK, WORD_BREAK
 
 MAX_CELLS = 5_000_000  # A row or a cell may ask to be repeated any number of times.
-_MOST_COLUMNS = 2**14
+_MAX_COLUMNS = 2**14
 
 # Comments, tracked deletions, the source of a formula, embedded data, and what differs from page to page.
 _SKIPPED = {
@@ -144,9 +144,7 @@ class _Writer:
         """Rows that a filter hides are kept. Those that were hidden by hand are not, nor are such columns."""
         hidden: list[bool] = []  # [column]
         for column in find_nested(table, "table-column", ("table-row", "shapes")):
-            hidden += [self._is_hidden(column)] * min(
-                _repeats(column, "columns"), _MOST_COLUMNS - len(hidden)
-            )
+            hidden += [self._is_hidden(column)] * min(_repeats(column, "columns"), _MAX_COLUMNS - len(hidden))
         for row in find_nested(table, "table-row", ("shapes",)):
             cells: list[str] = []
             empty = 0

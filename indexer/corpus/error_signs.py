@@ -31,30 +31,30 @@ _URL_NAMES_THE_ERROR = r"(?i)://[^/]+/.*(?:[^/]/.*|[a-z]\W?)404|not[-_]?found"
 _URL_NAMES_THE_DENIAL = r"(?i)denied|forbidden|authori[sz]ed|\b40[13]\b"
 
 
-class Missing(IntEnum):
-    """How surely a page says that it does not exist."""
-
-    NO = 0
-    PERHAPS = 1
-    SURELY = 2
-    DENIED = 3  # It only says that access is denied.
+class ErrorSign(IntEnum):
+    NONE = 0
+    WEAK = 1  # It may be a soft 404, or an article about one.
+    NOT_FOUND = 2
+    DENIED = 3
 
 
-def sign_of_missing(url: str, document: Document) -> Missing:
+def error_sign(url: str, document: Document) -> ErrorSign:
     sections = [section for section in document.sections if section.quotable]
     length = sum(len(section.text) for section in sections)
     if length > _LONGEST_PAGE or document.kind not in ("html", "gemtext", "text"):
-        return Missing.NO
+        return ErrorSign.NONE
     heading = next((section.heading for section in sections if section.heading), "")
     text = "\n".join(section.text for section in sections).strip()[:_LONGEST_NOTICE]
     labels = [label[:_LONGEST_NOTICE] for label in (*title_parts(document.title), heading)]
     is_short = length <= _LONGEST_NOTICE
     is_denial = is_short and any(re.fullmatch(_DENIAL, label) for label in labels)
     if is_denial and not re.search(_URL_NAMES_THE_DENIAL, url):
-        return Missing.DENIED
+        return ErrorSign.DENIED
     if not re.search(_PREFILTER, f"{document.title} {heading} {text}".lower()):
-        return Missing.NO
+        return ErrorSign.NONE
     if any(re.fullmatch(_HEADLINE, label) for label in labels) or re.match(_APOLOGY, text):
         # A list of status codes has a short page called "404 Not Found", and its URL says so.
-        return Missing.SURELY if is_short and not re.search(_URL_NAMES_THE_ERROR, url) else Missing.PERHAPS
-    return Missing.PERHAPS if re.search(_SENTENCE, text) else Missing.NO
+        return (
+            ErrorSign.NOT_FOUND if is_short and not re.search(_URL_NAMES_THE_ERROR, url) else ErrorSign.WEAK
+        )
+    return ErrorSign.WEAK if re.search(_SENTENCE, text) else ErrorSign.NONE
