@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from querier.results.answer import PageText, SectionLink
 from querier.storage.addresses import Address
-from tse_common.index.sections import Section
+from tse_common.index.sections import DESCRIPTION_ID, Section
 from tse_common.markup import to_markdown
 from tse_common.urls import section_url
 
@@ -30,7 +30,8 @@ def page_text(page: StoredPage, fragment: str) -> PageText | None:
     if chosen is None:
         return None
     sections = quotable[chosen]
-    blocks = (to_markdown(each.heading, each.level, each.text, each.markup, url) for each in sections)
+    content = [each for each in sections if DESCRIPTION_ID not in each.ids] or sections
+    blocks = (to_markdown(each.heading, each.level, each.text, each.markup, url) for each in content)
     return PageText(
         url=link_to(url, fragment),
         title=page.stored.get("display_title") or page.stored["title"],

@@ -7,6 +7,8 @@ That text has lost a little: soft hyphens, letters of another width, and section
 from itertools import zip_longest
 from typing import NamedTuple
 
+DESCRIPTION_ID = "tse-description"  # The id of a section that holds a page's meta description.
+
 Details = tuple[int, tuple[str, ...], str, dict[int, str]]  # The heading's length, ids, markup, and lines.
 
 
