@@ -41,9 +41,14 @@ _TOKEN = re.compile(
 _IN_WORD = r"[^-_.:'’$@\\]"  # Within a token.
 _WORD = re.compile(f"{_IN_WORD}+")
 _BEFORE_WORD = re.compile(f"(?<!{_IN_WORD})(?={_IN_WORD})")
-# A word that has no parts, among punctuation that holds no symbol. Any other chunk matches with no group.
-_PLAIN_WORD_OR_CHUNK = re.compile(
-    r"""(?:[("'\[]*+([A-Za-z][a-z]*+|[A-Z]++|[0-9]++)[)"'\],;]*+[.:]?+[)"'\],;]*+|[^ ]*+) """
+# Matches any chunk and the space after it. The groups are for one token among punctuation without symbols:
+# a word that has no parts, or else a name in ASCII.
+_CHUNK = re.compile(
+    r"""(?: [("'\[]*+
+            (?: ([A-Za-z][a-z]*+ | [A-Z]++ | [0-9]++) | ([A-Za-z0-9]++ (?: [-._] [A-Za-z0-9]++ )*+) )
+            [()"'\],;]*+ [.:]?+ [)"'\],;]*+
+        | [^ ]*+ ) [ ]""",
+    re.VERBOSE,
 )
 _JOINER = re.compile(r"[-.:'’$@\\]+")
 _INNER_OPERATORS = ("::", "++")  # These are part of a token.
@@ -195,14 +200,20 @@ def analyse(chunk: str) -> Analysis:
 
 
 def analyse_all(chunks: list[str]) -> list[Analysis]:
-    """`analyse` for each chunk. One pattern finds the plain words, which most chunks are."""
+    """`analyse` for each chunk. One pass of a pattern cuts those that are a single token, as most are."""
     text = " ".join([*chunks, ""])
     if WORD_START in text:
         chunks = text.replace(WORD_START, "\f").split(" ")[:-1]
-    return [
-        (WORD_START + chunk, 1, (0,), (word,)) if word else analyse(chunk)
-        for chunk, word in zip(chunks, _PLAIN_WORD_OR_CHUNK.findall(text), strict=True)
-    ]
+    analyses: list[Analysis] = []
+    for chunk, (word, name) in zip(chunks, _CHUNK.findall(text), strict=True):
+        if word:
+            analyses.append((WORD_START + chunk, 1, (0,), (word,)))
+        elif name:
+            marked, width, positions, found = _analyse_token(name)
+            analyses.append((WORD_START + chunk.replace(name, marked[1:], 1), width, positions, found))
+        else:
+            analyses.append(analyse(chunk))
+    return analyses
 
 
 @lru_cache(2**12)

@@ -3,7 +3,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tse_common.text.stems import stem_keys, stemming_language
-from tse_common.text.words import ACCENTED, MAX_TERM_LENGTH, WORD_START, analyse, fold, tokens, words
+from tse_common.text.words import (
+    ACCENTED,
+    MAX_TERM_LENGTH,
+    WORD_START,
+    analyse,
+    analyse_all,
+    fold,
+    tokens,
+    words,
+)
 
 
 def terms_of(chunk):
@@ -78,6 +87,15 @@ def test_the_index_and_a_query_see_the_same_words(text):
         assert set(enumerate(own)) <= set(terms)
         stored += own
     assert [word for token in tokens(text) for word in words(token)] == stored
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.lists(st.text("aabBB1_.-:'+#()[],;\"é", max_size=6)))
+def test_chunks_are_analysed_together_as_they_are_alone(chunks):
+    def comparable(analyses):
+        return [(marked, width, list(positions), list(terms)) for marked, width, positions, terms in analyses]
+
+    assert comparable(analyse_all(chunks)) == comparable(map(analyse, chunks))
 
 
 @pytest.mark.parametrize(
