@@ -113,7 +113,13 @@ class TermMerger:
         for stemmer in stemmers:
             terms = term_numbers[self._strings.of(map(fold, stemmer.forms))]
             counts, keys = stemmer.keys()
-            stem_keys, stem_terms = np.append(stem_keys, keys), np.append(stem_terms, terms.repeat(counts))
+            forms = self._strings.of(stemmer.forms)
+            # A key depends on the spelling, so each access has its own, and a reader uses only theirs.
+            for access, own in self._forms_by_access.items():
+                kept = np.isin(forms, own)
+                entries = terms[kept].astype(np.int64) + access * len(vocabulary)
+                stem_keys = np.append(stem_keys, keys[kept.repeat(counts)])
+                stem_terms = np.append(stem_terms, entries.repeat(counts[kept]))
         by_key = np.lexsort((stem_terms, stem_keys))
         cache.remove_others(stems, self._forms_by_language)
 
@@ -123,7 +129,7 @@ class TermMerger:
             spelled_forms=pack_lines(row[2] for row in spelled),
             words=words,
             stem_keys=stem_keys[by_key],
-            stem_terms=stem_terms[by_key],
+            stem_terms=stem_terms[by_key].astype(np.int32 if stem_terms.max(initial=0) < 2**31 else np.int64),
         )
         return tables, _sorted_blocks(self._scratch, self._segments, term_numbers, words["first_block"])
 

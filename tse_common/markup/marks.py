@@ -140,7 +140,7 @@ def _count_characters(counts: Array) -> str:
     """Each count as one character: from the space up, without the surrogates."""
     codes = counts + ord(" ")
     codes += (codes >= _SURROGATES.start) * len(_SURROGATES)
-    return np.minimum(codes, sys.maxunicode).astype("<u4").tobytes().decode("utf-32-le")
+    return str(np.minimum(codes, sys.maxunicode).astype("<u4").data, "utf-32-le")
 
 
 def _count_of(character: str) -> int:

@@ -24,6 +24,7 @@ from indexer.extract.html.tree import BLOCKS, Tree, ancestors, label_of, outermo
 from indexer.extract.languages import language_of
 from indexer.extract.sections import top_heading
 from indexer.extract.template import Evidence, Template
+from tse_common.index.sections import DESCRIPTION_ID
 from tse_common.kinds.html import link_targets
 from tse_common.markup.marks import LINE_BREAK, WORD_BREAK
 from tse_common.pages import Page
@@ -210,7 +211,7 @@ def _with_description(
     is_cut_short = description.endswith(("...", "…"))
     if description[:_EXCERPT_START] in text and (is_cut_short or not new_words):
         return sections
-    added = Section("", "", description, quotable=2 * len(new_words) >= len(words))
+    added = Section("", "", description, quotable=2 * len(new_words) >= len(words), ids=(DESCRIPTION_ID,))
     return sorted([*sections, added], key=lambda section: not section.quotable)
 
 

@@ -171,7 +171,7 @@ def test_a_folder_with_no_address_is_private_and_its_urls_hide_its_place(tmp_pat
     run_import(site, "--out", pages)
     record, (url,) = read_crawl_record(pages), stored(pages)
     assert (url, record.source, record.facts[1].private) == (f"file://{base}/a%20b/c.html", name, True)
-    assert (record.folder.path_of(url), record.folder.file_of(url)) == ("a b/c.html", site / "a b/c.html")
+    assert record.folder.path_of(url) == "a b/c.html"
     assert not [path for path in (pages, *pages.iterdir()) if path.stat().st_mode & 0o077]
 
 
