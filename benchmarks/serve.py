@@ -80,19 +80,27 @@ def queries_from(index: Path) -> list[str]:
 
 def compare_rates(index: Path, port: int, queries: list[str], rounds: int, seconds: float) -> None:
     def engine_rate(asked: Iterator[str]) -> float:
-        started = time.monotonic()
+        started, used = time.monotonic(), time.process_time()
         answers = 0
         while time.monotonic() < started + seconds:
             engine.search(next(asked))
             answers += 1
+        cpu_ms["engine"].append(1000 * (time.process_time() - used) / answers)
         return answers / (time.monotonic() - started)
 
     def server_rate(asked: Iterator[str]) -> float:
+        used = metric(index, port, "process_cpu_seconds_total")
         started = time.monotonic()
         requests = asyncio.run(load(port, asked, lambda: time.monotonic() > started + seconds))
+        took = time.monotonic() - started
         if not all(request.ok for request in requests):
             raise SystemExit("A request failed.")
-        return len(requests) / (time.monotonic() - started)
+        cpu_ms["server"].append(
+            1000 * (metric(index, port, "process_cpu_seconds_total") - used) / len(requests)
+        )
+        return len(requests) / took
+
+    cpu_ms: dict[str, list[float]] = {"engine": [], "server": []}  # Processor time for each query.
 
     # Each side goes through the queries in the same order, after a first turn that only warms it up.
     for_engine = shuffled(queries)
@@ -101,11 +109,16 @@ def compare_rates(index: Path, port: int, queries: list[str], rounds: int, secon
     with closing(open_engine(index)) as engine:
         alternate(sides, 1)
         rates = alternate(sides, rounds)
-    figures = [spread(rates[side], decimals=0) for side in sides]
-    print_table(
-        ["One bare engine, a second", f"The server with {CLIENTS} clients, a second", "Ratio"],
-        [[*figures, ratio(rates["server"], rates["engine"], decimals=2)]],
-    )
+    cpu_ms = {side: values[1:] for side, values in cpu_ms.items()}
+    rows = [
+        [
+            name,
+            *(spread(each[side], decimals=decimals) for side in sides),
+            ratio(each["server"], each["engine"], decimals=2),
+        ]
+        for name, each, decimals in (("Queries a second", rates, 0), ("Processor ms for each", cpu_ms, 2))
+    ]
+    print_table(["", "One bare engine", f"The server with {CLIENTS} clients", "Ratio"], rows)
 
 
 def shuffled(queries: list[str]) -> Iterator[str]:
@@ -150,17 +163,18 @@ async def load_during_rebuild(
         took = time.monotonic() - started
         cuts = statistics.quantiles((1000 * request.seconds for request in requests), n=20)
         errors = sum(not request.ok for request in requests)
-        figures = (took, len(requests) / took, cuts[9], cuts[18], errors, megabytes(index, port))
+        megabytes = metric(index, port, "process_resident_memory_bytes") / 1e6
+        figures = (took, len(requests) / took, cuts[9], cuts[18], errors, megabytes)
         rows.append([name, *(f"{figure:,.0f}" for figure in figures)])
     print()
     print_table(["", "Seconds", "Requests a second", "p50 ms", "p95 ms", "Errors", "Memory in MB"], rows)
 
 
-def megabytes(index: Path, port: int) -> float:
-    """The resident memory of the server and its workers. Mapped pages that they share count in each."""
+def metric(index: Path, port: int, name: str) -> float:
+    """A figure of the server and its workers together. Mapped pages that they share count in each."""
     with urlopen(f"http://127.0.0.1:{port}/metrics?token={owner_token(index)}") as reply:
-        (resident,) = re.findall(rb"^process_resident_memory_bytes (\S+)", reply.read(), re.MULTILINE)
-    return float(resident) / 1e6
+        (value,) = re.findall(rf"^{name} (\S+)", reply.read().decode(), re.MULTILINE)
+    return float(value)
 
 
 if __name__ == "__main__":

@@ -29,10 +29,8 @@ def _search_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(OPTIONS):
         flag, settings = f"--{option.parameter}", {"default": option.default, "help": option.help}
         if option.name == "correct":
-            flag, settings = (
-                "--as-typed",
-                settings | {"flag_value": False, "help": "Do not correct spelling."},
-            )
+            flag = "--as-typed"
+            settings |= {"flag_value": False, "help": "Do not correct spelling."}
         elif option.name == "match":
             default = " [default: best, but all with --json or --rank count]"
             settings = {"help": option.help + default}
@@ -89,13 +87,8 @@ def query(
             raise TseError(
                 f"A classic index needs its page directory: {command_line('query', 'PAGES', paths[0])}"
             )
-        if (
-            as_json
-            or match
-            or any_word
-            or (limit, groups) != (None, None)
-            or replace(options, rank="relevance") != Options()
-        ):
+        has_options = as_json or match or any_word or (limit, groups) != (None, None)
+        if has_options or replace(options, rank="relevance") != Options():
             raise TseError(
                 "A classic index has the original's queries and output. Leave out every option but -q."
             )
@@ -117,9 +110,9 @@ def query(
     for notice in engine.notices():
         say(notice)
     if not (queries or as_json) and sys.stdin.isatty() and sys.stdout.isatty():
-        from querier.terminal.prompt import converse
+        from querier.terminal.prompt import run_prompt
 
-        converse(engine, options, limit)
+        run_prompt(engine, options, limit)
         return
     # While typing, a space at the end of a line says that its last word is finished.
     lines = (line.strip("\r\n" if options.typing else None) for line in _input_lines() if line.strip())
@@ -145,7 +138,7 @@ def export(index: str) -> None:
 
 
 def _answer(engine: "Engine", line: str, limit: int, options: Options, as_json: bool, warn: bool) -> bool:
-    """Prints a query's answer, or why it is refused and returns False. `warn` adds a line to JSON's."""
+    """Prints the answer, or the error and returns False. With `warn`, JSON's error goes to stderr too."""
     from querier.query.parser import QueryError
     from querier.terminal.display import show
 

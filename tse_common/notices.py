@@ -1,4 +1,4 @@
-"""The phrases by which a page says that it is not the page that was asked for.
+"""Phrases that mark a soft error page: one that is served with 200 in place of the requested page.
 
 Each is the text of a verbose regular expression, for lower-case text.
 """
@@ -44,7 +44,7 @@ TOPICS = r"""
     | (?: sign | log )(?: g?ed )? [\ -]? (?: in | on ) | password | subscri\w+ | member\w* | anmeld\w+
     | einloggen | passwort | connexion | mot\ de\ passe | inloggen | вход | ログイン | 登录 | 登入 | 로그인
 """
-# The phrases in which those words do announce an outage, or stand between a reader and the page.
+# The phrases in which those words do announce an outage, a login wall or a paywall.
 DEMANDS = r"""
     (?: under | undergoing | down\ for | offline\ for | performing ) \ (?: \w+\ )? maintenance
     | maintenance\ (?: mode | in\ progress ) | en\ (?: maintenance | mantenimiento )

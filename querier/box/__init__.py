@@ -1,4 +1,4 @@
-"""The search box: one script that draws the answers of the server or of a bundle."""
+"""The search box: one script that renders the answers of the server or of a bundle."""
 
 from querier.box.files import bundle_files, server_files
 

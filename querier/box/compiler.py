@@ -1,4 +1,4 @@
-"""Compiles the results' Jinja template to JavaScript, so that the server and a browser draw from one source.
+"""Compiles the results' Jinja template to JavaScript, so that the server and a browser share one source.
 
 It knows the part of Jinja that the template uses, and refuses the rest. `scripts/template.js` has the
 functions that the compiled code calls, which give JavaScript's values the meaning they have in Jinja.

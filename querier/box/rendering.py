@@ -1,6 +1,6 @@
-"""Draws the results on the server, for visitors without JavaScript.
+"""Renders the results on the server, for visitors without JavaScript.
 
-The filters here have twins in `scripts/template.js`, and a test holds the two to the same markup.
+`scripts/template.js` has the same filters, and a test checks that the two give the same markup.
 """
 
 import re

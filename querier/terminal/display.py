@@ -10,13 +10,13 @@ import click
 from querier.results.answer import Answer, Hit, Marks, SectionHit, Variant
 from tse_common.terminal import counted, printable
 
-WIDEST = 110
+MAX_WIDTH = 110
 _INDENT = "    "
-_MOST_HEADINGS = 3  # Of a trail.
-_LONGEST_HEADING = 60
-_MOST_VALUES = 15  # Of a field or a facet.
+_MAX_HEADINGS = 3  # Of a trail.
+_MAX_HEADING_LENGTH = 60
+_MAX_VALUES = 15  # Of a field or a facet.
 _UNMARKED_TYPES = ("html", "gemtext", "audio")  # A hit says when it is of another type.
-# These stand around marked text while it is wrapped. `printable` leaves none in crawled text.
+# These delimit highlighted text while it is wrapped. `printable` leaves none in crawled text.
 _MARK_START, _MARK_END = "\x02", "\x03"
 
 
@@ -48,12 +48,14 @@ def _summary(answer: Answer, as_typed: str) -> list[str]:
         lines.append(f"Did you mean {_bold(answer.suggestion)}?")
     for name, counts in (answer.facets or {}).items():
         if counts:
-            lines += _dim(f"{name}: {_some([f'{value} ({count:,})' for value, count in counts.items()])}")
+            lines += _dim(
+                f"{name}: {_list_some([f'{value} ({count:,})' for value, count in counts.items()])}"
+            )
     return lines + [line for word in answer.rewrite for line in _dim(word)]
 
 
 def _hit(label: str, hit: Hit) -> list[str]:
-    heading = click.style(printable("".join(f" › {each}" for each in _path_of(hit))), dim=True)
+    heading = click.style(printable("".join(f" › {each}" for each in _short_trail(hit))), dim=True)
     notes = [
         "pinned" if hit.pinned else "",
         hit.type.upper() if hit.type and hit.type not in _UNMARKED_TYPES else "",
@@ -71,10 +73,10 @@ def _hit(label: str, hit: Hit) -> list[str]:
         credits = (hit.artist and f"by {hit.artist}", hit.album and f"on {hit.album}")
         lines.append(f"{_INDENT}♪ {printable(' '.join(filter(None, credits)))}")
     for section in hit.sections:
-        trail = " › ".join(_path_of(section)) or hit.display_title
+        trail = " › ".join(_short_trail(section)) or hit.display_title
         lines += _wrapped(printable(f"↳ {trail}  {section.link.removeprefix(hit.url)}"))
     # Most pages of an index have the same source, so that is left to the facets.
-    if fields := [f"{name}: {_some(values)}" for name, values in hit.fields.items() if name != "source"]:
+    if fields := [f"{name}: {_list_some(values)}" for name, values in hit.fields.items() if name != "source"]:
         lines += _dim("; ".join(fields))
     if hit.by_meaning:
         lines.append(_INDENT + click.style("Found by meaning", fg="magenta"))
@@ -91,15 +93,15 @@ def _hit(label: str, hit: Hit) -> list[str]:
     return lines
 
 
-def _path_of(place: Hit | SectionHit) -> list[str]:
+def _short_trail(hit: Hit | SectionHit) -> list[str]:
     """The last headings of a trail. An older index has only the heading."""
-    headings = place.trail[-_MOST_HEADINGS:] or [place.heading]
-    return [textwrap.shorten(each, _LONGEST_HEADING, placeholder=" …") for each in headings if each]
+    headings = hit.trail[-_MAX_HEADINGS:] or [hit.heading]
+    return [textwrap.shorten(each, _MAX_HEADING_LENGTH, placeholder=" …") for each in headings if each]
 
 
-def _some(values: Sequence[str]) -> str:
-    more = len(values) - _MOST_VALUES
-    return ", ".join(values[:_MOST_VALUES]) + (f" and {more} more" if more > 0 else "")
+def _list_some(values: Sequence[str]) -> str:
+    more = len(values) - _MAX_VALUES
+    return ", ".join(values[:_MAX_VALUES]) + (f" and {more} more" if more > 0 else "")
 
 
 def _variant(other: Variant, hit: Hit) -> str:
@@ -131,6 +133,6 @@ def _highlighted(text: str, marks: Marks) -> list[str]:
 
 
 def _wrapped(text: str) -> list[str]:
-    width = min(shutil.get_terminal_size().columns, WIDEST) - len(_INDENT)
+    width = min(shutil.get_terminal_size().columns, MAX_WIDTH) - len(_INDENT)
     lines = textwrap.wrap(text, max(width, 20), break_long_words=False, break_on_hyphens=False)
     return [_INDENT + line for line in lines]

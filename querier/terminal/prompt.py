@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,25 +50,25 @@ class _Request(NamedTuple):
     offset: int = 0
 
 
-def converse(engine: Engine, options: Options, limit: int | None) -> None:
+def run_prompt(engine: Engine, options: Options, limit: int | None) -> None:
     """Without a limit, shows as many hits at a time as fit the window."""
     session: PromptSession[str] = PromptSession(
         [("bold ansigreen", "tse> ")],
         history=_history(),
-        completer=_SiteWords(engine),
+        completer=_IndexCompleter(engine),
         complete_while_typing=False,
         reserve_space_for_menu=4,
     )
     click.echo(
         f"{counted(len(engine), 'document')} to search. Type some words, ? for help, or Ctrl-D to leave.\n"
     )
-    conversation = _Conversation(engine, options, limit)
+    prompt = _Prompt(engine, options, limit)
     while True:
         try:
             typed = session.prompt().strip()
             if typed.lower() in (":q", ":quit", ":exit"):
                 return
-            conversation.reply(typed)
+            prompt.reply(typed)
         except QueryError as error:
             say(str(error))
         except KeyboardInterrupt:
@@ -77,56 +77,56 @@ def converse(engine: Engine, options: Options, limit: int | None) -> None:
             return
 
 
-class _Conversation:
-    """The options in force at the prompt, the last query, and what Enter alone asks for."""
+@dataclass
+class _Prompt:
+    """The prompt's state: its options, the last query, and the request that Enter alone makes."""
 
-    def __init__(self, engine: Engine, options: Options, limit: int | None) -> None:
-        self._engine = engine
-        self._options = options
-        self._limit = limit
-        self._last_line = ""
-        self._follow_up: _Request | None = None
+    engine: Engine
+    options: Options
+    limit: int | None
+    last_line: str = ""
+    follow_up: _Request | None = None
 
     def reply(self, typed: str) -> None:
         command, _, argument = typed.partition(" ")
         if typed.lower() in ("?", ":h", ":help"):
             click.echo(HELP)
         elif typed.lower() in ("", ":more"):
-            if self._follow_up:
-                self._answer(self._follow_up)
+            if self.follow_up:
+                self._answer(self.follow_up)
         elif command.lower() in (":typed", *_SETTINGS):
-            self._obey(command.lower(), argument.strip())
+            self._run_command(command.lower(), argument.strip())
         else:
-            self._answer(_Request(typed, self._options))
+            self._answer(_Request(typed, self.options))
 
-    def _obey(self, command: str, argument: str) -> None:
+    def _run_command(self, command: str, argument: str) -> None:
         """Changes an option, and asks the last query again."""
         if command == ":typed":
-            options = replace(self._options, correct=False)
+            options = replace(self.options, correct=False)
         else:
-            options = _changed(self._options, _SETTINGS[command], argument)
-            self._engine.search("", 0, 0, options)  # Refuses a wrong filter before it is kept.
-            self._options = options
+            options = _changed(self.options, _SETTINGS[command], argument)
+            self.engine.search("", 0, 0, options)  # Refuses a wrong filter before it is kept.
+            self.options = options
             settings = [f"match {options.match}", f"sort {options.sort}", *options.filters]
             settings += [name for name in ("facets", "explain") if getattr(options, name)]
             click.secho(printable(f"Now: {', '.join(settings)}."), dim=True)
-        if self._last_line:
-            self._answer(_Request(self._last_line, options))
+        if self.last_line:
+            self._answer(_Request(self.last_line, options))
 
     def _answer(self, request: _Request) -> None:
         line, options, offset = request
         fitting = max(3, min(10, (shutil.get_terminal_size().lines - 4) // _LINES_A_HIT))
-        answer = self._engine.search(line, self._limit or fitting, offset, options)
+        answer = self.engine.search(line, self.limit or fitting, offset, options)
         show(answer, offset, as_typed="enter :typed")
-        self._last_line = line
-        self._follow_up = None
+        self.last_line = line
+        self.follow_up = None
         shown = offset + len(answer.hits)
         if shown < answer.total:
             click.secho(f"Press Enter for more ({answer.total - shown:,} left).", dim=True)
-            self._follow_up = request._replace(offset=shown)
+            self.follow_up = request._replace(offset=shown)
         elif answer.suggestion:
             click.secho("Press Enter to take the suggestion.", dim=True)
-            self._follow_up = _Request(answer.suggestion, self._options)
+            self.follow_up = _Request(answer.suggestion, self.options)
 
 
 def _changed(options: Options, option: Option, argument: str) -> Options:
@@ -152,7 +152,7 @@ def _history() -> History:
     return InMemoryHistory()
 
 
-class _SiteWords(Completer):
+class _IndexCompleter(Completer):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 

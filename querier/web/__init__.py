@@ -1,1 +1,1 @@
-"""The search server: a page, an API, and what it learns from being used."""
+"""The search server: a page, an API, and usage statistics."""

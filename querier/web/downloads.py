@@ -14,8 +14,8 @@ from fastapi import HTTPException
 from fastapi.responses import FileResponse, Response, StreamingResponse
 from starlette.background import BackgroundTask
 
-from querier.engine import Origin, SourceFile
-from querier.web.files import Target, open_stored
+from querier.engine import Indexed, Origin, SourceFile
+from querier.web.files import open_stored, shown_path
 from querier.web.usage.dead_links import connection_to, get
 from tse_common.kinds import file_name, kind_of
 
@@ -23,17 +23,18 @@ CHUNK_BYTES = 2**16
 MAX_REDIRECTS = 5
 
 
-def imported_file(target: Target, download: bool) -> Response:
-    kind = kind_of(target.url, "")
-    is_viewed = not download and kind is not None and kind.name in ("pdf", "audio")
-    headers = _headers(target.path.rpartition("/")[2], is_viewed)
+def imported_file(target: Indexed, download: bool) -> Response:
+    assert target.file
+    kind = kind_of(target.address.url, "")
+    is_inline = not download and kind is not None and kind.name in ("pdf", "audio")
+    headers = _headers(shown_path(target.file).rpartition("/")[2], is_inline)
     if stored := open_stored(target):
         facts, body = stored
         if not facts.full_size:
             headers["Content-Length"] = str(os.fstat(body.fileno()).st_size - body.tell())
             return StreamingResponse(_chunks(body, body), headers=headers)
         with body, suppress(OSError):
-            assert kind and target.file
+            assert kind
             source = _open_unchanged(target.file, facts.full_size, body.read(kind.head_bytes))
             by_descriptor = f"/dev/fd/{source.fileno()}"
             return FileResponse(by_descriptor, headers=headers, background=BackgroundTask(source.close))
@@ -44,27 +45,24 @@ def _open_unchanged(file: SourceFile, size: int, head: bytes) -> BinaryIO:
     """Opens the source of a track, of which only the head was stored. It is checked once it is open."""
     source = os.fdopen(os.open(file.root / file.path, os.O_RDONLY | os.O_NONBLOCK), "rb")
     found = os.fstat(source.fileno())
-    if (
-        stat.S_ISREG(found.st_mode)
-        and found.st_size == size
-        and os.pread(source.fileno(), len(head), 0) == head
-    ):
+    is_same_size = stat.S_ISREG(found.st_mode) and found.st_size == size
+    if is_same_size and os.pread(source.fileno(), len(head), 0) == head:
         return source
     source.close()
     raise FileNotFoundError
 
 
 def _crawled_hosts(origins: Mapping[str, Origin]) -> set[str | None]:
-    """A bare page directory records no crawl, so there it is the host with most documents."""
+    """For a page directory with no record of a crawl, it is the host with most documents."""
     crawled = [url for url, origin in origins.items() if origin.checked_at] or list(origins)[:1]
     return {urlsplit(url).hostname for url in crawled}
 
 
 def relay(url: str, origins: Mapping[str, Origin]) -> Response | None:
-    """A track as a download, since a browser saves a link's target only from its page's own origin.
+    """Proxies a track as a download, since a browser saves a link's target only from its page's origin.
 
     A page may embed any URL as a track, even one in the server's own network. So only crawled hosts and
-    public addresses are asked, and only audio is passed on. None if the track cannot be had so.
+    public addresses are asked, and only audio is passed on. None if the track cannot be relayed.
     """
     name, crawled = file_name(url) or "track", _crawled_hosts(origins)
     with suppress(OSError, ValueError, client.HTTPException):
@@ -89,12 +87,12 @@ def relay(url: str, origins: Mapping[str, Origin]) -> Response | None:
     return None
 
 
-def _headers(name: str, is_viewed: bool = False) -> dict[str, str]:
-    """For a download, or for a file that a browser's own viewer may show, which a sandbox would stop."""
-    disposition = "inline" if is_viewed else "attachment"
-    policy = "script-src 'none'" if is_viewed else "sandbox allow-downloads; default-src 'none'"
+def _headers(name: str, is_inline: bool = False) -> dict[str, str]:
+    """An inline file is for the browser's own viewer, which a sandbox would block."""
+    disposition = "inline" if is_inline else "attachment"
+    policy = "script-src 'none'" if is_inline else "sandbox allow-downloads; default-src 'none'"
     return {
-        "Content-Type": (is_viewed and mimetypes.guess_type(name)[0]) or "application/octet-stream",
+        "Content-Type": (is_inline and mimetypes.guess_type(name)[0]) or "application/octet-stream",
         "Content-Disposition": f"{disposition}; filename*=UTF-8''{quote(name, safe='')}",
         "Content-Security-Policy": policy,
     }

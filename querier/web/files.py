@@ -1,4 +1,4 @@
-"""Finds what a hit's link leads to, and reads an imported file that has no address on the web.
+"""Reads and renders an imported file that has no address on the web.
 
 A file is read from the copy that the import stored, so that no file or link since put in its place is sent.
 """
@@ -10,14 +10,13 @@ from urllib.parse import urlencode
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from querier.engine import Engine, SourceFile
+from querier.engine import Engine, Indexed, SourceFile
 from querier.results.answer import PageText
 from tse_common.errors import TseError
 from tse_common.kinds import kind_of
 from tse_common.kinds.decoding import plain_text_of
 from tse_common.kinds.markdown import MAX_MARKDOWN_BYTES
 from tse_common.pages import DamagedPageError, Facts, Page, open_page, read_facts
-from tse_common.urls import DEFAULT_PORTS
 
 MAX_SHOWN_CHARACTERS = 2**22  # A longer text is a download.
 _STRUCTURED = ("html", "markdown", "gemtext")
@@ -33,35 +32,14 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
-class Target(NamedTuple):
-    """What a hit's link leads to."""
-
-    url: str
-    link: str  # The URL with the section that was asked for. Nothing else of the request's link is kept.
-    is_public: bool
-    checked_at: float
-    file: SourceFile | None  # If it has no address on the web.
-
-    @property
-    def path(self) -> str:
-        """The file's path within its source, to show."""
-        return os.fsencode(self.file.path).decode(errors="replace") if self.file else ""
-
-
 class FilePage(NamedTuple):
     title: str
     language: str
     html: Markup
 
 
-def target_of(engine: Engine, link: str) -> Target | None:
-    """None also for a page file's URL with a scheme that might run code in a browser."""
-    found = engine.look_up(link)
-    if not found or not (found.file or found.address.url.partition("://")[0] in DEFAULT_PORTS):
-        return None
-    url, fragment = found.address.url, link.partition("#")[2]
-    own_link = f"{url.partition('#')[0]}#{fragment}" if fragment else url
-    return Target(url, own_link, found.is_public, found.checked_at, found.file)
+def shown_path(file: SourceFile) -> str:
+    return os.fsencode(file.path).decode(errors="replace")
 
 
 def file_link(link: str, download: bool = False) -> str:
@@ -70,8 +48,8 @@ def file_link(link: str, download: bool = False) -> str:
     return f"file?{urlencode({'url': url})}{'&download=true' if download else mark + fragment}"
 
 
-def open_stored(target: Target) -> tuple[Facts, BinaryIO] | None:
-    """None if the copy has gone, or an import since the build has found the file closed to others."""
+def open_stored(target: Indexed) -> tuple[Facts, BinaryIO] | None:
+    """Opens its page file. None if that has gone, or an import since the build found the file restricted."""
     file = target.file
     if not (file and file.pages):
         return None
@@ -86,20 +64,19 @@ def open_stored(target: Target) -> tuple[Facts, BinaryIO] | None:
     return None
 
 
-def as_page(engine: Engine, target: Target) -> FilePage | None:
-    """The file's text as HTML of our own making, so that none of its code runs. None for any other file."""
-    kind = kind_of(target.url, "")
-    page = engine.page(target.url) if kind and kind.name in (*_STRUCTURED, *_PLAIN) else None
-    if not (kind and page):
+def as_page(engine: Engine, target: Indexed) -> FilePage | None:
+    """Renders a text file from the index, so that none of its own markup or code is sent. Else None."""
+    url, language = target.address.url, target.address.language
+    kind = kind_of(url, "")
+    if not (kind and kind.name in (*_STRUCTURED, *_PLAIN) and (page := engine.page(url))):
         return None
-    language = engine.facets_of(target.url).get("lang", "")
     if kind.name in _STRUCTURED and len(page.markdown) <= MAX_MARKDOWN_BYTES:
         return FilePage(page.title, language, _rendered(page))
     text = page.text
     if kind.name in _PLAIN and (stored := open_stored(target)):  # It has its own line breaks and spaces.
         facts, body = stored
         with body:
-            text = plain_text_of(Page(target.url, body.read(), facts))
+            text = plain_text_of(Page(url, body.read(), facts))
     is_short = len(text) <= MAX_SHOWN_CHARACTERS
     return FilePage(page.title, language, Markup("<pre>{}</pre>").format(text)) if is_short else None
 

@@ -2,17 +2,18 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from querier.engine import Engine, Indexed
 from querier.query.parser import QueryError
 from querier.web import downloads
-from querier.web.files import Target, as_page, file_link, target_of
+from querier.web.files import as_page, file_link, shown_path
 from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, accepted_languages, read_search
 from querier.web.service import Service, Session
+from tse_common.urls import DEFAULT_PORTS
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
 
@@ -23,30 +24,28 @@ Rank = Annotated[int, Query(ge=0, le=MAX_OFFSET + MAX_LIMIT)]
 def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
-    def reporting_session(request: Request) -> Session:
-        """A beacon counts even if its client has disconnected."""
-        return replace(service.session(request), is_abandoned=None)
-
     async def count_search(request: Request, search_id: str) -> None:
         if service.statistics:
             query, options = read_search(request, default_match="best")
-            session = reporting_session(request)
+            session = Session(service, request.scope["reader"])  # It counts even if its client has left.
             with suppress(QueryError):
-                answer = await session.search(query.q, query.limit, 0, options)
-                session.count_search(answer, options, search_id)
+                session.count_search(
+                    await session.search(query.q, query.limit, 0, options), options, search_id
+                )
 
-    async def find_target(request: Request, link: str) -> Target:
-        target = await reporting_session(request).run(target_of, link)
-        if target is None:  # Or it is not for this reader, who must not be able to tell.
+    async def find_target(request: Request, link: str) -> Indexed:
+        target = await Session(service, request.scope["reader"]).run(Engine.look_up, link)
+        # A private page must look the same as a missing one, and another scheme might run code in a browser.
+        if not target or not (target.file or target.address.url.partition("://")[0] in DEFAULT_PORTS):
             raise HTTPException(404, "That address is not in the index. Search for the page again.")
         return target
 
-    def count_open(target: Target, query: str, rank: int, search_id: str, previous_id: str = "") -> None:
+    def count_open(target: Indexed, query: str, rank: int, search_id: str, previous_id: str = "") -> None:
         service.opens.inc()
         if target.is_public and not target.file:  # The check is anonymous, so a private page would look gone.
-            service.dead_links.check_soon(target.url)
+            service.dead_links.check_soon(target.address.url)
         if service.statistics:
-            service.statistics.count_open(target.url, query, rank, search_id, previous_id)
+            service.statistics.count_open(target.address.url, query, rank, search_id, previous_id)
 
     @router.post("/searched", status_code=204)
     async def report_search(request: Request, id: SearchId = "", q: str = "") -> None:
@@ -71,8 +70,8 @@ def routes(service: Service, site: Site) -> APIRouter:
         target = await find_target(request, url)
         if not is_head(request):
             count_open(target, q, rank, id)
-        location = file_link(target.link, download) if target.file or download else target.link
-        return RedirectResponse(location, 302)
+        link = _link_to(target, url)
+        return RedirectResponse(file_link(link, download) if target.file or download else link, 302)
 
     @router.get("/file")
     async def file(request: Request, url: str, download: bool = False) -> Response:
@@ -80,8 +79,10 @@ def routes(service: Service, site: Site) -> APIRouter:
         if not target.file:
             track = None
             if download and target.is_public and not is_head(request):
-                track = await asyncio.to_thread(downloads.relay, target.url, service.public_overview.origins)
-            return track or RedirectResponse(target.link, 302)
+                track = await asyncio.to_thread(
+                    downloads.relay, target.address.url, service.public_overview.origins
+                )
+            return track or RedirectResponse(_link_to(target, url), 302)
         session = service.session(request)
         shown = None if download else await session.run(as_page, target)
         if shown is None:
@@ -90,11 +91,17 @@ def routes(service: Service, site: Site) -> APIRouter:
             "file.html",
             name=(await session.overview()).name,
             shown=shown,
-            path=target.path,
-            download=file_link(target.url, download=True),
+            path=shown_path(target.file),
+            download=file_link(target.address.url, download=True),
             messages=service.catalogue.messages(accepted_languages(request)),
         )
         page.headers.add_vary_header("Accept-Language")
         return page
 
     return router
+
+
+def _link_to(target: Indexed, requested: str) -> str:
+    """The indexed URL with the requested fragment. Nothing else of the request goes into a redirect."""
+    url, fragment = target.address.url, requested.partition("#")[2]
+    return f"{url.partition('#')[0]}#{fragment}" if fragment else url

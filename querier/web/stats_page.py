@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from querier.web.service import Service, Session
-from querier.web.usage.report import Count, Gap, Miss, Period, still_missing
+from querier.web.usage.report import Gap, Period, still_missing
 from querier.web.usage.statistics import KEPT_DAYS
 from tse_common.index.refusal import refused_build
 from tse_common.terminal import printable
@@ -21,6 +21,13 @@ PERIODS = (7, 30, 90, 180)  # In days.
 ROWS_ON_A_PAGE = 25
 
 ListName = Literal["missing", "unopened", "queries", "opened", "dead"]
+_COLUMNS = {
+    "missing": ("query", "filters", "match", "searches", "finds", "tried next"),
+    "unopened": ("query", "searches"),
+    "queries": ("query", "searches"),
+    "opened": ("url", "times"),
+    "dead": ("url",),
+}
 Days = Annotated[int, Query(ge=1, le=KEPT_DAYS)]
 
 
@@ -44,7 +51,10 @@ def routes(service: Service, site: Site) -> APIRouter:
     ) -> Response:
         period = period_of(days)
         session = service.session(request)
-        start, stop = (page - 1) * ROWS_ON_A_PAGE, page * ROWS_ON_A_PAGE + 1  # One more shows that there is.
+        start, stop = (
+            (page - 1) * ROWS_ON_A_PAGE,
+            page * ROWS_ON_A_PAGE + 1,
+        )  # An extra row means a next page.
         names = [only] if only else get_args(ListName)
         lists = {name: (await _rows(session, period, name, stop))[start:] for name in names}
         overview = await session.overview()
@@ -71,40 +81,26 @@ def routes(service: Service, site: Site) -> APIRouter:
         period = period_of(days)
         rows = await _rows(service.session(request), period, name, None)
         disposition = f'attachment; filename="{name}-{period.first}-to-{period.last}.csv"'
-        body = await asyncio.to_thread(_csv, _table(name, rows))
+        table = [_COLUMNS[name], *(map(Gap.as_row, rows) if name == "missing" else rows)]
+        body = await asyncio.to_thread(_csv, table)
         return Response(body, media_type="text/csv", headers={"Content-Disposition": disposition})
 
     return router
 
 
 async def _rows(session: Session, period: Period, name: ListName, limit: int | None) -> Sequence[Any]:
-    if name == "missing":
-        return await _gaps(session, await asyncio.to_thread(period.misses), limit)
     if name == "dead":
-        return [Count(url, 0) for url in sorted(session.service.dead_links.urls)[:limit]]
-    read = {"unopened": period.unopened, "queries": period.queries, "opened": period.opened}[name]
-    return (await asyncio.to_thread(read))[:limit]
-
-
-async def _gaps(session: Session, misses: Sequence[Miss], limit: int | None) -> list[Gap]:
-    """Searches again, a few queries at a time, so that visitors' searches go in between."""
+        return [(url,) for url in sorted(session.service.dead_links.urls)[:limit]]
+    if name != "missing":
+        read = {"unopened": period.unopened, "queries": period.queries, "opened": period.opened}[name]
+        return (await asyncio.to_thread(read))[:limit]
+    misses = await asyncio.to_thread(period.misses)
     gaps: list[Gap] = []
-    for start in range(0, len(misses), ROWS_ON_A_PAGE):
+    for start in range(0, len(misses), ROWS_ON_A_PAGE):  # In batches, so that visitors' searches go between.
         gaps += await session.run(still_missing, misses[start : start + ROWS_ON_A_PAGE])
         if limit and len(gaps) >= limit:
             break
     return gaps[:limit]
-
-
-def _table(name: ListName, rows: Sequence[Any]) -> list[Sequence[str | int]]:
-    if name == "missing":
-        return [
-            ("query", "filters", "match", "searches", "finds", "tried next"),
-            *(gap.as_row() for gap in rows),
-        ]
-    if name == "dead":
-        return [("url",), *((row.text,) for row in rows)]
-    return [("url", "times") if name == "opened" else ("query", "searches"), *rows]
 
 
 def _csv(table: Iterable[Sequence[str | int]]) -> bytes:

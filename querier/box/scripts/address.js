@@ -1,4 +1,4 @@
-// A search, as the query string of an address holds it. querier/web/search.py is its twin on the server.
+// A search, as the query string of an address holds it. querier/web/search.py implements it on the server.
 
 const MOST_FILTERS = 16;
 const LAST_PAGE = 100000;

@@ -1,1 +1,1 @@
-"""What the server learns from being used: statistics and dead links."""
+"""Usage data: statistics of searches, and dead links."""

@@ -111,7 +111,7 @@ class Database:
 
 
 def _make_private(path: Path) -> None:
-    """Queries and opened URLs tell of private pages. SQLite gives new journals the mode of the file."""
+    """Queries and opened URLs reveal private pages. SQLite gives new journals the mode of the file."""
     path.touch(0o600)
     for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
         if file.exists():

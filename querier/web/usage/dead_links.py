@@ -1,4 +1,4 @@
-"""Checking, in the background, whether the hits that people open are still there."""
+"""Checks in the background whether the hits that people open are dead links."""
 
 import asyncio
 import threading
@@ -44,7 +44,7 @@ class DeadLinks:
                 self._checked_at[url] = now
 
     def review(self, crawled_at: Mapping[str, float | None]) -> None:
-        """Lifts the marks of URLs that a later crawl fetched, or that have left the index (None).
+        """Unmarks the URLs that a later crawl fetched, or that have left the index (None).
 
         A time of 0 means that no crawl fetches the URL, as with a track that a page only embeds. Such a
         URL is checked again here.
@@ -60,9 +60,8 @@ class DeadLinks:
     def _check_forever(self) -> None:
         while True:
             url = self._waiting.get()
-            verdict = is_gone(url)
-            if verdict is not None:
-                self._set_gone(url, verdict)
+            if (gone := is_gone(url)) is not None:
+                self._set_gone(url, gone)
 
     def _set_gone(self, url: str, gone: bool) -> None:
         with self._lock:
@@ -78,7 +77,7 @@ class DeadLinks:
 
 
 def is_gone(url: str) -> bool | None:
-    """Whether its server says that the URL is gone, or that it is there. None if it says neither.
+    """True for 404 or 410, False for a success or a redirect, and None for any other outcome.
 
     No redirect is followed, so only this URL is ever asked for.
     """

@@ -12,21 +12,16 @@ from querier.query.parser import QueryError
 from querier.web.usage.database import Database
 from querier.web.usage.statistics import Outcome
 
-_HITS_JUDGED = 10  # As many as a visitor sees at once.
+_HITS_CHECKED = 10  # As many as a visitor sees at once.
 _RANKS = {"1": "= 1", "2–3": "IN (2, 3)", "4–10": "BETWEEN 4 AND 10", "11+": "> 10"}
 
 
 class Totals(NamedTuple):
     searches: int
-    # Each share is None if there is nothing to take it of.
-    fruitless: float | None
+    # Each share is None if its denominator is 0.
+    no_hits: float | None
     opened: float | None
-    by_rank: dict[str, float | None]  # Of the searches that opened a hit, where the first such hit stood.
-
-
-class Count(NamedTuple):
-    text: str
-    times: int
+    by_rank: dict[str, float | None]  # Of the searches that opened a hit, by the rank first opened.
 
 
 class Miss(NamedTuple):
@@ -38,7 +33,7 @@ class Miss(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """A query that missed, and still does."""
+    """A missed query that still misses when it is searched again."""
 
     miss: Miss
     now: Outcome
@@ -61,7 +56,7 @@ class Gap(NamedTuple):
 
     @property
     def synonyms(self) -> tuple[str, str]:
-        """The visitor's words, and the site's as far as a visitor's next query tells them."""
+        """A pair to suggest: the words of the query, and those that a visitor rephrased them as."""
         asked, rephrased = self.miss.query.split(), self.miss.rephrased.split()
         own = [word for word in asked if word not in rephrased]
         other = [word for word in rephrased if word not in asked]
@@ -75,7 +70,7 @@ def still_missing(engine: Engine, misses: Iterable[Miss]) -> list[Gap]:
     for miss in misses:
         try:
             options = Options(match=miss.match, filters=miss.filters)
-            outcome = Outcome.of(engine.search(miss.query, _HITS_JUDGED, 0, options))
+            outcome = Outcome.of(engine.search(miss.query, _HITS_CHECKED, 0, options))
         except QueryError:  # The field that it filters by has left the index.
             outcome = Outcome(miss.query, has_hits=False)
         if outcome.is_miss():
@@ -114,13 +109,13 @@ class Period:
         """Whether the lists include the all-time counts of an older format."""
         return bool(self._select("day", "migrated"))
 
-    def queries(self) -> list[Count]:
+    def queries(self) -> list[tuple[str, int]]:
         return self._commonest("query", "searches", "searches")
 
-    def unopened(self) -> list[Count]:
+    def unopened(self) -> list[tuple[str, int]]:
         return self._commonest("query", "unopened", "searches")
 
-    def opened(self) -> list[Count]:
+    def opened(self) -> list[tuple[str, int]]:
         return self._commonest("url", "times", "opened")
 
     def misses(self) -> list[Miss]:
@@ -131,9 +126,8 @@ class Period:
         )
         return [Miss(query, filters.splitlines(), *rest) for query, filters, *rest in rows]
 
-    def _commonest(self, text: str, count: str, table: str) -> list[Count]:
-        rows = self._select(f"{text}, sum({count})", table, f"AND {count} > 0 GROUP BY 1 ORDER BY 2 DESC, 1")
-        return list(map(Count._make, rows))
+    def _commonest(self, text: str, count: str, table: str) -> list[tuple[str, int]]:
+        return self._select(f"{text}, sum({count})", table, f"AND {count} > 0 GROUP BY 1 ORDER BY 2 DESC, 1")
 
     def _select(self, columns: str, table: str, rest: str = "") -> list[Any]:
         sql = f"SELECT {columns} FROM {table} WHERE day BETWEEN ? AND ? {rest}"

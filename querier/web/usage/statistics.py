@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 
 
 class _Key(NamedTuple):
-    """Names a row of the table `searches`."""
+    """The primary key of the table `searches`."""
 
     day: str
     query: str
@@ -76,9 +76,10 @@ class Statistics:
         key = _Key(_today(), _normalized(outcome.query), "\n".join(filters), options.match)
         earlier = self._recent.get(search_id)
         if earlier and earlier.is_opened:
-            return search_id  # The report of an opened hit can overtake that of its search.
-        if earlier and not earlier.outcome.has_hits and _differs_in_filters(earlier.key, key):
-            del self._recent[search_id]  # The filters had left nothing, which stays on record.
+            return search_id  # An opened hit may be reported before its search is.
+        is_refiltered = earlier and earlier.key.query == key.query and earlier.key.filters != key.filters
+        if earlier and is_refiltered and not earlier.outcome.has_hits:
+            del self._recent[search_id]  # Filters that found nothing stay counted.
         self._replace(search_id, _Search(key, outcome) if key.query else None)
         if key.day != self._pruned_on or next(self._counted) % (MAX_ROWS // 10) == 0:
             self._prune()
@@ -152,10 +153,6 @@ class Statistics:
             self._database.write(f"DELETE FROM {table} WHERE day <= ?", oldest)
         rarest = "SELECT rowid FROM searches ORDER BY searches DESC, rowid DESC LIMIT -1 OFFSET ?"
         self._database.write(f"DELETE FROM searches WHERE rowid IN ({rarest})", MAX_ROWS)
-
-
-def _differs_in_filters(one: _Key, other: _Key) -> bool:
-    return one.query == other.query and one.filters != other.filters
 
 
 def _today() -> str:

@@ -119,3 +119,9 @@ def static_host(root, headers=None):
         return Answer(status=404)
 
     return Website({"*": send})
+
+
+def search(tab, query):
+    tab.get_by_role("searchbox").fill(query)
+    tab.keyboard.press("Enter")
+    settled(tab)
