@@ -40,7 +40,7 @@ class _OpenIndex:
     def __init__(self, folder: Path) -> None:
         self.index = Index.open(folder)
         self.lock = threading.RLock()
-        self.postings = PostingsCache()
+        self.postings = PostingsCache(self.index)
         self.engines: dict[Hashable, LocalEngine] = {}  # The one that was used last comes last.
         self.notices = []
         if self.index.manifest.is_old:

@@ -29,15 +29,19 @@ def ranges(starts: Array, sizes: Array, dtype: DTypeLike = np.int64) -> Array:
     return np.asarray(found)
 
 
+def changes(first: Array, *others: Array) -> Array:
+    """A mask of the rows of some columns that differ from the row before."""
+    changed = np.empty(len(first), bool)
+    changed[:1] = True
+    np.not_equal(first[1:], first[:-1], out=changed[1:])
+    for values in others:
+        changed[1:] |= values[1:] != values[:-1]
+    return changed
+
+
 def run_starts(*columns: Array) -> Array:
     """Where each run of equal rows starts."""
-    first, *others = columns
-    changes = np.empty(len(first), bool)
-    changes[:1] = True
-    np.not_equal(first[1:], first[:-1], out=changes[1:])
-    for values in others:
-        changes[1:] |= values[1:] != values[:-1]
-    return changes.nonzero()[0]
+    return changes(*columns).nonzero()[0]
 
 
 def key_of(text: str) -> int:

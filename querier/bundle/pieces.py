@@ -96,15 +96,6 @@ def gaps(values: Array, restarts: Array) -> Array:
     return np.where(restarts, values, np.diff(values, prepend=values.dtype.type(0)))
 
 
-def changes(*columns: Array) -> Array:
-    """A mask of the rows that differ from the row before."""
-    changed = np.zeros(len(columns[0]), bool)
-    changed[:1] = True
-    for values in columns:
-        changed[1:] |= values[1:] != values[:-1]
-    return changed
-
-
 def interleaved(*columns: tuple[Array, Array | bool]) -> tuple[Varints, Array]:
     """Row after row, each column's number where its mask is set. Also gives where each row starts."""
     values = np.empty((len(columns[0][0]), len(columns)), np.uint32)

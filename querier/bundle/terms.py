@@ -15,7 +15,6 @@ from querier.bundle.pieces import (
     Pieces,
     Varints,
     buckets,
-    changes,
     cut_sorted,
     gaps,
     hashes,
@@ -26,7 +25,8 @@ from querier.bundle.pieces import (
 )
 from querier.bundle.site import Site, Spans
 from querier.ranking.span_signals import LEAD_WORDS
-from tse_common.arrays import Array, run_starts
+from querier.storage.postings import SHORT_FIELDS
+from tse_common.arrays import Array, changes, run_starts
 from tse_common.index.format import Field
 
 LEAD_STEPS = 4  # A lead is kept as a whole number: its square root, times this.
@@ -73,13 +73,6 @@ def read_postings(site: Site) -> tuple[Postings, Array]:
         parts.append(Postings(terms[order], at[order], counts[order], leads[order]))
     word_at = np.where(longest >> 32, longest.astype(np.int32), np.int32(-1))
     return Postings(*map(np.concatenate, zip(*parts, strict=True))), word_at
-
-
-def document_counts(site: Site, postings: Postings) -> Array:
-    """For each term, the documents that have it in the body, plus those that have it in the title."""
-    fields = site.spans.fields[postings.spans]
-    counted = changes(postings.terms, site.spans.ids[postings.spans], fields) & (fields <= Field.TITLE)
-    return np.bincount(postings.terms[counted], minlength=len(site.vocabulary))
 
 
 def write_terms(
@@ -223,6 +216,6 @@ def _summary(spans: Spans, at: Array, counts: Array) -> Postings:
     has_term[at[counts > 0]] = True
     at = np.flatnonzero(has_term)
     fields = spans.fields[at]
-    is_short = np.isin(fields, (Field.TITLE, Field.HEADINGS, Field.ARTIST, Field.ALBUM))
+    is_short = np.isin(fields, SHORT_FIELDS)
     at = at[is_short | (changes(spans.ids[at]) & (fields == Field.BODY))]
     return Postings(np.zeros(len(at), np.int32), at, np.ones(len(at), np.int32), np.zeros(len(at)))

@@ -15,7 +15,7 @@ from querier.bundle.pages import Pages
 from querier.bundle.pieces import Pieces, Varints, as_json, content_name
 from querier.bundle.rules import BROWSER, engine_script
 from querier.bundle.site import Site
-from querier.bundle.terms import document_counts, read_postings, write_pairs, write_terms
+from querier.bundle.terms import read_postings, write_pairs, write_terms
 from querier.bundle.words import Words
 from querier.query.fillers import fillers_of
 from querier.query.spelling import PARTIAL_LISTS
@@ -59,7 +59,7 @@ def _write_tables(jobs: Jobs, pieces: Pieces, site: Site) -> str:
     pages = jobs.start(lambda: (Pages(site).write(pieces), pieces.sizes))
     postings, word_at = read_postings(site)
     pairs = jobs.start(lambda: (write_pairs(pieces, site, word_at), pieces.sizes))
-    documents = document_counts(site, postings)
+    documents = site.view.postings.frequencies(np.arange(len(site.vocabulary)))
     used = np.bincount(postings.terms, minlength=len(documents)) > 0
     known = Words(site, used, documents)
     unknown = jobs.start(lambda: (known.write_unknown(pieces), pieces.sizes))

@@ -18,7 +18,7 @@ from querier.ranking.bm25 import idf, saturated
 from querier.retrieval.matching import Pattern, patterns
 from querier.storage.places import Places
 from querier.storage.sets import EMPTY, union
-from tse_common.arrays import Array, run_starts
+from tse_common.arrays import Array, changes
 from tse_common.index.format import Field
 from tse_common.text.words import is_unspaced
 
@@ -82,7 +82,7 @@ class SectionRanker:
         # The sections that hold a word, and the index of each one's document.
         any_word = union(found)
         spans = places.spans_at(any_word)
-        spans = spans.take(run_starts(spans))
+        spans = spans[changes(spans)]
         kept, owners = ((spans[:, None] >= firsts) & (spans[:, None] < stops)).nonzero()
         spans = spans.take(kept)
         scores, coverage, is_headed, is_named = self._scores(any_word, spans, in_title.take(owners, axis=1))

@@ -16,7 +16,7 @@ from querier.retrieval.lookup import Occurrences
 from querier.retrieval.matching import Matcher
 from querier.storage.postings import Fields
 from querier.storage.sets import contains, distinct
-from tse_common.arrays import Array
+from tse_common.arrays import Array, changes
 from tse_common.index.format import Field
 
 LEAD_WORDS = 40  # An occurrence this far into the page counts half in its lead.
@@ -55,7 +55,9 @@ class SpanSignals:
         # [span], sorted. The first section is always there, for a page that has the words in its title alone.
         first_spans = places.first_spans[:-1].reshape(len(Field), -1).take(candidates, axis=1)
         openings = first_spans[0][first_spans[0] < places.first_spans.take(candidates + 1)]
-        spans = self._spans = distinct(np.concatenate([openings, spans_at]))
+        is_new = changes(spans_at)
+        held = spans_at[is_new]
+        spans = self._spans = distinct(np.concatenate([openings, held]))
         self._slots = first_spans.ravel().searchsorted(spans, "right") - 1  # Field × candidates + candidate.
         self._owners = self._slots % len(candidates)
         self._lengths = np.maximum(places.span_lengths(spans), 1)
@@ -64,7 +66,7 @@ class SpanSignals:
         self._body, self._titles, self._headings, *_ = starmap(slice, pairwise(edges))
         self._prose = prose_weights(places, spans[self._body])
 
-        span = spans.searchsorted(spans_at)
+        span = spans.searchsorted(held).take(is_new.cumsum() - 1)
         counts = np.bincount(keyword * len(spans) + span, weights, len(found) * len(spans))
         self._counts = counts.reshape(len(found), -1)  # [keyword, span]
         self._in_title = np.zeros((len(found), len(candidates)), bool)  # [keyword, candidate]

@@ -29,7 +29,7 @@ class SectionHit:
     snippet_marks: Marks
 
 
-@dataclass(frozen=True)
+@dataclass
 class Hit:
     doc: int  # The number of the page file.
     url: str

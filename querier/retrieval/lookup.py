@@ -60,7 +60,7 @@ class Lookup:
         self.spend(int(counts.sum()) + _WORK_PER_SEEK * len(rows))
         places = self._view.postings.places(postings, rows, counts)
         order = places.argsort(kind="stable")  # Quick, as they are a few sorted runs.
-        return Occurrences(places.take(order), postings.weights.take(rows).repeat(counts).take(order))
+        return Occurrences(places.take(order), postings.weights(rows).repeat(counts).take(order))
 
     def first_occurrences(self, term: Term, fields: Fields, documents: Array) -> Occurrences:
         """Up to ENOUGH_OCCURRENCES for each posting. Snippets reuse a part of what ranking has read."""

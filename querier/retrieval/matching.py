@@ -140,7 +140,7 @@ class Matcher:
                 postings = self.lookup.postings(term)
                 rows, indexes = postings.of_documents(documents)
                 fields = postings.fields.take(rows).astype(int)
-                weights = weight * postings.counts.take(rows) * postings.weights.take(rows)
+                weights = weight * postings.counts.take(rows) * postings.weights(rows)
             else:
                 fields, owners = self._phrase(pattern, _ALL_FIELDS)
                 found = contains(documents, owners)

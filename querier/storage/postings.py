@@ -11,7 +11,7 @@ import numpy as np
 
 from querier.storage.index import Index
 from querier.storage.whoosh_reader import block_offsets
-from tse_common.arrays import Array, ranges, run_starts
+from tse_common.arrays import Array, changes, ranges, run_starts
 from tse_common.index.format import DELETED, Field
 
 Fields = tuple[Field, ...]
@@ -21,7 +21,11 @@ MOST_PREFIX_POSTINGS = 500_000  # Past this, a prefix's rarer terms are searched
 READABLE_FIELDS = (Field.BODY, Field.TITLE)  # Where a plain word is searched.
 SHORT_FIELDS = (Field.TITLE, Field.HEADINGS, Field.ARTIST, Field.ALBUM)
 
-_CACHED_POSTINGS = 1_000_000  # At 45 bytes each. A few common words take most of the reading.
+_NO_FORM, _OTHER_FORM, _ITSELF = range(3)  # What a term is to the word that is searched.
+_FORM_WEIGHTS = np.array([0, OTHER_FORM, 1])
+# A few common words take most of the reading, and their postings grow with the index. Each takes 36 bytes.
+_CACHED_PER_DOCUMENT = 30
+_LEAST_CACHED, _MOST_CACHED = 10**6, 4 * 10**6
 _CACHE_OVERHEAD = 50  # Of one entry, in postings.
 _DECODED_AT_ONCE = 2**17  # Postings. Decoding takes several times the memory of its result.
 _WORK_PER_BLOCK = 20  # Relative to reading one number.
@@ -48,7 +52,7 @@ class Postings:
     documents: Array
     counts: Array
     offsets: Array  # Of the first position, in ascending order.
-    weights: Array  # 1 for the word itself, or OTHER_FORM.
+    forms: Array  # _ITSELF or _OTHER_FORM.
     fields: Array
     terms: Array
     _matching: dict[Fields, Array] = field(default_factory=dict, init=False)
@@ -56,12 +60,15 @@ class Postings:
     def __len__(self) -> int:
         return len(self.documents)
 
+    def weights(self, rows: Array) -> Array:
+        return _FORM_WEIGHTS.take(self.forms.take(rows))
+
     def matching(self, fields: Fields) -> Array:
         """The set of documents with a posting in these fields."""
         if fields not in self._matching:
             order, documents = self._by_document
-            found = documents[field_mask(fields).take(self.fields.take(order))]
-            self._matching[fields] = found.take(run_starts(found))
+            found = documents[field_mask(fields).take(self.fields).take(order)]
+            self._matching[fields] = found[changes(found)].astype(np.int64)
         return self._matching[fields]
 
     def rows(self, fields: Fields, documents: Array | None = None) -> Array:
@@ -76,21 +83,22 @@ class Postings:
     def of_documents(self, documents: Array) -> tuple[Array, Array]:
         """The postings of a set of documents, and the index in that set of each one's document."""
         order, own = self._by_document
-        if 4 * len(documents) > len(own):  # One lookup for each posting is then quicker than two searches.
-            table = np.zeros(max(documents.max(initial=0), own.max(initial=0)) + 1, np.int32)
+        if 0 < len(own) < 16 * len(documents):  # A lookup for each posting is then quicker than two searches.
+            table = np.zeros(max(documents[-1], own[-1]) + 1, np.int32)
             table[documents] = np.arange(1, len(documents) + 1)
             indexes = table.take(self.documents)
-            rows = indexes.nonzero()[0]
+            rows = (indexes > 0).nonzero()[0]
             return rows, indexes.take(rows) - 1
+        documents = documents.astype(own.dtype)
         starts = own.searchsorted(documents)
         sizes = own.searchsorted(documents, "right") - starts
-        return order.take(ranges(starts, sizes)), np.arange(len(documents)).repeat(sizes)
+        return order.take(ranges(starts, sizes)).astype(int), np.arange(len(documents)).repeat(sizes)
 
     @cached_property
     def _by_document(self) -> tuple[Array, Array]:
         """The rows in order of document, and their documents."""
         order = self.documents.argsort(kind="stable")  # Quick, as they are a few sorted runs.
-        return order, self.documents.take(order).astype(np.int64)
+        return order.astype(np.int32), self.documents.take(order)
 
 
 @cache
@@ -101,8 +109,8 @@ def field_mask(fields: Fields) -> Array:
 class PostingsCache:
     """The postings that were used last, each with the work of reading them. An index's views share one."""
 
-    def __init__(self) -> None:
-        self._room = _CACHED_POSTINGS
+    def __init__(self, index: Index) -> None:
+        self._room = min(max(_CACHED_PER_DOCUMENT * index.size, _LEAST_CACHED), _MOST_CACHED)
         self._entries: OrderedDict[Hashable, tuple[Postings, int]] = OrderedDict()
 
     def get(self, key: Hashable) -> tuple[Postings, int] | None:
@@ -136,7 +144,7 @@ class PostingsReader:
         if cached := self._cache.get((self._key, term)):
             spend(cached[1])
             return cached[0]
-        numbers, weights = self._expanded(term)
+        numbers, forms = self._expanded(term)
         blocks, owners = self._blocks(numbers)
         if term.expansion in (Expansion.PREFIX, Expansion.COMPLETIONS):
             in_full = self._searched_in_full(term.word, numbers)
@@ -144,7 +152,7 @@ class PostingsReader:
             blocks, owners = blocks[kept], owners[kept]
         work = 2 * int(blocks["documents"].sum()) + _WORK_PER_BLOCK * len(blocks)
         spend(work)
-        postings = self._read(blocks, owners, numbers, weights)
+        postings = self._read(blocks, owners, numbers, forms)
         self._cache.add((self._key, term), postings, work)
         return postings
 
@@ -191,45 +199,45 @@ class PostingsReader:
         owners = np.arange(len(terms), dtype=np.int32).repeat(sizes)
         return self._index.tables.blocks.take(ranges(firsts, sizes)), owners
 
-    def _read(self, blocks: Array, owners: Array, terms: Array, weights: Array | None) -> Postings:
-        """`weights` is [term, language], or None if all are 1."""
+    def _read(self, blocks: Array, owners: Array, terms: Array, forms: Array | None) -> Postings:
+        """`forms` is [term, language], or None if each term is the word itself."""
         order = block_offsets(blocks).argsort()
         blocks, owners = blocks.take(order), owners.take(order)
         if blocks["written"].sum() <= _DECODED_AT_ONCE:
-            return Postings(*self._decoded(blocks, owners, terms, weights))
+            return Postings(*self._decoded(blocks, owners, terms, forms))
         starts = run_starts(blocks["written"].cumsum() // _DECODED_AT_ONCE)[1:]
         batches = zip(np.split(blocks, starts), np.split(owners, starts), strict=True)
-        parts = [self._decoded(*batch, terms, weights) for batch in batches]
+        parts = [self._decoded(*batch, terms, forms) for batch in batches]
         return Postings(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _decoded(self, blocks: Array, owners: Array, terms: Array, weights: Array | None) -> list[Array]:
+    def _decoded(self, blocks: Array, owners: Array, terms: Array, forms: Array | None) -> list[Array]:
         """The columns of `Postings` for some blocks."""
         whoosh_numbers, counts, offsets = self._index.segments.postings(blocks)
         documents = self._from_whoosh.take(whoosh_numbers)
         sizes = blocks["written"].astype(int)
-        kept = documents != DELETED
-        if weights is None:
-            own_weights = np.ones(len(documents))
+        if forms is None:
+            own_forms = np.full(len(documents), _ITSELF, np.uint8)
         else:
-            cells = (owners * weights.shape[1]).repeat(sizes) + self._index.languages.take(documents)
-            own_weights = weights.take(cells)
-            kept &= own_weights > 0
-        columns = [documents, counts.astype(np.int32), offsets, own_weights, blocks["field"].repeat(sizes)]
+            own_forms = forms.take(
+                (owners * forms.shape[1]).repeat(sizes) + self._index.languages.take(documents)
+            )
+        columns = [documents, counts.astype(np.int32), offsets, own_forms, blocks["field"].repeat(sizes)]
         columns.append(terms.take(owners).astype(np.int32).repeat(sizes))
+        kept = (documents != DELETED) & (own_forms != _NO_FORM)
         return columns if kept.all() else [each[kept] for each in columns]
 
     def _expanded(self, term: Term) -> tuple[Array, Array | None]:
-        """The matching terms, and their weights. A form counts only in the languages in which it is one."""
+        """The matching terms, and their forms. A term is a form of a word only in some languages."""
         terms, languages = self._index.terms, len(self._index.manifest.languages)
         if term.expansion is Expansion.PREFIX:
             return terms.words_starting_with(term.word), None
         if term.expansion is Expansion.COMPLETIONS:
             return terms.starting_with(term.word), None
-        weights: dict[int, list[float]] = {}
+        forms: dict[int, list[int]] = {}
         if term.expansion is Expansion.FORMS:
             for number, language in terms.other_forms(term.word, self._audience):
-                weights.setdefault(number, [0] * languages)[language] = OTHER_FORM
+                forms.setdefault(number, [_NO_FORM] * languages)[language] = _OTHER_FORM
         if (own := terms.number(term.word)) is not None:
-            weights[own] = [1] * languages
-        numbers = np.array(list(weights), np.int64)
-        return numbers, None if weights.keys() <= {own} else np.array(list(weights.values()), float)
+            forms[own] = [_ITSELF] * languages
+        numbers = np.array(list(forms), np.int64)
+        return numbers, None if forms.keys() <= {own} else np.array(list(forms.values()), np.uint8)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tse_common.arrays import Array, run_starts
+from tse_common.arrays import Array, changes
 
 EMPTY = np.zeros(0, np.int64)
 
@@ -29,4 +29,4 @@ def union(sets: Iterable[Array]) -> Array:
 def distinct(values: Array) -> Array:
     """The set of some values in any order."""
     ordered = np.sort(values)
-    return ordered.take(run_starts(ordered))
+    return ordered[changes(ordered)]

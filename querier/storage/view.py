@@ -36,7 +36,7 @@ class View:
         self.title_keys = index.title_keys  # [the whole title or its short form, document]
         self.places = index.places.within(self.documents)
         self.vectors = Vectors.from_columns(index.tables.columns)
-        self.postings = PostingsReader(index, self.documents, self.audience, cache or PostingsCache())
+        self.postings = PostingsReader(index, self.documents, self.audience, cache or PostingsCache(index))
         self.text = index.text
         self.stored = index.stored_fields  # Take a URL from `addresses`, never from these.
 
