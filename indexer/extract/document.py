@@ -1,7 +1,8 @@
 """A page as its reader sees it, whatever its kind."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from indexer.extract.template import Template
 from tse_common.index.sections import Section as Section
@@ -28,6 +29,9 @@ class Document:
     keywords: tuple[str, ...] = ()  # Words that its author wants it found by, which it need not show.
     withheld: str = ""  # Why its author keeps it from readers, as in "marked as a draft".
     unread: str = ""  # Why only its name can be indexed, as in "the PDF is locked with a password".
+
+    def _replace(self, **changes: Any) -> "Document":
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True, slots=True)
