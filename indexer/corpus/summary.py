@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Sequence
-from email.utils import parsedate
 from hashlib import blake2b
 from sys import intern
 from typing import NamedTuple
@@ -67,7 +66,7 @@ def summarize(page: Page, document: Document) -> Summary:
         len(encoded),
         page.depth,
         day_number(document.date),
-        _modified_day(page.facts.modified),
+        _modified_day(page.facts.modified) if page.facts.modified else 0,
         linked / max(len(text) - len(document.title), 1),
         hint_of(page.url),
         lists_changes(page.url, document.display_title or document.title),
@@ -91,6 +90,8 @@ def summarize(page: Page, document: Document) -> Summary:
 
 def _modified_day(header: str) -> int:
     """A Last-Modified header's day as in 20240602, or 0. Reproducible builds date files before 1990."""
+    from email.utils import parsedate  # It is slow to import.
+
     year, month, day, *_ = parsedate(header) or (0, 0, 0)
     return year * 10_000 + month * 100 + day if 1990 < year < 3000 and 0 < day <= 31 else 0
 

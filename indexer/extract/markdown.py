@@ -71,8 +71,7 @@ def read(page: Page, rules: ContentRules) -> Document:
     own_fields = [(name, value) for name, values in document.fields.items() for value in values]
     robots = _texts(front_matter, "robots") + _robots_in_head(front_matter)
     keywords = _texts(front_matter, *_KEYWORDS, inner=_TEXT_KEYS)
-    return replace(
-        document,
+    return document._replace(
         title="".join(_texts(front_matter, "title")[:1]) or _title(document, page),
         language="".join(_texts(front_matter, "lang", "language")[:1]),
         date=next(filter(None, map(day_in, _texts(front_matter, *_DATES))), ""),

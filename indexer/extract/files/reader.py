@@ -4,7 +4,6 @@ A reader is imported when it is needed, since its library is slow to load or bel
 """
 
 import re
-from dataclasses import replace
 
 from indexer.extract import plain_text
 from indexer.extract.document import ContentRules, Document
@@ -38,11 +37,11 @@ def read(kind: str, page: Page, rules: ContentRules) -> Document:
     except BaseException as error:  # ZIP, XML and the libraries each fail in their own ways. Rust panics.
         raise DamagedPageError(f"{subject} is damaged") from error
     if not document.sections:
-        return replace(document, unread=f"{subject} has no text{', only images' * (kind == 'pdf')}")
+        return document._replace(unread=f"{subject} has no text{', only images' * (kind == 'pdf')}")
     first = document.sections[0]
     name = plain_text.name_of(page) if kind in _SPREADSHEETS else ""
     opening = _SLIDE_NUMBER.sub("", first.heading) or plain_text.guess_title(first.text, page)
-    return replace(document, title=document.title or name or opening)
+    return document._replace(title=document.title or name or opening)
 
 
 def _read(kind: str, body: bytes, url: str) -> Document:

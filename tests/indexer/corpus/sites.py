@@ -1,7 +1,6 @@
 """The catalogue of a site that is given as documents, with no files and no index."""
 
 from collections import defaultdict
-from dataclasses import replace
 from urllib.parse import urljoin
 
 import numpy as np
@@ -31,7 +30,7 @@ def page(title, text="", *, sections=(), links=(), canonical="", alternates=(), 
         alternates=tuple(map(absolute, alternates)),
         kind="html",
     )
-    return replace(document, **others)
+    return document._replace(**others)
 
 
 def link_batch(number, document):

@@ -1,7 +1,6 @@
 """Copies, soft 404s, moved sites, dates and the link graph."""
 
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -31,7 +30,7 @@ def test_a_live_page_is_not_a_copy_of_one_that_may_be_dead():
 
 
 def test_a_denial_stays_out_and_an_article_about_one_stays_in():
-    notice = replace(page("Permission Denied", "Sorry, you don't have enough rights."), title="hr:pay [Wiki]")
+    notice = page("Permission Denied", "Sorry, you don't have enough rights.")._replace(title="hr:pay [Wiki]")
     pages = {"doku.php?id=hr:pay": notice, "faq/permission-denied": page("Permission denied", "Use chmod.")}
     site = catalogue_of(pages | {"kb/7": page("403 Forbidden", STORY * 2)})
     assert (site.catalogue.skipped[1].reason, site.documents) == (DENIED, ["faq/permission-denied", "kb/7"])
