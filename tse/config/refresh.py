@@ -133,5 +133,5 @@ def _warn_of_missing_pins(config: Config) -> None:
         with closing(open_engine(config.index)) as engine:
             for query, urls in pins.items():
                 for url in urls:
-                    if engine.page(url.partition("#")[0]) is None:
+                    if engine.look_up(url) is None:
                         say(f"The pin for {query!r} has no effect: {url} is not in the index.")

@@ -73,6 +73,12 @@ def test_synonyms_pins_and_boosts_change_without_a_crawl(build, tmp_path):
         assert index.search("handbook").total == 0
 
 
+def test_a_pin_is_reported_if_the_site_links_to_its_page_without_html(build, tmp_path):
+    write_files(tmp_path / "site", {"index.html": page("home", *(f"/{n}" for n in range(20)))})
+    built = build('[pins]\nold = "https://docs.test/7.html"\nnew = "https://docs.test/7#part"\n' + DOCS)
+    assert re.findall(r"The pin for '(\w+)' has no effect", built) == ["old"]
+
+
 def test_a_site_that_fails_keeps_its_pages_and_stops_no_other(build, tmp_path):
     with Website({"/": page("wiki")}) as site:
         sites = (
