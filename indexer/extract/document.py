@@ -1,8 +1,8 @@
 """A page as its reader sees it, whatever its kind."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from indexer.extract.template import Template
 from tse_common.index.sections import Section as Section
@@ -11,8 +11,7 @@ from tse_common.index.sections import Section as Section
 Link = tuple[str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     title: str = ""
     sections: tuple[Section, ...] = ()
     links: tuple[Link, ...] = ()  # From the main content.
@@ -25,13 +24,10 @@ class Document:
     kind: str = ""  # The name of its Kind, such as "html" or "docx".
     date: str = ""  # The day that it gives for itself, as in "2024-06-02".
     alternates: tuple[str, ...] = ()  # The URLs of its translations.
-    fields: dict[str, tuple[str, ...]] = field(default_factory=dict)  # "tag", "author" and the owner's.
+    fields: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 ("tag", "author" and the owner's; never changed)
     keywords: tuple[str, ...] = ()  # Words that its author wants it found by, which it need not show.
     withheld: str = ""  # Why its author keeps it from readers, as in "marked as a draft".
     unread: str = ""  # Why only its name can be indexed, as in "the PDF is locked with a password".
-
-    def _replace(self, **changes: Any) -> "Document":
-        return replace(self, **changes)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """Chooses the reader for a page's kind, and adds what is found the same way for every kind."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from indexer.extract import gemtext, plain_text
 from indexer.extract.dates import day_in, day_in_url
@@ -16,7 +15,6 @@ from tse_common.pages import Page
 
 _PACKED = [kind.name for kind in KINDS if kind.also in ("pdf", "office")]
 _READERS: dict[str, Callable[[Page, ContentRules], Document]] = {
-    "html": html.read,
     "gemtext": gemtext.read,
     "text": plain_text.read,
     "csv": plain_text.read_csv,
@@ -24,26 +22,21 @@ _READERS: dict[str, Callable[[Page, ContentRules], Document]] = {
 _SAMPLERS: dict[str, Callable[[Page], Evidence | None]] = {"html": html.evidence, "gemtext": gemtext.evidence}
 
 
-def read_document(page: Page, rules: ContentRules) -> Document | None:
-    """What to index of a page, or None for audio and feeds, which give tracks. May raise DamagedPageError."""
+def start_reading(page: Page, rules: ContentRules) -> Callable[[], Document | None]:
+    """Does the first half of the work on a page, and gives the rest. Each may raise DamagedPageError.
+
+    The result is what to index, or None for audio and feeds, which give tracks.
+    """
     kind = kind_name(page)
-    if (document := _read(kind, page, rules)) is None:
-        return None
-    facts = page.facts
-    sections = document.sections
-    if forbids("nosnippet", facts.robots.splitlines()):
-        sections = tuple(section._replace(quotable=False) for section in sections)
-    texts = (section.text for section in sections)
-    return replace(
-        document,
-        sections=sections,
-        kind=kind,
-        language=language_of(document.language or facts.language, texts, rules.template.language),
-        canonical=document.canonical or facts.canonical,
-        forwards=document.forwards or html.is_instant(facts.refresh),
-        date=document.date or day_in_url(page.url),
-        display_title=_display_title(document, page) if kind in _SAMPLERS else "",
-    )
+    if kind == "html":
+        finish = html.start_reading(page, rules)
+        return lambda: _completed(finish(), kind, page, rules)
+    document = _read(kind, page, rules)
+    return lambda: document and _completed(document, kind, page, rules)
+
+
+def read_document(page: Page, rules: ContentRules) -> Document | None:
+    return start_reading(page, rules)()
 
 
 def evidence_of(page: Page) -> Evidence | None:
@@ -91,6 +84,23 @@ def _read(kind: str, page: Page, rules: ContentRules) -> Document | None:
 
         return reader.read(kind, page, rules)
     return _READERS[kind](page, rules) if kind in _READERS else None
+
+
+def _completed(document: Document, kind: str, page: Page, rules: ContentRules) -> Document:
+    facts = page.facts
+    sections = document.sections
+    if forbids("nosnippet", facts.robots.splitlines()):
+        sections = tuple(section._replace(quotable=False) for section in sections)
+    texts = (section.text for section in sections)
+    return document._replace(
+        sections=sections,
+        kind=kind,
+        language=language_of(document.language or facts.language, texts, rules.template.language),
+        canonical=document.canonical or facts.canonical,
+        forwards=document.forwards or html.is_instant(facts.refresh),
+        date=document.date or day_in_url(page.url),
+        display_title=_display_title(document, page) if kind in _SAMPLERS else "",
+    )
 
 
 def _display_title(document: Document, page: Page) -> str:

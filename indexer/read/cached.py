@@ -1,7 +1,6 @@
 """A batch of pages as the cache holds it: a file of documents, one of links, and one that lists the pages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
 from hashlib import blake2b
 from operator import itemgetter
 from pathlib import Path
@@ -23,7 +22,6 @@ from tse_common.kinds.audio import Track
 from tse_common.urls import identity
 
 _PAGES, _DOCUMENTS, _LINKS = ".pages", ".documents", ".links"
-_FIELDS = [field.name for field in fields(Document) if field.name not in ("sections", "links")]
 
 
 class Outcome(NamedTuple):
@@ -44,9 +42,8 @@ class CachedDocument(NamedTuple):
 
     def load(self) -> Document:
         """The document, without its links."""
-        values, sections = cache.load_frame(self.path, self.offset, self.size)
-        document = Document(**dict(zip(_FIELDS, values, strict=True)))
-        return replace(document, sections=tuple(map(Section._make, sections)))
+        title, sections, *others = cache.load_frame(self.path, self.offset, self.size)
+        return Document(title, tuple(map(Section._make, sections)), *others)
 
 
 class CachedPage(NamedTuple):
@@ -70,8 +67,8 @@ class BatchWriter:
     def add(self, source: PageFile, outcome: Outcome, document: Document | None) -> None:
         location = None
         if document:
-            values = [getattr(document, name) for name in _FIELDS]
-            (frame,) = compress([dump_plain((values, list(map(tuple, document.sections))))])
+            plain = (document.title, list(map(tuple, document.sections)), (), *document[3:])
+            (frame,) = compress([dump_plain(plain)])
             location = (len(self._documents), len(frame), blake2b(frame, digest_size=16).digest())
             self._documents += frame
             self._links += document.links

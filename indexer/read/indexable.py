@@ -1,7 +1,6 @@
 """One document, with all that is indexed of it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -49,11 +48,11 @@ class Indexable(NamedTuple):
         keywords = (*document.keywords, *chain.from_iterable(document.fields.values()), *self.keywords)
         if document.title != self.title:
             keywords += (document.title,)
-            document = replace(document, title=self.title, display_title="")
+            document = document._replace(title=self.title, display_title="")
         if not keywords:
             return document
         section = Section("", "", "\n".join(dict.fromkeys(keywords)), quotable=False)
-        return replace(document, keywords=keywords, sections=(*document.sections, section))
+        return document._replace(keywords=keywords, sections=(*document.sections, section))
 
     def spans(self, document: Document) -> dict[Field, Sequence[str]]:
         """The texts to index in each field, given what `load` returned."""

@@ -57,17 +57,25 @@ class PageLimits:
             resource.setrlimit(resource.RLIMIT_AS, (memory, ceiling))
         signal.setitimer(signal.ITIMER_PROF, seconds + SECONDS_A_MEGABYTE * size / 2**20)
         try:
-            yield
-        except (DamagedPageError, TseError):  # A missing extra is no fault of the page.
-            raise
-        except (MemoryError, SelectolaxError) as error:
-            raise DamagedPageError("it needs too much memory to read") from error
-        except Exception as error:
-            raise DamagedPageError(repr(error)) from error
+            with as_damage():
+                yield
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
             resource.setrlimit(resource.RLIMIT_AS, self._usual)
             _NOTE.pack_into(self._note, 0, 0)
+
+
+@contextmanager
+def as_damage() -> Iterator[None]:
+    """Blames any failure of a block on the page that it reads."""
+    try:
+        yield
+    except (DamagedPageError, TseError):  # A missing extra is no fault of the page.
+        raise
+    except (MemoryError, SelectolaxError) as error:
+        raise DamagedPageError("it needs too much memory to read") from error
+    except Exception as error:
+        raise DamagedPageError(repr(error)) from error
 
 
 def _address_space() -> int:

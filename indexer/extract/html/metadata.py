@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from indexer.extract.dates import Dated, day_in, labelled_day
 from indexer.extract.fields import FieldValue, named, split_list
-from indexer.extract.html.tree import BLOCKS, Tree, ancestors, base_url, is_inside, label_of, names_of
+from indexer.extract.html.tree import BLOCKS, Tags, Tree, ancestors, base_url, is_inside, label_of, names_of
 from tse_common.directives import AGENT, forbids
 from tse_common.kinds.html import link_targets
 from tse_common.pages import Page
@@ -51,10 +51,9 @@ _MARGIN = 600  # Characters at each end of a text.
 
 
 class Metadata:
-    """Is made before elements are removed from the tree, since it reads scripts, footers and the head."""
+    """Reads scripts, footers and the head, so it comes before any element is removed. It keeps no element."""
 
     def __init__(self, page: Page, tree: Tree) -> None:
-        self._tree = tree
         self._metas: dict[str, str] = {}
         self._robots = []
         self._listed: list[FieldValue] = []  # Meta tags of which a page may have several.
@@ -79,9 +78,10 @@ class Metadata:
         self.site_name = self._first(_SITE_NAMES)
         self.canonical = ""
         self.alternates: list[str] = []
-        self.language = self._marked_language() or self._first(_LANGUAGES)
-        self._read_links(page)
-        self._things = list(self._described())
+        self.language = _marked_language(tree.tags) or self._first(_LANGUAGES)
+        self._read_links(page, tree)
+        self._things = list(_json_ld_things(tree.tags))
+        self.declared_date = self._declared_date(tree.tags)
         self._footers = [footer.text_lexbor()[:_MARGIN] for footer in tree.tags["footer"][:_MOST_FOOTERS]]
 
     def forbids(self, directive: str) -> bool:
@@ -104,7 +104,12 @@ class Metadata:
             tags = own_keywords
         return named("tag", tags) + named("author", (name for name in authors if "://" not in name))
 
-    def declared_date(self) -> Dated | None:
+    def written_date(self, content: str) -> Dated | None:
+        """The date in a line such as "Last edited on 2 June 2024", in a margin or a footer."""
+        margins = [content] if len(content) <= 2 * _MARGIN else [content[:_MARGIN], content[-_MARGIN:]]
+        return labelled_day("\n".join(margins + self._footers))
+
+    def _declared_date(self, tags: Tags) -> Dated | None:
         """The date in meta tags, JSON-LD or the markup of a byline."""
         described = self._things
         published = [*map(self._metas.get, _PUBLISHED), *(each.get("datePublished") for each in described)]
@@ -112,30 +117,13 @@ class Metadata:
         if day := _first_day(published):
             return Dated(day, is_publication=True)
         day = _first_day(others)
-        return self._byline() or (Dated(day, is_publication=False) if day else None)
-
-    def written_date(self, content: str) -> Dated | None:
-        """The date in a line such as "Last edited on 2 June 2024", in a margin or a footer."""
-        margins = [content] if len(content) <= 2 * _MARGIN else [content[:_MARGIN], content[-_MARGIN:]]
-        return labelled_day("\n".join(margins + self._footers))
+        return _byline_date(tags) or (Dated(day, is_publication=False) if day else None)
 
     def _first(self, names: tuple[str, ...]) -> str:
         return next(filter(None, map(self._metas.get, names)), "")
 
-    def _marked_language(self) -> str:
-        """The language of the innermost element that wraps the whole content."""
-        tags = self._tree.tags
-        mains = tags["main"] if len(tags["main"]) == 1 else []
-        articles = tags["article"] if len(tags["article"]) == 1 else []
-        for node in articles + mains + tags["body"] + tags["html"]:
-            attributes = node.attributes
-            if language := attributes.get("lang") or attributes.get("xml:lang"):
-                return language
-        return ""
-
-    def _read_links(self, page: Page) -> None:
-        links = self._tree.tags["link"] + translation_links(self._tree)
-        for link in links:
+    def _read_links(self, page: Page, tree: Tree) -> None:
+        for link in tree.tags["link"] + translation_links(tree):
             attributes = link.attributes
             relations = (attributes.get("rel") or "").lower().split()
             href = attributes.get("href")
@@ -154,40 +142,52 @@ class Metadata:
     def _target(self, page: Page, href: str) -> str:
         return link_targets(page, self.base, [href])[href] or ""
 
-    def _described(self) -> Iterator[dict[str, Any]]:
-        """The top-level things in JSON-LD. Nested ones are comments, reviews or the items of a list."""
-        for script in self._tree.tags["script"]:
-            if "ld+json" not in (script.attrs.get("type") or "").lower():
-                continue
-            with suppress(ValueError, RecursionError):
-                data = json.loads(script.text(), strict=False)
-                things = data.get("@graph", data) if isinstance(data, dict) else data
-                for thing in things if isinstance(things, list) else [things]:
-                    if isinstance(thing, dict) and thing.get("@type") not in ("Comment", "WebSite"):
-                        yield thing
-
-    def _byline(self) -> Dated | None:
-        """The date of the page's one article. A page that lists several has none of its own."""
-        tags = self._tree.tags
-        times = [(node, node.attrs.get("datetime") or node.text()) for node in tags["time"]]
-        times += [(node, node.attrs.get("title") or "") for node in tags["abbr"] if _is_published(node)]
-        if not 0 < len(times) <= _MOST_TIMES:
-            return None
-        bylines = [(node, day) for node, text in times if (day := day_in(text)) and _is_byline(node)]
-        if len({_item_of(node) for node, _ in bylines}) > 1:
-            bylines = [(node, day) for node, day in bylines if _is_in_titled_article(node)]
-        published = [(node, day) for node, day in bylines if _is_published(node)] or bylines
-        is_one_item = len({_item_of(node) for node, _ in published}) == 1
-        if not is_one_item or len({day for _, day in published}) > 2:
-            return None
-        node, day = published[0]
-        return Dated(day, is_publication=_is_published(node) or is_inside(node, ("article",)))
-
 
 def translation_links(tree: Tree) -> list[LexborNode]:
     """The links in the body that lead to the page's translations."""
     links = [node for node in tree.having["hreflang"] if node.tag == "a"]
     return [link for link in links if "alternate" in (link.attrs.get("rel") or "")]
+
+
+def _marked_language(tags: Tags) -> str:
+    """The language of the innermost element that wraps the whole content."""
+    mains = tags["main"] if len(tags["main"]) == 1 else []
+    articles = tags["article"] if len(tags["article"]) == 1 else []
+    for node in articles + mains + tags["body"] + tags["html"]:
+        attributes = node.attributes
+        if language := attributes.get("lang") or attributes.get("xml:lang"):
+            return language
+    return ""
+
+
+def _json_ld_things(tags: Tags) -> Iterator[dict[str, Any]]:
+    """The top-level things in JSON-LD. Nested ones are comments, reviews or the items of a list."""
+    for script in tags["script"]:
+        if "ld+json" not in (script.attrs.get("type") or "").lower():
+            continue
+        with suppress(ValueError, RecursionError):
+            data = json.loads(script.text(), strict=False)
+            things = data.get("@graph", data) if isinstance(data, dict) else data
+            for thing in things if isinstance(things, list) else [things]:
+                if isinstance(thing, dict) and thing.get("@type") not in ("Comment", "WebSite"):
+                    yield thing
+
+
+def _byline_date(tags: Tags) -> Dated | None:
+    """The date of the page's one article. A page that lists several has none of its own."""
+    times = [(node, node.attrs.get("datetime") or node.text()) for node in tags["time"]]
+    times += [(node, node.attrs.get("title") or "") for node in tags["abbr"] if _is_published(node)]
+    if not 0 < len(times) <= _MOST_TIMES:
+        return None
+    bylines = [(node, day) for node, text in times if (day := day_in(text)) and _is_byline(node)]
+    if len({_item_of(node) for node, _ in bylines}) > 1:
+        bylines = [(node, day) for node, day in bylines if _is_in_titled_article(node)]
+    published = [(node, day) for node, day in bylines if _is_published(node)] or bylines
+    is_one_item = len({_item_of(node) for node, _ in published}) == 1
+    if not is_one_item or len({day for _, day in published}) > 2:
+        return None
+    node, day = published[0]
+    return Dated(day, is_publication=_is_published(node) or is_inside(node, ("article",)))
 
 
 def _names_in(value: Any, things: Sequence[dict[str, Any]] = ()) -> list[str]:

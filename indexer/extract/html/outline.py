@@ -1,4 +1,4 @@
-"""Reads content as sections, with its links and the names that it defines."""
+"""Takes content from the tree as marked text, with its links and the names that it defines."""
 
 import re
 from collections.abc import Iterator, Set
@@ -40,13 +40,23 @@ _ADMONITION_LABEL = re.compile(rf"\W*({_ADMONITIONS})\W*", re.IGNORECASE)
 _ADMONITION_BOX = re.compile(rf"(?<!\S)({_ADMONITIONS}|admonition|callout|alert)(?!\S)")
 
 
-class Outline(NamedTuple):
-    sections: list[Section]
+class Marked(NamedTuple):
+    """Content that has been taken from the tree."""
+
+    text: str  # With marks.
     links: list[tuple[str, str]]  # Each link that leaves the page: its href without anchor, and its text.
     names: list[str]
+    permalinks: set[str]
+
+    def outline(self) -> tuple[list[Section], list[str]]:
+        """The sections, and the names with those of the sections' anchors."""
+        tidy = partial(_without_controls, {text for _, text in self.links})
+        sections = sections_of(self.text, self.permalinks, tidy)
+        anchors = dict.fromkeys(section.anchor for section in sections)
+        return sections, [*self.names, *map(_id_words, anchors)]
 
 
-def outline(content: LexborNode, tree: Tree, repeated: Set[str] = frozenset(), base: str = "") -> Outline:
+def mark(content: LexborNode, tree: Tree, repeated: Set[str], base: str = "") -> Marked:
     """Changes the elements as it reads them. `repeated` is the text that the site's template has.
 
     `base` is the URL that links are relative to, if that is not the page's.
@@ -72,11 +82,7 @@ def outline(content: LexborNode, tree: Tree, repeated: Set[str] = frozenset(), b
         insert_before(link, f"{marks.LINK}{VALUE}{_absolute(base, href) if base else href}{VALUE}".encode())
         insert_after(link, _END_SPAN)
     structure.mark_spans(tags)
-
-    tidy = partial(_without_controls, {text for _, text in leaving})
-    sections = sections_of(content.text_lexbor(), tree.permalinks, tidy)
-    anchors = dict.fromkeys(section.anchor for section in sections)
-    return Outline(sections, leaving, [*names, *map(_id_words, anchors)])
+    return Marked(content.text_lexbor(), leaving, names, set(tree.permalinks))
 
 
 def _links(nodes: list[LexborNode], permalinks: set[str]) -> list[tuple[LexborNode, str, str]]:

@@ -1,7 +1,9 @@
 """Reads an HTML page as a document, or as evidence of its site's template."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import filterfalse
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -19,7 +21,7 @@ from indexer.extract.fields import (
 from indexer.extract.html import layout, noise, shown, widgets
 from indexer.extract.html.content import main_content
 from indexer.extract.html.metadata import Metadata
-from indexer.extract.html.outline import Outline, outline
+from indexer.extract.html.outline import Marked, mark
 from indexer.extract.html.tree import BLOCKS, Tree, ancestors, label_of, outermost, remove, runs_of, tagged
 from indexer.extract.languages import language_of
 from indexer.extract.sections import top_heading
@@ -35,16 +37,34 @@ _LONGEST_STAMP = 150  # Characters.
 _EXCERPT_START = 30  # A description whose first characters the text has too was cut from that text.
 
 
-def read(page: Page, rules: ContentRules) -> Document:
-    """May raise DamagedPageError."""
+class _Content(NamedTuple):
+    shown: Marked
+    unquotable: Marked | None  # The parts that a snippet may not show.
+    outer_ids: list[str]  # Of the elements around it.
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        return self.shown.links + (self.unquotable.links if self.unquotable else [])
+
+    def outline(self, template: Template) -> tuple[list[Section], list[str]]:
+        """The sections, with the unquotable ones last, and the names."""
+        sections, names = self.shown.outline()
+        if sections:
+            sections[0] = sections[0]._replace(ids=(*sections[0].ids, *self.outer_ids))
+        hidden, hidden_names = self.unquotable.outline() if self.unquotable else ([], [])
+        for section in hidden:
+            text = "\n".join(line for line in section.text.split("\n") if line not in template.runs)
+            if text or section.heading:
+                sections.append(section._replace(text=text, quotable=False, markup=""))
+        return sections, names + hidden_names
+
+
+def start_reading(page: Page, rules: ContentRules) -> Callable[[], Document]:
+    """Does the work that needs the page's tree, and gives the rest of it. May raise DamagedPageError."""
     template = rules.template
     tree = _parse(page, has_selectors=bool(rules.keep or rules.ignore or rules.fields))
     metadata = Metadata(page, tree)
-    dated = metadata.declared_date()
-    keywords = [
-        word for each in metadata.keyword_lists() if each not in template.runs for word in split_list(each)
-    ]
-    fields = grouped([*metadata.fields(keywords), *_field_values(tree, rules)])
+    field_values = list(_field_values(tree, rules))
     if rules.ignore:
         remove(tree.parser.css(rules.ignore))
     if rules.keep:
@@ -57,31 +77,37 @@ def read(page: Page, rules: ContentRules) -> Document:
     if not roots:
         roots = main_content(tree, template.runs, short_title)
         widgets.remove_widgets(roots, template.widgets, page.url)
-    content = _outline(tree, roots, template, metadata.base if metadata.base != page.url else "")
-    text = "\n".join([part for section in content.sections for part in (section.heading, section.text)])
-    dated = dated or metadata.written_date(text)
-    sections = _without_labels(content.sections, short_title)
-    sections = _with_description(sections, text, metadata.description, template)
-    if metadata.forbids("nosnippet"):
-        sections = [section._replace(quotable=False) for section in sections]
+    content = _content(tree, roots, template, metadata.base if metadata.base != page.url else "")
     is_list = len(tree.tags["h1"]) > 2  # One may be the site's name.
-    heading = "" if is_list else top_heading(content.sections)
-    return Document(
-        title=metadata.title,
-        sections=tuple(sections),
-        links=_links(content.links, page, metadata.base),
-        language=metadata.language,
-        canonical=metadata.canonical,
-        noindex=metadata.forbids("noindex"),
-        forwards=is_instant(metadata.refresh),
-        names=tuple(filter(None, dict.fromkeys(content.names))),
-        display_title=display_titles.best_title(short_title, heading, sections, template),
-        date=own_day(dated, template.days),
-        alternates=tuple(dict.fromkeys(metadata.alternates)),
-        fields=fields,
-        keywords=tuple(keywords),
-        withheld=f"without {_BODY_MARKER}, which other pages have" if is_unmarked else "",
-    )
+
+    def finish() -> Document:
+        sections, names = content.outline(template)
+        heading = "" if is_list else top_heading(sections)
+        text = "\n".join([part for section in sections for part in (section.heading, section.text)])
+        sections = _without_labels(sections, short_title)
+        sections = _with_description(sections, text, metadata.description, template)
+        if metadata.forbids("nosnippet"):
+            sections = [section._replace(quotable=False) for section in sections]
+        own_lists = filterfalse(template.runs.__contains__, metadata.keyword_lists())
+        keywords = [word for each in own_lists for word in split_list(each)]
+        return Document(
+            title=metadata.title,
+            sections=tuple(sections),
+            links=_links(content.links, page, metadata.base),
+            language=metadata.language,
+            canonical=metadata.canonical,
+            noindex=metadata.forbids("noindex"),
+            forwards=is_instant(metadata.refresh),
+            names=tuple(filter(None, dict.fromkeys(names))),
+            display_title=display_titles.best_title(short_title, heading, sections, template),
+            date=own_day(metadata.declared_date or metadata.written_date(text), template.days),
+            alternates=tuple(dict.fromkeys(metadata.alternates)),
+            fields=grouped(metadata.fields(keywords) + field_values),
+            keywords=tuple(keywords),
+            withheld=f"without {_BODY_MARKER}, which other pages have" if is_unmarked else "",
+        )
+
+    return finish
 
 
 def read_converted(page: Page, rules: ContentRules, base: str = "") -> Document:
@@ -90,11 +116,10 @@ def read_converted(page: Page, rules: ContentRules, base: str = "") -> Document:
     fields = grouped(_field_values(tree, rules))
     noindex = Metadata(page, tree).forbids("noindex")
     _clean(tree)
-    content = _outline(tree, tree.tags["body"], Template(), base)
+    content = _content(tree, tree.tags["body"], Template(), base)
+    sections, _ = content.outline(Template())
     links = _links(content.links, page, page.url)
-    return Document(
-        top_heading(content.sections), tuple(content.sections), links, noindex=noindex, fields=fields
-    )
+    return Document(top_heading(sections), tuple(sections), links, noindex=noindex, fields=fields)
 
 
 def evidence(page: Page) -> Evidence | None:
@@ -104,11 +129,10 @@ def evidence(page: Page) -> Evidence | None:
     body = tree.parser.body
     if body is None or is_unindexed or is_instant(metadata.refresh):
         return None
-    dated = metadata.declared_date()
     _clean(tree)
     runs = runs_of(body)
     roots = main_content(tree, frozenset(), "")
-    dated = dated or metadata.written_date(" ".join([label_of(root) for root in roots]))
+    dated = metadata.declared_date or metadata.written_date(" ".join([label_of(root) for root in roots]))
     attribute_texts = map(layout.attribute_text, tagged(tree.tags, ("img", "input")))
     return Evidence(
         url=page.url,
@@ -148,8 +172,7 @@ def _clean(tree: Tree) -> None:
     noise.remove_noise(tree)
 
 
-def _outline(tree: Tree, roots: list[LexborNode], template: Template, base: str = "") -> Outline:
-    """The content's outline, with the parts that a snippet may not show moved to its end."""
+def _content(tree: Tree, roots: list[LexborNode], template: Template, base: str) -> _Content:
     layout.separate_labels(tree)
     outer_ids = [root.id for root in roots if root.id and root.tag in ("main", "body")]
     for root in roots:
@@ -162,18 +185,8 @@ def _outline(tree: Tree, roots: list[LexborNode], template: Template, base: str 
     moved = {part.mem_id for part in parts}
     unquotable = tree.gather(parts)
     quotable = tree.gather(root for root in roots if root.mem_id not in moved)
-    sections, links, names = outline(quotable, tree, template.runs, base)
-    if sections:
-        sections[0] = sections[0]._replace(ids=(*sections[0].ids, *outer_ids))
-    if parts:
-        apart = outline(unquotable, tree, template.runs)
-        links += apart.links
-        names += apart.names
-        for section in apart.sections:
-            text = "\n".join(line for line in section.text.split("\n") if line not in template.runs)
-            if text or section.heading:
-                sections.append(section._replace(text=text, quotable=False, markup=""))
-    return Outline(sections, links, names)
+    marked = mark(quotable, tree, template.runs, base)
+    return _Content(marked, mark(unquotable, tree, template.runs) if parts else None, outer_ids)
 
 
 def _unquotable_parts(roots: list[LexborNode], unquotable: list[LexborNode]) -> list[LexborNode]:
