@@ -1,4 +1,4 @@
-"""The tools that an assistant can call. Each is its arguments, its description, and its reply as text."""
+"""The MCP tools. Each is a model of its arguments, with a description and a method that replies."""
 
 from abc import ABC, abstractmethod
 from typing import Annotated, ClassVar

@@ -1,4 +1,4 @@
-"""The Python API for searching. It has classes of its own, so that the querier's stay free to change."""
+"""The Python API for searching. It has its own result classes, so that the querier's may change."""
 
 import os
 import warnings
@@ -164,7 +164,7 @@ _LISTS: dict[str, Any] = {"hits": Hit, "near": Hit, "sections": Section, "outlin
 
 
 def _public(kind: type[_Result], inner: object) -> _Result:
-    """A public result, with the values of the querier's class of the same purpose."""
+    """Copies one of the querier's results into its public class."""
     values = {field.name: getattr(inner, field.name) for field in fields(kind)}
     for name in values.keys() & _LISTS.keys():
         values[name] = [_public(_LISTS[name], each) for each in values[name]]

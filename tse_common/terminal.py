@@ -43,7 +43,7 @@ def say_error(message: str, *commands: str) -> None:
 
 
 def is_stage() -> bool:
-    """Whether another command runs this one, which then suggests no next step."""
+    """Whether this command is a stage of another, and so should suggest no next step."""
     context = click.get_current_context(silent=True)
     caller = context.parent.command if context and context.parent else None
     return STAGE_VARIABLE in os.environ or isinstance(caller, Command)

@@ -10,7 +10,16 @@ from collections.abc import Iterable
 
 from jinja2 import Environment, nodes
 
-_OPERATORS = {"eq": "===", "ne": "!==", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<="}
+_COMPARISONS = {"eq": "===", "ne": "!==", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<="}
+# Each of Jinja's binary operators as JavaScript, with {0} and {1} for its operands.
+_OPERATORS = {name: f"({{0}}{sign}{{1}})" for name, sign in _COMPARISONS.items()} | {
+    "and": "(isTrue($={0})?{1}:$)",
+    "or": "(isTrue($={0})?$:{1})",
+    "in": "itemsOf({1}).includes({0})",
+    "notin": "!itemsOf({1}).includes({0})",
+    "+": "added({0},{1})",
+    "-": "({0}-{1})",
+}
 
 
 def compile_template(environment: Environment, name: str) -> str:
@@ -108,25 +117,17 @@ class _Compiler:
                 return f"FILTERS.{_camel_case(name)}({self._values([subject, *arguments])})"
             case nodes.Test(node=subject, name="defined"):
                 return f"({self._value(subject)}!==undefined)"
-            case nodes.Compare(expr=left, ops=[nodes.Operand(op="in" | "notin" as operator, expr=right)]):
-                negation = "!" if operator == "notin" else ""
-                return f"{negation}itemsOf({self._value(right)}).includes({self._value(left)})"
-            case nodes.Compare(expr=left, ops=[nodes.Operand(op=operator, expr=right)]):
-                return f"({self._value(left)}{_OPERATORS[operator]}{self._value(right)})"
+            case (
+                nodes.Compare(expr=left, ops=[nodes.Operand(op=operator, expr=right)])
+                | nodes.BinExpr(left=left, operator=operator, right=right)
+            ) if operator in _OPERATORS:
+                return _OPERATORS[operator].format(self._value(left), self._value(right))
             case nodes.CondExpr(test=test, expr1=chosen, expr2=otherwise):
                 return f"({self._test(test)}?{self._value(chosen)}:{self._value(otherwise)})"
-            case nodes.And(left=left, right=right):
-                return f"(isTrue($={self._value(left)})?{self._value(right)}:$)"
-            case nodes.Or(left=left, right=right):
-                return f"(isTrue($={self._value(left)})?$:{self._value(right)})"
             case nodes.Not(node=operand):
                 return f"!{self._test(operand)}"
             case nodes.Neg(node=operand):
                 return f"(-{self._value(operand)})"
-            case nodes.Add(left=left, right=right):
-                return f"added({self._values([left, right])})"
-            case nodes.Sub(left=left, right=right):
-                return f"({self._value(left)}-{self._value(right)})"
         raise _unsupported(node)
 
 

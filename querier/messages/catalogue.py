@@ -79,7 +79,7 @@ class Catalogue:
         if changes:
             for tag, table in _read_changes(changes, tables[DEFAULT_LANGUAGE]).items():
                 tables[tag] = tables.get(tag, {}) | table
-        # What a language lacks comes from a broader one, such as "pt" for "pt-br", and at last from English.
+        # A missing message falls back to a broader tag, such as "pt" for "pt-br", and then to English.
         self.languages: dict[str, dict[str, Message]] = {}
         for tag in tables:
             chain = [tables.get(each, {}) for each in reversed([*_fallbacks(tag), DEFAULT_LANGUAGE])]
@@ -121,13 +121,13 @@ def _read_changes(path: Path, english: Mapping[str, Message]) -> dict[str, dict[
         if not isinstance(table, dict) or not _TAG.fullmatch(tag):
             raise TseError(f"{path}: {name} is not a language's table. Put messages under one such as [de].")
         for key, message in table.items():
-            if fault := _fault(key, message, english):
-                raise TseError(f"{path}: {key} under [{name}] {fault}")
+            if problem := _problem_with(key, message, english):
+                raise TseError(f"{path}: {key} under [{name}] {problem}")
         changes.setdefault(tag, {}).update(table)
     return changes
 
 
-def _fault(key: str, message: object, english: Mapping[str, Message]) -> str:
+def _problem_with(key: str, message: object, english: Mapping[str, Message]) -> str:
     """What is wrong with one of the owner's messages, if anything."""
     if key not in english and not key.startswith(FIELD_PREFIX):
         similar = get_close_matches(key, english, 1)

@@ -11,8 +11,9 @@ from querier.engine import Engine, Indexed
 from querier.query.parser import QueryError
 from querier.web import downloads
 from querier.web.files import as_page, file_link, shown_path
-from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, accepted_languages, read_search
+from querier.web.parameters import MAX_LIMIT, MAX_OFFSET, read_search
 from querier.web.service import Service, Session
+from querier.web.views import render_page
 from tse_common.urls import DEFAULT_PORTS
 from tse_common.web.guard import is_head
 from tse_common.web.site import Site
@@ -83,20 +84,11 @@ def routes(service: Service, site: Site) -> APIRouter:
                     downloads.relay, target.address.url, service.public_overview.origins
                 )
             return track or RedirectResponse(_link_to(target, url), 302)
-        session = service.session(request)
-        shown = None if download else await session.run(as_page, target)
+        shown = None if download else await service.session(request).run(as_page, target)
         if shown is None:
             return await asyncio.to_thread(downloads.imported_file, target, download)
-        page = site.render(
-            "file.html",
-            name=(await session.overview()).name,
-            shown=shown,
-            path=shown_path(target.file),
-            download=file_link(target.address.url, download=True),
-            messages=service.catalogue.messages(accepted_languages(request)),
-        )
-        page.headers.add_vary_header("Accept-Language")
-        return page
+        path, link = shown_path(target.file), file_link(target.address.url, download=True)
+        return await render_page(service, site, request, "file.html", shown=shown, path=path, download=link)
 
     return router
 

@@ -1,9 +1,10 @@
-"""The routes for visitors: the search page and its neighbours, and the JSON that the box draws."""
+"""The routes for visitors: the search page and its neighbours, and the JSON that the box renders."""
 
 import asyncio
 import string
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
@@ -12,7 +13,6 @@ from fastapi.responses import JSONResponse
 from pydantic_core import to_json
 
 from querier.box.rendering import render_results
-from querier.messages import Messages
 from querier.query.parser import QueryError
 from querier.web.parameters import accepted_languages
 from querier.web.search import ResultPage, Search, find, starting_points
@@ -26,18 +26,20 @@ MAX_TAG_LENGTH = 35
 LETTERS = (*string.ascii_uppercase, "#")
 
 
+async def render_page(
+    service: Service, site: Site, request: Request, template: str, status: int = 200, **context: Any
+) -> Response:
+    """A page for visitors, in the browser's language."""
+    session, messages = service.session(request), service.catalogue.messages(accepted_languages(request))
+    context |= {"index": await session.overview(), "is_owner": session.reader.is_owner}
+    page = site.render(template, status, messages=messages, t=messages.text, **context)
+    page.headers.add_vary_header("Accept-Language")
+    return page
+
+
 def routes(service: Service, site: Site) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-
-    def messages_for(request: Request) -> Messages:
-        return service.catalogue.messages(accepted_languages(request))
-
-    async def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
-        session, messages = service.session(request), messages_for(request)
-        context |= {"index": await session.overview(), "is_owner": session.reader.is_owner}
-        page = site.render(template, status, messages=messages, t=messages.text, **context)
-        page.headers.add_vary_header("Accept-Language")
-        return page
+    render = partial(render_page, service, site)
 
     @router.get("/")
     async def search_page(request: Request) -> Response:
@@ -60,8 +62,10 @@ def routes(service: Service, site: Site) -> APIRouter:
             """Without the page's script, a link leads through the server so that it learns what is opened."""
             return "open?" + urlencode({"url": link, "q": search.query, "rank": rank, "id": search_id})
 
-        links = {"href": href, "server_href": href}
-        results = render_results(messages_for(request), search=search, has_player=True, **links, **outcome)
+        messages = service.catalogue.messages(accepted_languages(request))
+        results = render_results(
+            messages, search=search, has_player=True, href=href, server_href=href, **outcome
+        )
         status = 400 if "error" in outcome else 200
         return await render(
             request, "search.html", status, search=search, results=results, search_id=search_id
@@ -85,8 +89,9 @@ def routes(service: Service, site: Site) -> APIRouter:
         shown = list(groups)
         if len(everyone) > MAX_ARTISTS_ON_ONE_PAGE:
             shown = [letter] if letter in groups else shown[:1]
-        context = {"letters": LETTERS, "groups": groups, "shown": shown, "search": Search()}
-        return await render(request, "artists.html", 200, **context)
+        return await render(
+            request, "artists.html", letters=LETTERS, groups=groups, shown=shown, search=Search()
+        )
 
     @router.get("/guide")
     async def guide(request: Request) -> Response:

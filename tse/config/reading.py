@@ -159,7 +159,7 @@ def _site_value(file: TomlFile, command: str, key: str, value: object) -> object
 
 
 def _default_pages(file: TomlFile, url: str | None, path: str, imported: bool) -> str:
-    """A page directory named after the site's URL or path, apart from those of `tse crawl`."""
+    """A page directory named after the site's URL or path, in a subfolder that `tse crawl` does not use."""
     name = default_directory(url).name + split(url)[3] if url else os.path.relpath(path, file.path.parent)
     slug = re.sub(r"[^\w.-]+", "_", name).strip("._")[:100] or "site"
     return str(file.path.parent / DATA / file.path.stem / (f"{slug}.imported" if imported else slug))

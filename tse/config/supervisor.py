@@ -56,7 +56,7 @@ class Supervisor:
             say("The server has died, so it is started again.")
             time.sleep(RESTART_SECONDS)
             self._serve()
-        elif not self._builder:  # If there is one, it may yet make the index that the server lacks.
+        elif not self._builder:  # A running build may yet make the index that the server lacks.
             raise TseError("The server is not running, so tse up ends.")
 
     def _watch_builds(self) -> None:

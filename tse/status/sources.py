@@ -37,7 +37,7 @@ class Status:
         return self.index.state == "refreshing"
 
     def state_of(self, source: Source) -> Health:
-        """A source is not fresh for its readers while its index cannot be built."""
+        """A fresh source takes the state of the index while that is held or has failed."""
         if source.health.state == "fresh" and self.index.state in ("held", "failed"):
             return replace(source.health, state=self.index.state, detail=self.index.detail)
         return source.health
