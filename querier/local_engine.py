@@ -19,7 +19,7 @@ from querier.ranking.ordering import first_hits, lists_an_album, starting_points
 from querier.ranking.sections import SectionRanker
 from querier.results.answer import Findings, Hit
 from querier.results.full_text import StoredPage
-from querier.results.hits import Match, make_hit, quotable_sections, variant_of
+from querier.results.hits import Match, make_hit, quotable_sections, shown_title, variant_of
 from querier.results.snippets import Snippets
 from querier.retrieval.facets import count_facets
 from querier.retrieval.matching import Matcher, Pattern
@@ -97,9 +97,7 @@ class LocalEngine(Engine):
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         with self._lock:
             stored = list(map(self.view.stored, starting_points(self._addresses, languages, count).tolist()))
-        return list(
-            dict.fromkeys(filter(None, (each.get("display_title") or each["title"] for each in stored)))
-        )
+        return list(dict.fromkeys(filter(None, map(shown_title, stored))))
 
     def is_stale(self) -> bool:
         return self._open.index.is_stale()

@@ -11,7 +11,7 @@ from querier.bundle.site import Site
 from querier.ranking.adjusting import Curated
 from querier.ranking.ordering import starting_points
 from querier.results.full_text import link_to
-from querier.results.hits import quotable_sections
+from querier.results.hits import quotable_sections, shown_title
 from querier.results.snippets import HEADING_WORDS
 from tse_common.arrays import Array, ranges
 from tse_common.index.format import Field
@@ -125,7 +125,7 @@ class Pages:
         rows = defaultdict(list)
         for page_id, stored in zip(self._site.ids.tolist(), self._stored, strict=True):
             whole = text_key(stored["title"])
-            short = text_key(short_title(stored.get("display_title") or stored["title"]))
+            short = text_key(short_title(shown_title(stored)))
             for key, signed in {short: -page_id, whole: page_id}.items():
                 rows[key].append(signed)
         return {key: " ".join(map(str, sorted(ids))) for key, ids in rows.items() if key}
@@ -138,7 +138,7 @@ class Pages:
             numbers = self._document_numbers[documents]
             numbers = numbers[np.lexsort((numbers, -self._pageranks()[numbers]))][:_EXAMPLES]
             stored = (self._stored[number] for number in numbers.tolist())
-            titles = (each.get("display_title") or each["title"] for each in stored)
+            titles = map(shown_title, stored)
             found.append(list(dict.fromkeys(filter(None, titles))))
         return found
 

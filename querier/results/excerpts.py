@@ -26,16 +26,15 @@ class Excerpt(NamedTuple):
 
 
 # A match in a row of words: the number of its first word, how many words it has, and its symbol if it is an
-# operator or an emoji, which stands in the text that follows its word.
+# operator or an emoji, which is in the text that follows its word.
 Found = tuple[int, int, str]
 
 
 def marked(words: Sequence[str], matches: Iterable[Found], opening: str = "") -> Excerpt:
     """Joins the words after `opening`, and marks the matches."""
-    lengths = list(map(len, words))
-    if max(lengths, default=0) > LONGEST_WORD:
-        return marked([word[:LONGEST_WORD] for word in words], matches, opening)
-    offsets = list(accumulate(lengths, initial=len(opening)))
+    if len(max(words, key=len, default="")) > LONGEST_WORD:
+        words = [word[:LONGEST_WORD] for word in words]
+    offsets = list(accumulate(map(len, words), initial=len(opening)))
     extents = []
     for first, width, symbol in matches:
         last = min(first + width, len(words)) - 1
@@ -49,12 +48,12 @@ def marked(words: Sequence[str], matches: Iterable[Found], opening: str = "") ->
     return Excerpt(opening + "".join(words), _merged(extents) if len(extents) > 1 else extents)
 
 
-def window(words: Sequence[str], focus: int, from_start: bool) -> range:
-    """The numbers of the words to show around the word `focus`. `from_start`: the words open a section."""
+def window(words: Sequence[str], focus: int, from_start: bool) -> slice:
+    """The words to show around the word `focus`. `from_start`: the words open a section."""
     start = focus - _words_before(words[:focus], from_start)
     opening = words[start : start + WORDS_BEFORE_MATCH]
     unspaced = not "".join(opening).isascii() and any(map(is_unspaced, opening))
-    return range(len(words))[start : start + SNIPPET_WORDS * (2 if unspaced else 1)]
+    return slice(start, start + SNIPPET_WORDS * (2 if unspaced else 1))
 
 
 def ending_heading(word: str) -> str:

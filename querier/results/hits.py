@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from querier.ranking.blending import Passage
 from querier.ranking.sections import TOP
 from querier.results.answer import Hit, Marks, SectionHit, Variant
-from querier.results.excerpts import Excerpt
 from querier.results.full_text import link_to
 from querier.results.snippets import Snippets
 from querier.storage.addresses import Address
@@ -28,26 +27,32 @@ def quotable_sections(sections: range, stored: dict[str, Any]) -> range:
     return sections[: stored.get("quotable")]
 
 
+def shown_title(stored: dict[str, Any]) -> str:
+    return str(stored.get("display_title") or stored["title"])
+
+
 def make_hit(snippets: Snippets, match: Match, is_best: bool, **ranked: Any) -> Hit:
     """`ranked` are the fields of the hit that its ranking gives, such as its score."""
     document, stored, address, best, passage, pin = match
-    page = _Page(snippets, match)
-    title, display_title, sections = page.title, page.display_title, page.sections
+    title, display_title = stored["title"], shown_title(stored)
+    sections = quotable_sections(snippets.places.sections(document), stored)
     offset = 0
     if passage and passage.section < len(sections):
         best, offset = [sections[passage.section]], passage.offset
-    if best[0] != TOP:
-        link, heading, trail = page.locate(best[0])
-        snippet = snippets.snippet(document, sections, best[0], offset)
+    if best[0] == TOP:
+        link, heading, trail = address.url, "", list[str]()
+        snippet = snippets.opening(document, sections)
     else:
-        link, heading, trail = address.url, "", []
-        snippet = snippets.opening(document, sections) if sections else Excerpt("", [])
+        link, heading, trail = _locate(snippets, match, sections, best[0])
+        snippet = snippets.snippet(document, sections, best[0], offset)
     if pin is not None:
-        link, heading, trail = link_to(address.url, pin), *page.at_anchor(pin)
+        link, heading, trail = link_to(address.url, pin), "", []
+        if pin and pin in (anchors := stored["fragments"][: len(sections)]):
+            _, heading, trail = _locate(snippets, match, sections, sections[anchors.index(pin)])
 
     further: list[SectionHit] = []
     for section in best[1:] if is_best else ():
-        located = page.locate(section)
+        located = _locate(snippets, match, sections, section)
         if located[0] not in (link, *(each.link for each in further)):  # A section with no id shares a link.
             further.append(SectionHit(*located, *snippets.snippet(document, sections, section)))
 
@@ -86,59 +91,25 @@ def variant_of(address: Address) -> Variant:
     return Variant(address.url, address.language or None, address.version or None)
 
 
-class _Page:
-    """The headings of one hit's page."""
-
-    def __init__(self, snippets: Snippets, match: Match) -> None:
-        self._snippets = snippets
-        self._places = snippets.places
-        self._match = match
-        self.title: str = match.stored["title"]
-        self.display_title: str = match.stored.get("display_title") or self.title
-        self.sections = quotable_sections(self._places.sections(match.document), match.stored)
-
-    def locate(self, section: int) -> tuple[str, str, list[str]]:
-        """A section's link, its heading unless that only repeats the title, and its trail."""
-        anchor = self._match.stored["fragments"][section - self.sections.start]
-        heading = self._snippets.heading(self._match.document, section)
-        return (
-            link_to(self._match.address.url, anchor),
-            "" if self._is_in_title(heading) else heading,
-            self._trail(section, heading),
-        )
-
-    def at_anchor(self, fragment: str) -> tuple[str, list[str]]:
-        """The heading and the trail of the first section with an anchor."""
-        anchors = self._match.stored["fragments"][: len(self.sections)]
-        if not fragment or fragment not in anchors:
-            return "", []
-        return self.locate(self.sections[anchors.index(fragment)])[1:]
-
-    def _trail(self, section: int, heading: str) -> list[str]:
-        path = [section]
-        while (parent := self._places.parents.item(path[0])) >= 0:
-            path.insert(0, parent)
-        if self._is_only_main_heading(path[0]):
-            path.pop(0)
-        document = self._match.document
-        trail = [heading if each == section else self._snippets.heading(document, each) for each in path]
-        if path and self._is_first_heading(path[0]) and self._is_in_title(trail[0]):
-            trail.pop(0)
-        return list(filter(None, trail))
-
-    def _is_only_main_heading(self, section: int) -> bool:
-        """Whether it is the page's one `h1`, and so its title, even if `<title>` has other words."""
-        levels = self._places.levels[self.sections.start : self.sections.stop].tobytes()
-        return levels[section - self.sections.start] == 1 and levels.count(1) == 1
-
-    def _is_first_heading(self, section: int) -> bool:
-        return not any(map(self._places.of_heading, range(self.sections.start, section)))
-
-    def _is_in_title(self, heading: str) -> bool:
-        return heading.casefold() in f"{self.title}\n{self.display_title}".casefold()
+def _locate(snippets: Snippets, match: Match, sections: range, section: int) -> tuple[str, str, list[str]]:
+    """A section's link, its heading unless that only repeats the title, and its trail."""
+    places, stored = snippets.places, match.stored
+    titles = f"{stored['title']}\n{shown_title(stored)}".casefold()
+    heading = snippets.heading(match.document, section)
+    trail, top = [heading], section
+    levels = places.levels[sections.start : sections.stop].tobytes()
+    # A page's only `h1` is its title, even if `<title>` has other words.
+    main = sections.start + levels.index(1) if levels.count(1) == 1 else None
+    while (parent := places.parents.item(top)) >= 0 and parent != main:
+        trail.insert(0, snippets.heading(match.document, top := parent))
+    is_first = not any(map(places.of_heading, range(sections.start, top)))
+    if top == main or (is_first and trail[0].casefold() in titles):
+        del trail[0]
+    link = link_to(match.address.url, stored["fragments"][section - sections.start])
+    return link, "" if heading.casefold() in titles else heading, list(filter(None, trail))
 
 
 def _marks_within(marks: Marks, start: int, length: int) -> Marks:
     """The marks of a part of a text."""
-    shifted = ((max(left - start, 0), min(right - start, length)) for left, right in marks)
+    shifted = [(max(left - start, 0), min(right - start, length)) for left, right in marks]
     return [(left, right) for left, right in shifted if left < right]

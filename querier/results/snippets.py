@@ -30,6 +30,7 @@ from tse_common.text.words import WORD_START, analyse
 
 HEADING_WORDS = 24
 SECTIONS_WITH_TITLE = 3  # A heading that serves as the page's title is among the first few.
+_WORDS_AFTER_FOCUS = SNIPPET_WORDS - 2 * WORDS_BEFORE_MATCH  # A snippet shows at least so many.
 
 
 class IndexedText(Protocol):
@@ -46,33 +47,27 @@ class IndexedText(Protocol):
 
 
 class Snippets:
-    """Knows where the query's words and phrases stand in some documents."""
+    """Knows where the query's words and phrases occur in some documents."""
 
-    def __init__(self, text: IndexedText, asked: Sequence[Word], find: Callable[[Pattern], Array]) -> None:
-        """`find` gives the places where a pattern starts, in the bodies and titles of those documents.
-
-        `asked` is all of the query's words. Its fillers are not marked.
-        """
+    def __init__(self, text: IndexedText, words: Sequence[Word], find: Callable[[Pattern], Array]) -> None:
+        """`find` gives the places where a pattern starts, in the bodies and titles of those documents."""
         self._text = text
         self.places = text.places
-        distinct = list({word.query: word for word in asked if not word.filler}.values())
-        symbols = [word.label if is_symbol(word.label) else "" for word in distinct]
+        content = {word.query: word for word in words if not word.filler}.values()
         found = [
-            (find(pattern), pattern.width, number)
-            for number, word in enumerate(distinct)
+            (find(pattern), number, (pattern.width, word.label if is_symbol(word.label) else ""))
+            for number, word in enumerate(content)
             for text in word.texts
             for pattern in patterns(text)
         ]
+        self._shapes = [shape for _, _, shape in found]  # [pattern] -> its width and its symbol
         starts = np.concatenate([EMPTY, *(each for each, _, _ in found)])
         order = starts.argsort(kind="stable")
         kinds = np.arange(len(found)).repeat([len(each) for each, _, _ in found]).take(order)
-        starts = starts.take(order)
-        self._patterns = [(width, symbols[number]) for _, width, number in found]
-        # [match], in order of place. A memoryview gives plain numbers, which is quick for so few lookups.
-        self._starts, self._kinds = starts.data, kinds.data
-        words = np.array([number for _, _, number in found], int).take(kinds)
-        self._richness = _richness(self.places, starts, words).data if len(distinct) > 1 else None
-        self._verbatim: list[int] = verbatim_starts(asked, find).tolist()
+        # [match], in order of place. A memoryview gives plain ints, which is quick for so few lookups.
+        self._starts, self._kinds = starts.take(order).data, kinds.data
+        self._words = [number for _, number, _ in found]  # [pattern]
+        self._verbatim: list[int] = verbatim_starts(words, find).tolist()
 
     def title_marks(self, document: int, title: str) -> Marks:
         return self._marks_in(title, self.places.of_slot(Field.TITLE, document))
@@ -92,7 +87,7 @@ class Snippets:
         for section in sections[:SECTIONS_WITH_TITLE]:
             if len(self.places.of_span(section)) - len(self.places.of_heading(section)) > WORDS_BEFORE_MATCH:
                 return self.snippet(document, sections, section)
-        return self.snippet(document, sections, sections[0])
+        return self.snippet(document, sections, sections[0]) if sections else Excerpt("", [])
 
     def snippet(self, document: int, sections: range, section: int, offset: int = 0) -> Excerpt:
         """From one of a page's sections. Where it has no match, from its word number `offset`."""
@@ -108,27 +103,29 @@ class Snippets:
             places = range(places.start, self.places.of_spans(sections).stop)
 
         offset = focus - places.start
-        nearby = places[max(offset - 2 * WORDS_BEFORE_MATCH, 0) : offset + 2 * SNIPPET_WORDS]
+        nearby = places[max(offset - 2 * WORDS_BEFORE_MATCH, 0) : offset + SNIPPET_WORDS]
         words = self._text.words(document, nearby)
         if text.start in nearby[1:]:
             last_of_heading = nearby.index(text.start) - 1
             words[last_of_heading] = ending_heading(words[last_of_heading])
         kept = window(words, focus - nearby.start, from_start=nearby.start == places.start)
-        shown = nearby[kept.start : kept.stop]
+        shown = range(nearby.start, places.stop)[kept]
+        if shown.stop > nearby.stop:  # A snippet in a script without spaces has more words.
+            words += self._text.words(document, range(nearby.stop, shown.stop))
         opening = "… " if shown.start > places.start else ""
-        excerpt = marked(words[kept.start : kept.stop], self._matches_in(shown), opening)
+        excerpt = marked(words[kept], self._matches_in(shown), opening)
         return shortened(excerpt, continues=shown.stop < places.stop)
 
     def _matches_in(self, places: range) -> list[Found]:
         """The matches that start at these places, as word numbers counted from the first."""
         matches = _within(self._starts, places)
         return [
-            (start - places.start, *self._patterns[kind])
+            (start - places.start, *self._shapes[kind])
             for start, kind in zip(self._starts[matches], self._kinds[matches], strict=True)
         ]
 
     def _marks_in(self, text: str, places: range) -> Marks:
-        """For a text whose words stand at these places."""
+        """For a text whose words are at these places."""
         matches = self._matches_in(places)
         if not matches:
             return []
@@ -137,35 +134,27 @@ class Snippets:
 
     def _focus(self, places: range, preferred: int) -> int:
         """Where a snippet shows the most words of the query: the first such place from `preferred` on."""
-        if verbatim := self._verbatim[_within(self._verbatim, places)]:
+        if self._verbatim and (verbatim := self._verbatim[_within(self._verbatim, places)]):
             return verbatim[0]
         matches = _within(self._starts, places)
-        starts = self._starts[matches]
-        if not starts:
-            return preferred
-        richness = self._richness[matches].tolist() if self._richness else [1] * len(starts)
-        most, first_preferred = max(richness), bisect_left(starts, preferred)
-        return starts[richness.index(most, first_preferred if most in richness[first_preferred:] else 0)]
+        starts = self._starts[matches].tolist()
+        words = [self._words[kind] for kind in self._kinds[matches]]
+        first_preferred, all_words = bisect_left(starts, preferred), len(set(words))
+        focus, most = preferred, 0
+        for start in starts[first_preferred:] + starts[:first_preferred]:
+            shown = len(set(words[_within(starts, range(start, start + _WORDS_AFTER_FOCUS))]))
+            if shown > most:
+                focus, most = start, shown
+            if most == all_words:
+                break
+        return focus
 
 
 def _within(ordered: Sequence[int], places: range) -> slice:
     return slice(bisect_left(ordered, places.start), bisect_left(ordered, places.stop))
 
 
-def _richness(places: Places, starts: Array, words: Array) -> Array:
-    """[match] -> how many different words a snippet shows that starts there and stays in its section."""
-    ends = np.minimum(
-        starts + (SNIPPET_WORDS - 2 * WORDS_BEFORE_MATCH),
-        places.span_starts.take(places.spans_at(starts) + 1),
-    )
-    shown = np.zeros(len(starts), np.int64)
-    for word in range(words.max(initial=0) + 1):
-        own = starts[words == word]
-        shown += own.searchsorted(ends) > own.searchsorted(starts)
-    return shown
-
-
-@lru_cache(2**10)
+@lru_cache(2**12)
 def _words_of(title: str) -> list[str]:
-    """What stands before the first word, and then each word."""
+    """What comes before the first word, and then each word."""
     return analyse(title)[0].split(WORD_START)

@@ -13,7 +13,7 @@ from tse_common.index.files import BlockError, OpenFile, decompress_block
 from tse_common.index.format import DamagedIndexError, Field, Tables
 from tse_common.text.words import WORD_START
 
-_CACHED_BLOCKS = 1024  # Of about 8 KB each. A hit's headings and snippets often share one.
+_CACHED_BLOCKS = 2048  # Of about 8 KB each. A hit's headings and snippets often share one.
 _CACHED_HEADINGS = 2**13  # Those above a section are in other blocks, and in many trails.
 _MARK = WORD_START.encode()
 

@@ -178,6 +178,14 @@ def test_a_wide_prefix_finds_the_commonest_of_the_readers_words_and_every_title(
     assert finds(engine, "bos*") == ["rare"]
 
 
+def test_a_private_spelling_does_not_make_a_public_page_match(tmp_path):
+    pages = {"open": "the projectbluefalcon folder", "hr/plan": "ProjectBlueFalcon starts in May"}
+    engine = engine_for(tmp_path, pages, readers=RULES)
+    assert finds(engine.for_reader(ANONYMOUS), "bluefalcon") == []
+    assert finds(engine.for_reader(ANONYMOUS), "projectbluefalcons") == ["open"]
+    assert "hr/plan" in finds(engine.for_reader(reader_as("hr")), "bluefalcon")
+
+
 def test_a_hidden_page_gives_nothing(tmp_path):
     track = {
         "@type": "MusicRecording",
