@@ -87,9 +87,10 @@ class SectionRanker:
         spans = spans.take(kept)
         scores, coverage, is_headed, is_named = self._scores(any_word, spans, in_title.take(owners, axis=1))
         opens_at_top[owners[is_named]] = False
+        scores *= is_headed | ~opens_at_top.take(owners)
 
         chosen = [[TOP] if at_top else [] for at_top in opens_at_top.tolist()]
-        least = [np.inf if own else 0.0 for own in chosen]
+        least = [0.0] * len(chosen)  # The coverage that a further section needs.
         order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores)]
         for span, owner, covered, headed in zip(
             *(each.take(order).tolist() for each in (spans, owners, coverage, is_headed)), strict=True
