@@ -1,4 +1,4 @@
-"""What a page asks of robots, in meta tags and X-Robots-Tag headers."""
+"""Robots directives, from meta tags and X-Robots-Tag headers."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ _WORD = re.compile(r"(?<![\w-])(?!unavailable[_-]after)([\w-]++)(?:/[\d.]++)?\s*
 
 
 def forbids(directive: str, lines: Iterable[str]) -> bool:
-    """Whether the lines say "noindex" or "nofollow" to us. "otherbot: noindex" speaks to another robot."""
+    """Whether the lines have "noindex" or "nofollow" for us. "otherbot: noindex" is for another robot."""
     for line in lines:
         agent = AGENT
         for word, colon in _WORD.findall(_LIMIT_RULE.sub("", line.lower())):

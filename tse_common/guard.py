@@ -32,7 +32,7 @@ class Cause(StrEnum):
     DENIED = "began to deny access"
     NOINDEX = "began to say noindex"
     FORBIDDEN = "became forbidden by robots.txt"
-    # Stand-ins.
+    # Stand-ins: pages that are served in place of the real ones.
     LOGIN_FORM = "turned into a login form"
     STAND_IN = "turned into a notice, or into nothing"
     # Failures, which say nothing of the page.
@@ -89,7 +89,7 @@ def decide(
     """The losses to hold. All the others go through.
 
     `pages` counts each host's pages before the losses, and `earlier` is what the last refresh held.
-    Losses with one cause that began at one refresh are judged together, and apart from all others.
+    Losses with one cause that began at one refresh form a batch, and each batch is judged by itself.
     """
     outage = _failing_as_a_whole(losses, pages)
     first_seen = {(url, hold.cause, hold.until is None): hold.since for hold in earlier for url in hold.urls}
@@ -103,7 +103,7 @@ def decide(
             removals[loss.cause, first_seen.get((loss.url, loss.cause, False), now)].append(loss)
 
     holds = []
-    for (cause, is_always_held), batch in failures.items():  # No time makes these right.
+    for (cause, is_always_held), batch in failures.items():  # These never expire.
         if is_always_held or _is_large(batch, pages):
             since = min(first_seen.get((loss.url, cause, True), now) for loss in batch)
             holds.append(_hold(batch, since, until=None))
@@ -119,7 +119,7 @@ def _hold(batch: Sequence[Loss], since: float, until: float | None) -> Hold:
 
 
 def _is_large(losses: Sequence[Loss], pages: Counter[str]) -> bool:
-    """For losses with one cause."""
+    """Whether a batch of losses with one cause is too large to go through at once."""
     if len(losses) > max(FEW_PAGES, FEW_SHARE * pages.total()):
         return True
     by_host = Counter(host_of(loss.url) for loss in losses if loss.cause is not Cause.GONE)

@@ -48,7 +48,7 @@ class DamagedPageError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """What a page file does not hold. All are empty in a bare directory from another crawler."""
+    """A page's metadata, from the queue. All are empty in a bare directory from another crawler."""
 
     content_type: str = ""  # As served, with its parameters: a Content-Type or a Gemini meta.
     robots: str = ""  # The X-Robots-Tag headers, one a line.
@@ -61,9 +61,7 @@ class Facts:
     modified: str = ""  # Last-Modified as served: an HTTP date.
     ignore_robots: bool = False  # Whether the owner crawled it with robots=0, so that noindex does not count.
     private: bool = False  # Whether it is for the owner alone, unless its site's readers say otherwise.
-    restricted: bool = (
-        False  # A private file that is closed among open ones. Its site's readers do not open it.
-    )
+    restricted: bool = False  # A private file, closed among open ones. Its site's readers do not open it.
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Facts":
@@ -105,7 +103,7 @@ class LocalFolder:
 
 @dataclass(frozen=True)
 class CrawlRecord:
-    """What other programs may know of a crawl."""
+    """What the indexer and the querier read of a crawl, apart from its page files."""
 
     facts: dict[int, Facts] = field(default_factory=dict)  # By page number.
     redirects: dict[str, str] = field(default_factory=dict)  # From one URL to the next.
@@ -119,12 +117,10 @@ class CrawlRecord:
     has_private_pages: bool = False
     # The pages whose loss the crawler's guard has let through. None if no such guard keeps the directory.
     withdrawn: frozenset[int] | None = None
-    unconfirmed: frozenset[int] = (
-        frozenset()
-    )  # The pages that are kept though the last refresh did not get them.
+    unconfirmed: frozenset[int] = frozenset()  # The pages that are kept though the last refresh missed them.
 
     def facts_of(self, number: int) -> Facts:
-        """Also of a file that a running or killed crawl has written, and not yet recorded."""
+        """A page's facts, also for a file that a running or killed crawl has not yet recorded."""
         return self.facts.get(number) or Facts(private=self.has_private_pages)
 
 
@@ -175,7 +171,7 @@ def read_only_uri(folder: Path) -> str:
 
 
 def queue_error(folder: Path, error: sqlite3.Error) -> TseError:
-    """Puts a failure of SQLite into words. Only a file that is corrupt is called damaged."""
+    """A failure of SQLite as an error for the user. Only a file that is corrupt is called damaged."""
     path = folder / QUEUE
     code = getattr(error, "sqlite_errorname", "")
     again = "then run the same command again. Nothing is lost."
@@ -203,16 +199,15 @@ def check_version(folder: Path, version: int) -> None:
 
 def close_to_others(folder: Path) -> None:
     """Keeps other users of the machine out of a page directory. Later files take their mode from it."""
-    if any(
-        path.exists() and path.stat().st_mode & 0o077 for path in (folder, folder / QUEUE, folder / MARKER)
-    ):
+    checked = (folder, folder / QUEUE, folder / MARKER)
+    if any(path.exists() and path.stat().st_mode & 0o077 for path in checked):
         for path in [folder, *(each for each in folder.iterdir() if not each.is_symlink())]:
             with suppress(FileNotFoundError):
                 path.chmod(path.stat().st_mode & 0o700)
 
 
 def has_private_pages(folder: Path) -> bool:
-    """An older TSE left no mark. Its pages are private if it had a login, or a folder with no address."""
+    """An older TSE left no marker. Its pages are private if it had a login, or a folder with no URL."""
     marker = _read_marker(folder)
     source = marker.get("source") or {}
     has_login = "login" in marker.get("arguments", ())
@@ -227,7 +222,7 @@ def read_crawl_record(folder: Path) -> CrawlRecord:
 
 
 def read_facts(folder: Path, number: int) -> Facts:
-    """Those of one page, for its type and size. Only `read_crawl_record` tells who may read it."""
+    """The facts of one page, for its type and size. Only `read_crawl_record` tells who may read it."""
     with _reading_queue(folder) as queue:
         row = queue and queue.execute(f"{SELECT_FACTS} WHERE number = ?", (number,)).fetchone()
     return Facts.from_row(row) if row else Facts()
@@ -254,7 +249,7 @@ def _reading_queue(folder: Path) -> Iterator[sqlite3.Connection | None]:
 
 
 def _read_marker(folder: Path) -> dict[str, Any]:
-    """Empty for another crawler's."""
+    """The marker file's content. Empty if another crawler wrote the directory."""
     with suppress(FileNotFoundError, ValueError):
         marker = json.loads((folder / MARKER).read_bytes())
         if isinstance(marker, dict) and "seeds" in marker:
@@ -264,10 +259,8 @@ def _read_marker(folder: Path) -> dict[str, Any]:
 
 def base_url_of(source: dict[str, Any]) -> str:
     """What the URLs of a marker's imported folder begin with. An older TSE used the folder's whole path."""
-    whole_path = (
-        Path(source["folder"]).resolve().as_uri().removesuffix("/") + "/" if "folder" in source else ""
-    )
-    return str(source.get("url") or source.get("base") or whole_path)
+    whole_path = "folder" in source and Path(source["folder"]).resolve().as_uri().removesuffix("/") + "/"
+    return str(source.get("url") or source.get("base") or whole_path or "")
 
 
 def _record_of_marker(folder: Path) -> CrawlRecord:
@@ -292,21 +285,22 @@ def _record_of_marker(folder: Path) -> CrawlRecord:
 
 
 def _read_queue(queue: sqlite3.Connection, record: CrawlRecord) -> CrawlRecord:
+    def column(query: str) -> frozenset[Any]:
+        return frozenset(value for (value,) in queue.execute(query))
+
     facts = {}
     for row in queue.execute(SELECT_FACTS):
         facts[row[0]] = Facts.from_row(row)
-        if row[-2] is None and record.has_private_pages:  # An older TSE stored it, and did not say.
+        if row[-2] is None and record.has_private_pages:  # An older TSE stored it, and did not mark it.
             facts[row[0]] = replace(facts[row[0]], private=True)
-    permanent = "SELECT url FROM urls WHERE state = 'redirect' AND id IN permanent_redirects"
-    gone = "SELECT number FROM pages WHERE gone"
     unconfirmed = f"SELECT number FROM pages JOIN urls USING (id) WHERE NOT gone AND state IN {_UNCONFIRMED}"
     notes = {name: json.loads(value) for name, value in queue.execute("SELECT name, value FROM notes")}
     return replace(
         record,
         facts=facts,
         redirects=dict(queue.execute("SELECT source, target FROM redirects")),
-        permanent=frozenset(url for (url,) in queue.execute(permanent)),
+        permanent=column("SELECT url FROM urls WHERE state = 'redirect' AND id IN permanent_redirects"),
         pruned_at=notes.get("pruned_at", 0),
-        withdrawn=frozenset([*notes.get("withdrawn", ()), *(number for (number,) in queue.execute(gone))]),
-        unconfirmed=frozenset(number for (number,) in queue.execute(unconfirmed)),
+        withdrawn=column("SELECT number FROM pages WHERE gone").union(notes.get("withdrawn", ())),
+        unconfirmed=column(unconfirmed),
     )

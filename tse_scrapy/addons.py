@@ -19,6 +19,7 @@ from tse_scrapy.config import scrapy_settings
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.logins import Logins
 from tse_scrapy.frontier.admission import Admission
+from tse_scrapy.frontier.pacing import Pace
 from tse_scrapy.frontier.run import CrawlRun
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.middlewares.domains import AllowedDomainMiddleware
@@ -77,8 +78,8 @@ class CrawlAddon(Component):
         max_depth = scrapy_settings.depth_of_setting(settings.getint("DEPTH_LIMIT"))
         admission = Admission(scope, domains.refusal if domains else scope.host_refusal, max_depth)
         retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
-        run = CrawlRun.open(self._claim, admission, retries, settings.getfloat("RETRY_FIRST_WAIT"))
-        return self.resources.enter_context(run)
+        pace = Pace(retries=retries, first_wait=settings.getfloat("RETRY_FIRST_WAIT"))
+        return self.resources.enter_context(CrawlRun.open(self._claim, admission, pace))
 
     @property
     def has_opened(self) -> bool:

@@ -56,11 +56,3 @@ def crawl(url: str | None, settings: tuple[str, ...], **options: str | None) -> 
     from scrapy.cmdline import execute
 
     execute(["scrapy", "crawl", "tse", *arguments, *(f"-s{setting}" for setting in settings)])
-
-
-def __getattr__(name: str) -> click.Command:
-    if name != "queue":
-        raise AttributeError(name)
-    from tse_scrapy.report.cli import queue
-
-    return queue

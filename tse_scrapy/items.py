@@ -10,7 +10,7 @@ from tse_scrapy.states import State
 
 @dataclass(slots=True)
 class Job:
-    """One request, with all that a fetcher must know to make it and to read the reply."""
+    """One request, with all that a fetcher must know to make it and to read the response."""
 
     url: str
     purpose: Literal["page", "sitemap", "robots", "resource"] = "page"  # A browser asks for resources.
@@ -61,9 +61,9 @@ class Redirect:
 
 
 @dataclass(frozen=True, slots=True)
-class SitemapEntries:
-    urls: list[str] = field(repr=False)
-    is_index: bool = False  # Whether the entries are sitemaps themselves.
+class Sitemap:
+    links: list[str] = field(repr=False)
+    is_index: bool = False  # Whether its links are sitemaps themselves.
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class NoPage:
     retry_after: float = 0
 
 
-Outcome = Content | NotModified | Redirect | SitemapEntries | NoPage
+Outcome = Content | NotModified | Redirect | Sitemap | NoPage
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,7 @@ def outcome_of(
     routes: bool = False,
     status_text: str = "",
 ) -> Outcome:
-    """Reads one reply, but not its body.
+    """Reads one response, but not its body.
 
     `conditional` says that validators were sent. With `routes`, a redirect keeps a fragment such as #/guide.
     """
@@ -133,7 +133,7 @@ def _linked(url: str, headers: HeaderValues, relation: str) -> Iterator[tuple[st
     """The URL and the parameters of each link in the Link headers that has this relation to the page."""
     for reference, text in _LINK.findall(",".join(headers.get("link", ()))):
         parameters = {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(text)}
-        # With an anchor, the link speaks of another resource.
+        # With an anchor, the link belongs to another resource.
         if relation in parameters.get("rel", "").lower().split() and "anchor" not in parameters:
             target = _resolve_header(url, reference)
             if target:

@@ -33,7 +33,7 @@ def wake_engine(crawler: Crawler) -> None:
 
 
 def allow_header_lines(max_bytes: int) -> None:
-    """Sets the longest header line of an HTTP reply. Twisted drops the connection at 16 KB."""
+    """Sets the longest header line of an HTTP response. Twisted drops the connection at 16 KB."""
     HTTPClientParser.MAX_LENGTH = max_bytes
 
 

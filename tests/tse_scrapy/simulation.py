@@ -10,6 +10,7 @@ from tse_common.pages import Facts
 from tse_common.urls import resolve, split
 from tse_scrapy.fetch.contents import kind_to_keep, not_kept, with_links
 from tse_scrapy.frontier.admission import Admission
+from tse_scrapy.frontier.pacing import Pace
 from tse_scrapy.frontier.run import CrawlRun
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.items import Content, JobResult, NoPage, NotModified, Redirect
@@ -54,7 +55,7 @@ class Web:
             plan = claimed.plan
             scope = Scope(plan.seeds, plan.arguments)
             admission = Admission(scope, scope.host_refusal, plan.arguments.depth)
-            with CrawlRun.open(claimed, admission, retries=3, first_wait=0.0001) as run:
+            with CrawlRun.open(claimed, admission, Pace(first_wait=0.0001)) as run:
                 yield run
 
     def crawl(self, stop_after=None, **arguments):

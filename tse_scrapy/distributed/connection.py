@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import redis
 import redis.asyncio
 
 from tse_common.errors import TseError
-from tse_scrapy.distributed.messages import Announcement, UnreadableError, decode
+from tse_scrapy.distributed.messages import Announcement, Message, UnreadableError, decode, encode
 
 ANNOUNCEMENT = "tse:crawl"
 JOBS = "tse:jobs"
@@ -24,6 +25,13 @@ EXPIRY_SECONDS = 15  # How long the keys outlive the last process.
 MAX_JOBS = 1024  # Handed out and not yet recorded. It bounds both streams.
 MAX_STREAM_LENGTH = 16 * MAX_JOBS  # For the heartbeats that no owner is left to read.
 _TIMEOUT_SECONDS = 10
+
+
+def append(pipeline: Any, stream: str, messages: Sequence[Message], sender: str = "") -> None:
+    """Adds messages to a stream, and renews its expiry in case this makes it anew."""
+    for message in messages:
+        pipeline.xadd(stream, encode(message, sender), maxlen=MAX_STREAM_LENGTH)
+    pipeline.expire(stream, EXPIRY_SECONDS)
 
 
 class RedisServer:

@@ -23,9 +23,9 @@ from tse_scrapy.distributed.connection import (
     JOBS,
     LEASE_SECONDS,
     MAX_JOBS,
-    MAX_STREAM_LENGTH,
     RESULTS,
     RedisServer,
+    append,
 )
 from tse_scrapy.distributed.messages import Announcement, Heartbeat, UnreadableError, decode, encode
 from tse_scrapy.frontier.dispatch import Frontier
@@ -35,7 +35,7 @@ from tse_scrapy.items import JobResult
 from tse_scrapy.report.status import RATE_SECONDS
 
 BATCH = 32
-MAX_LAPSES = (
+MAX_EXPIRIES = (
     2  # After so many expired leases, the owner fetches a page itself: it may be what stops the workers.
 )
 
@@ -94,9 +94,7 @@ class LeaseKeeper:
             leases = [await self._outbox.get()]
             leases += [self._outbox.get_nowait() for _ in range(self._outbox.qsize())]
             pipeline = self._redis.pipeline(transaction=False)
-            for lease in leases:
-                pipeline.xadd(JOBS, encode(lease.visit.job), maxlen=MAX_STREAM_LENGTH)
-            pipeline.expire(JOBS, EXPIRY_SECONDS)  # In case Redis had lost the stream, and this made it anew.
+            append(pipeline, JOBS, [lease.visit.job for lease in leases])
             with suppress(RedisError):  # The leases will expire.
                 *entries, _ = await pipeline.execute()
                 for lease, entry in zip(leases, entries, strict=True):
@@ -184,8 +182,8 @@ class LeaseKeeper:
                 await self._redis.pipeline().xack(JOBS, GROUP, *entries).xdel(JOBS, *entries).execute()
         for lease in expired:
             visit = self._leases.pop(lease.visit.job.ticket).visit
-            visit.lapses += 1
-            visit.local = visit.lapses >= MAX_LAPSES
+            visit.expiries += 1
+            visit.local = visit.expiries >= MAX_EXPIRIES
             self._frontier.take_back(visit.job.ticket)
 
     async def close(self, ended: bool) -> None:

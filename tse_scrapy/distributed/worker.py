@@ -26,16 +26,15 @@ from tse_scrapy.config.logins import VARIABLE, Logins
 from tse_scrapy.distributed.addon import RedisAddon
 from tse_scrapy.distributed.connection import (
     ANNOUNCEMENT,
-    EXPIRY_SECONDS,
     GROUP,
     HEARTBEAT_SECONDS,
     JOBS,
     LEASE_SECONDS,
     MAX_JOBS,
-    MAX_STREAM_LENGTH,
     RESULTS,
+    append,
 )
-from tse_scrapy.distributed.messages import Announcement, Heartbeat, UnreadableError, decode, encode
+from tse_scrapy.distributed.messages import Announcement, Heartbeat, UnreadableError, decode
 from tse_scrapy.frontier.scope import Scope
 from tse_scrapy.items import Job, JobResult
 from tse_scrapy.spiders.tse import tse_spider
@@ -190,12 +189,10 @@ class WorkerScheduler(Component, BaseScheduler):
         if time.monotonic() >= self._heartbeat_due:
             self._heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
             heartbeat = Heartbeat(self._capacity, list(self._leased), list(self._started))
-            pipeline.xadd(RESULTS, encode(heartbeat, self._name), maxlen=MAX_STREAM_LENGTH)
-            pipeline.expire(RESULTS, EXPIRY_SECONDS)  # In case the owner has gone.
-        for result in results:
-            pipeline.xadd(RESULTS, encode(result, self._name), maxlen=MAX_STREAM_LENGTH)
-            self._started.discard(result.ticket)
+            append(pipeline, RESULTS, [heartbeat], self._name)
         if entries := [self._leased.pop(result.ticket) for result in results]:
+            self._started.intersection_update(self._leased)
+            append(pipeline, RESULTS, results, self._name)
             pipeline.xack(JOBS, GROUP, *entries).xdel(JOBS, *entries)
         with suppress(RedisError):  # The leases will expire, and the jobs be handed out again.
             await pipeline.execute()

@@ -15,7 +15,7 @@ from tse_scrapy.config.seeds import MAX_URL_LENGTH
 from tse_scrapy.fetch.links import outlinks
 from tse_scrapy.fetch.responses import header, kept_kind
 from tse_scrapy.fetch.sitemaps import read_sitemap
-from tse_scrapy.items import Content, Job, NoPage, SitemapEntries
+from tse_scrapy.items import Content, Job, NoPage, Sitemap
 from tse_scrapy.states import State
 
 MAX_LINKS = 250_000  # Different URLs on one page.
@@ -45,9 +45,9 @@ def with_links(job: Job, content: Content) -> Content:
     return replace(content, links=_links_to_record(links, repeats=job.trace), remark=remark)
 
 
-def sitemap_entries(job: Job, body: bytes) -> SitemapEntries:
+def sitemap_entries(job: Job, body: bytes) -> Sitemap:
     sitemap = read_sitemap(job.url, body, job.render)
-    return SitemapEntries(_links_to_record(sitemap.urls), sitemap.is_index)
+    return replace(sitemap, links=_links_to_record(sitemap.links))
 
 
 def _links_to_record(links: Sequence[str], repeats: bool = False) -> list[str]:

@@ -16,7 +16,7 @@ def outlinks(
     """A page's links in order, or none if it says nofollow. May raise DamagedPageError.
 
     `with_media` adds its players and feeds, and `routes` keeps fragments such as "#/guide".
-    `in_headers` are the links that its reply's headers gave.
+    `in_headers` are the links that its response's headers gave.
     """
     scan = _scan(page, kind, with_media, routes)
     if not page.facts.ignore_robots and forbids("nofollow", [*page.facts.robots.splitlines(), *scan.robots]):
@@ -27,7 +27,7 @@ def outlinks(
 
 
 def has_directive(page: Page, directive: str) -> bool:
-    """Whether a page's headers or meta tags say "noindex" or "nofollow" to us, and that is obeyed."""
+    """Whether a page's headers or meta tags have "noindex" or "nofollow" for us. Never with robots=0."""
     if page.facts.ignore_robots:
         return False
     meta_tags = html_links.scan(page).robots if kind_name(page) == "html" else ()

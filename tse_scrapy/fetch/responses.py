@@ -39,7 +39,7 @@ def header(headers: Headers, name: str) -> str:
 
 
 def kept_kind(job: Job, content_type: str, body: bytes = b"", name: str = "") -> Kind | None:
-    """The kind of a reply, if the crawl keeps that kind. `name` is the file name in Content-Disposition."""
+    """A response's kind, if the crawl keeps it. `name` is the file name in Content-Disposition."""
     kind = kind_of(job.url, content_type, body, name)
     return kind if kind and kind.also in ("", *job.also) else None
 

@@ -2,20 +2,16 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from lxml import etree
 
 from tse_common.urls import resolve, without_tracking
 from tse_scrapy.fetch.compression import GZIP_MAGIC, decompress
+from tse_scrapy.items import Sitemap
 
 MAX_SITEMAP_BYTES = 64 * 2**20  # The protocol allows 50 MB.
 _ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
-
-
-class Sitemap(NamedTuple):
-    is_index: bool  # Whether the URLs are those of other sitemaps.
-    urls: list[str]
 
 
 def read_sitemap(url: str, body: bytes, routes: bool = False) -> Sitemap:
@@ -32,7 +28,7 @@ def read_sitemap(url: str, body: bytes, routes: bool = False) -> Sitemap:
     else:
         links = [line for line in body.decode("utf-8", "replace").split() if "://" in line]
     resolved = (resolve(url, link, routes) for link in links)
-    return Sitemap(is_index, [without_tracking(target) for target in resolved if target])
+    return Sitemap([without_tracking(target) for target in resolved if target], is_index)
 
 
 def _entries(xml: bytes) -> Iterator[Any]:

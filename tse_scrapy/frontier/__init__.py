@@ -1,1 +1,1 @@
-"""What to fetch next and what each reply changes: scope, limits, robots.txt, pacing and resuming."""
+"""What to fetch next and what each response changes: scope, limits, robots.txt, pacing and resuming."""

@@ -23,7 +23,7 @@ EXTRA_RETRIES = 2  # For a host that throttles us, or whose robots.txt has been 
 
 
 class Frontier:
-    """Hands out visits and takes their results. It deals with robots.txt and retries by itself."""
+    """Hands out visits and receives their results. It handles robots.txt and retries by itself."""
 
     def __init__(self, queue: CrawlQueue, admission: Admission, pace: Pace) -> None:
         self._queue = queue
@@ -34,10 +34,10 @@ class Frontier:
         self._hosts: dict[str, Host] = {}
         self._active = queue.hosts.active  # The hosts that may have something to fetch.
         self._asleep: dict[str, float] = {}  # A cache of `Host.ready_at`, as there may be thousands.
-        self.pace = pace
+        self.pace = replace(pace, multi_request="audio" in self._arguments.also or self._arguments.render)
         self.paused = False
         self.in_flight: dict[str, Visit] = {}  # By ticket.
-        self.wake_at = math.inf  # When `take` may next have something, unless a reply comes first.
+        self.wake_at = math.inf  # When `take` may next have something, unless a response comes first.
 
     def host(self, name: str) -> Host:
         if name not in self._hosts:
@@ -48,7 +48,7 @@ class Frontier:
         return [self.host(name) for name in self._active]
 
     def has_work(self) -> bool:
-        """A host that has nothing left is not waited for, whatever its delay."""
+        """Whether a request is in flight or waiting. A host with no URL left is not waited for."""
         return bool(self.in_flight) or any(
             host.retries or host.robots_visit or not self._queue.is_empty(host.name)
             for host in self.active_hosts()

@@ -22,8 +22,8 @@ MAX_WAIT = 3600
 class Pace:
     """What the user has chosen for all hosts. None leaves each its default."""
 
-    delay: float | None
-    concurrency: int | None
+    delay: float | None = None
+    concurrency: int | None = None
     retries: int = 3
     first_wait: float = 1  # Seconds before the first retry. Each further wait is twice as long.
     multi_request: bool = False  # Whether one job may make several requests, as for an audio file's tags.
@@ -40,7 +40,7 @@ class Visit:
     due: float = 0  # When it may be retried.
     sent_at: float = 0
     local: bool = False  # Whether the owner of a shared crawl must make it itself.
-    lapses: int = 0  # How often a worker's lease on it has expired.
+    expiries: int = 0  # How often a worker's lease on it has expired.
     worker: str = ""
 
     def __lt__(self, other: "Visit") -> bool:

@@ -21,7 +21,7 @@ from tse_scrapy.items import (
     Outcome,
     PageItem,
     Redirect,
-    SitemapEntries,
+    Sitemap,
 )
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.queue.directory import Claim, remember
@@ -63,10 +63,7 @@ class CrawlRun:
 
     @classmethod
     @contextmanager
-    def open(cls, claim: Claim, admission: Admission, retries: int, first_wait: float) -> Iterator[Self]:
-        arguments = claim.plan.arguments
-        multi_request = "audio" in arguments.also or arguments.render
-        pace = Pace(arguments.delay, arguments.concurrency, retries, first_wait, multi_request)
+    def open(cls, claim: Claim, admission: Admission, pace: Pace) -> Iterator[Self]:
         with CrawlQueue.open(claim.folder, create=True, url_filter=admission.check) as queue:
             yield cls(claim, queue, admission, pace)
 
@@ -189,10 +186,10 @@ class CrawlRun:
                     if (known := queue.find(target)) and known.state in PROVISIONAL:
                         queue.refilter(known)
                 return queue.finish_redirect(entry, target, outcome.permanent)
-            case SitemapEntries():
+            case Sitemap():
                 # An index of sitemaps counts as a redirect to each of them.
                 state = State.REDIRECT if outcome.is_index else State.SITEMAP
-                return queue.finish(entry, state, links=outcome.urls)
+                return queue.finish(entry, state, links=outcome.links)
             case NoPage():
                 return queue.finish(entry, outcome.state, outcome.detail)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tse_common.urls import identity
-from tse_scrapy.items import Content, NotModified, Outcome, Redirect, SitemapEntries
+from tse_scrapy.items import Content, NotModified, Outcome, Redirect, Sitemap
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.states import CRAWLED, TO_CRAWL, UNANSWERED, State
 
@@ -12,8 +12,8 @@ from tse_scrapy.states import CRAWLED, TO_CRAWL, UNANSWERED, State
 @contextmanager
 def tracing(queue: CrawlQueue, entry: Entry, outcome: Outcome) -> Iterator[None]:
     """Surrounds the recording of a response, to print it and which of its links are new to the queue."""
-    links = _links_in(outcome)
-    are_sitemaps = outcome.is_index if isinstance(outcome, SitemapEntries) else entry.sitemap
+    links = [outcome.target] if isinstance(outcome, Redirect) else getattr(outcome, "links", [])
+    are_sitemaps = outcome.is_index if isinstance(outcome, Sitemap) else entry.sitemap
 
     def state_of(url: str) -> State:
         link = queue.find(url, are_sitemaps)
@@ -34,17 +34,6 @@ def tracing(queue: CrawlQueue, entry: Entry, outcome: Outcome) -> Iterator[None]
         seen.add(identity(url))
         trace(depth, "Found", url)
         trace(depth, "IgnDupl" if state in TO_CRAWL | CRAWLED and not is_new else state.word, url)
-
-
-def _links_in(outcome: Outcome) -> list[str]:
-    match outcome:
-        case Content():
-            return outcome.links
-        case Redirect():
-            return [outcome.target]
-        case SitemapEntries():
-            return outcome.urls
-    return []
 
 
 def trace(depth: int | None, word: str, url: str) -> None:

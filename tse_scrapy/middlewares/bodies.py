@@ -17,7 +17,7 @@ from tse_scrapy.frontier.robots_txt import MAX_ROBOTS_BYTES
 from tse_scrapy.replies import file_name_in
 from tse_scrapy.scrapy_internals import allow_header_lines
 
-MAX_HEADER_LINE_BYTES = 256 * 2**10  # What Chromium allows for all of a reply's headers.
+MAX_HEADER_LINE_BYTES = 256 * 2**10  # What Chromium allows for all of a response's headers.
 
 
 class BodyMiddleware(Component):
@@ -53,7 +53,7 @@ class BodyMiddleware(Component):
             raise StopDownload(fail=True)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        """Decompresses a successful reply. The body of any other is not read, so its faults do not count."""
+        """Decompresses a 2xx response. The body of any other is not read, so its faults do not count."""
         codings = _codings(response.headers)
         if not codings or not 200 <= response.status < 300:
             return response

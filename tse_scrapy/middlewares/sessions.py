@@ -14,12 +14,12 @@ from tse_scrapy.scrapy_internals import offline_cookie_jar
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
-# What the crawler adds by itself. Cookies are judged by where they came from.
+# The headers that the crawler adds by itself, which are no credentials. Cookies are checked apart.
 _OWN_HEADERS = {"if-none-match", "if-modified-since", "range", "referer", "proxy-authorization", "cookie"}
 
 
 class SessionMiddleware(Component):
-    """Adds them to each request anew, a redirect's too, so credentials only ever go to their own origin.
+    """Adds logins and cookies to each request, a redirect's too, so they only ever go to their own origin.
 
     A request with `anonymous` in its meta gets neither. One that carried a credential, from whatever
     source, gets `has_credential` there.

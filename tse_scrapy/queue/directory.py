@@ -124,7 +124,8 @@ def _opened(folder: Path) -> Iterator[int]:
 
 def _try_lock(descriptor: int, mode: int, attempts: int = 1) -> bool:
     for attempt in range(attempts):
-        time.sleep(0.05 if attempt else 0)
+        if attempt:
+            time.sleep(0.05)
         with suppress(BlockingIOError):
             fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
             return True

@@ -49,7 +49,7 @@ class Failure(NamedTuple):
 
     resource: Resource
     reason: str
-    status: int = 0  # 0 if there was no reply.
+    status: int = 0  # 0 if there was no response.
     retry_after: str = ""
     refusal: State | None = None  # The rule of the crawl that kept it out.
 
@@ -109,7 +109,7 @@ class Gateway:
             task.cancel()
 
     async def fetch(self, resource: Resource) -> Response | None:
-        """The reply after any redirects, or None if the request is refused or fails."""
+        """The response after any redirects, or None if the request is refused or fails."""
         cached = resource.type in _CACHED_TYPES and self._shared.cache.get((self._host, resource.url))
         response = cached or await self._fetch(resource)
         self.has_credential |= bool(response and response.meta.get("has_credential"))

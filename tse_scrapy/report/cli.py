@@ -1,8 +1,8 @@
 """The command `tse queue`."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +32,15 @@ def queue(context: click.Context, pages: Path) -> None:
 queue.command_class = Command
 
 
-def _open() -> AbstractContextManager[CrawlQueue]:
-    return CrawlQueue.open(click.get_current_context().meta["pages"])
+def _pass_queue(command: Callable[..., None]) -> Callable[..., None]:
+    """Opens the queue as a command's first argument. Its help and usage errors need no queue."""
+
+    @wraps(command)
+    def with_queue(**arguments: object) -> None:
+        with CrawlQueue.open(click.get_current_context().meta["pages"]) as opened:
+            command(opened, **arguments)
+
+    return with_queue
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -43,10 +50,10 @@ def _print(lines: Iterable[str]) -> None:
 
 @queue.command()
 @click.option("--json", "as_json", is_flag=True, help="Print all the figures as JSON.")
-def status(as_json: bool) -> None:
+@_pass_queue
+def status(opened: CrawlQueue, as_json: bool) -> None:
     """Show what is crawled and what is left, for each host and worker."""
-    with _open() as opened:
-        report = figures.status(opened)
+    report = figures.status(opened)
     _print([json.dumps(report)] if as_json else _status_lines(report))
 
 
@@ -81,18 +88,18 @@ def _status_lines(report: dict[str, Any]) -> Iterator[str]:
 
 @queue.command()
 @click.argument("url")
-@click.pass_obj
-def why(hooks: dict[str, Any] | None, url: str) -> None:
+@_pass_queue
+def why(opened: CrawlQueue, url: str) -> None:
     """Explain what became of URL, or of an imported file, and say what would let it in."""
-    with _open() as opened:
-        _print(explain(opened, url, (hooks or {}).get("not_indexed")))
+    hooks = click.get_current_context().obj or {}
+    _print(explain(opened, url, hooks.get("not_indexed")))
 
 
 @queue.command()
-def failed() -> None:
+@_pass_queue
+def failed(opened: CrawlQueue) -> None:
     """List the URLs that failed, with their reasons."""
-    with _open() as opened:
-        failures = figures.failures(opened)
+    failures = figures.failures(opened)
     for failure in failures:
         source = f" (linked from {failure['linked_from']})" if failure["linked_from"] else ""
         _print([f"{failure['url']}  {failure['reason']}{source}"])
@@ -101,43 +108,43 @@ def failed() -> None:
 
 
 @queue.command()
-def pause() -> None:
+@_pass_queue
+def pause(opened: CrawlQueue) -> None:
     """Start no more downloads until `resume`."""
-    with _open() as opened:
-        opened.steer(paused=True)
-        say(f"Paused. To go on: {command_line('queue', opened.folder, 'resume')}")
+    opened.steer(paused=True)
+    say(f"Paused. To go on: {command_line('queue', opened.folder, 'resume')}")
 
 
 @queue.command()
-def resume() -> None:
+@_pass_queue
+def resume(opened: CrawlQueue) -> None:
     """Lift a pause."""
-    with _open() as opened:
-        opened.steer(paused=False)
-        start = f"No crawler is running. To start one: {refresh_command(opened.plan(), opened.folder)}"
-        say("Resumed." if opened.is_running() else f"No longer paused. {start}")
+    opened.steer(paused=False)
+    start = f"No crawler is running. To start one: {refresh_command(opened.plan(), opened.folder)}"
+    say("Resumed." if opened.is_running() else f"No longer paused. {start}")
 
 
 @queue.command(context_settings={"ignore_unknown_options": True})
 @click.argument("host")
 @click.argument("n", type=int)
-def priority(host: str, n: int) -> None:
+@_pass_queue
+def priority(opened: CrawlQueue, host: str, n: int) -> None:
     """Ask HOST before those with a lower priority. All start at 0."""
-    with _open() as opened:
-        opened.prioritize(host, n)
+    opened.prioritize(host, n)
     say(f"{host} has priority {n}.")
 
 
 @queue.command()
 @click.argument("host")
-def purge(host: str) -> None:
+@_pass_queue
+def purge(opened: CrawlQueue, host: str) -> None:
     """Drop what is left to crawl on HOST. Its stored pages stay."""
-    with _open() as opened:
-        opened.hosts_called(host)
-        say(f"Dropped {opened.purge(host):,} from the queue.")
+    opened.hosts_called(host)
+    say(f"Dropped {opened.purge(host):,} from the queue.")
 
 
 @queue.command()
-def clear() -> None:
+@_pass_queue
+def clear(opened: CrawlQueue) -> None:
     """Drop all that is left to crawl. Stored pages stay."""
-    with _open() as opened:
-        say(f"Dropped {opened.clear():,} from the queue.")
+    say(f"Dropped {opened.clear():,} from the queue.")

@@ -59,7 +59,7 @@ class PageDiff:
             return False
         if plain := without_ids(own):
             return len(plain & self.new_words) <= len(plain) / 2
-        # Only a title or numbers told this page from the others, so the rest of it must have changed too.
+        # Only a title or numbers set this page apart, so the rest of it must have changed too.
         if self.old.title and not self._has_new_title:
             return False
         before, after = without_ids(self.old.words), without_ids(self.new_words)

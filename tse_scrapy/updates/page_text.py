@@ -21,7 +21,7 @@ _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
 _MARKUP = re.compile(
     r"<(script|style|title)\b(?:[^<]++|<(?!/\1))*+|<!--(?:[^-]++|-(?!->))*+(?:-->)?|<[^<>]*+>", re.IGNORECASE
 )
-# A time of day or a UUID, which may differ in every reply.
+# A time of day or a UUID, which may differ in every response.
 _VOLATILE = re.compile(r"\b(?:[0-9]{1,2}(?::[0-9]{2}){1,2}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
 # Chinese and Japanese have no spaces, so a run of their characters ends where a number begins.
 # It is slow to compile, so that is left to its first use.

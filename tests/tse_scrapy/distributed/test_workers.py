@@ -13,7 +13,7 @@ from tse_common.errors import TseError
 from tse_common.pages import Facts
 from tse_scrapy.distributed.connection import RedisServer
 from tse_scrapy.distributed.messages import Announcement, UnreadableError, decode, encode
-from tse_scrapy.items import Content, Job, JobResult, NoPage, NotModified, Redirect, SitemapEntries
+from tse_scrapy.items import Content, Job, JobResult, NoPage, NotModified, Redirect, Sitemap
 from tse_scrapy.states import State
 
 DEPTHS = {f"/{n}": n.bit_length() - 1 for n in range(1, 2**7)}
@@ -148,8 +148,8 @@ OUTCOMES = [
     ),
     NotModified(),
     Redirect("http://a.test/b"),
-    SitemapEntries(["http://a.test/b"]),
-    SitemapEntries(["http://a.test/b.xml"], is_index=True),
+    Sitemap(["http://a.test/b"]),
+    Sitemap(["http://a.test/b.xml"], is_index=True),
     NoPage(State.FAILED, "HTTP 429", slow_down=True, retry_after=2),
 ]
 

@@ -4,6 +4,7 @@ import pytest
 
 from tse_scrapy.fetch.compression import CompressionError
 from tse_scrapy.fetch.sitemaps import read_sitemap
+from tse_scrapy.items import Sitemap
 
 FORMS = {
     "xml": """<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:i="i" xmlns:x="x">
@@ -24,12 +25,12 @@ FORMS = {
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_its_pages(form, pack):
-    assert read_sitemap("http://h/map", pack(FORMS[form].encode())) == (False, ["http://h/a", "http://h/b"])
+    assert read_sitemap("http://h/map", pack(FORMS[form].encode())) == Sitemap(["http://h/a", "http://h/b"])
 
 
 def test_an_index_gives_its_sitemaps():
     index = b"<sitemapindex><sitemap><loc>http://h/1.xml</loc></sitemap></sitemapindex>"
-    assert read_sitemap("http://h/map", index) == (True, ["http://h/1.xml"])
+    assert read_sitemap("http://h/map", index) == Sitemap(["http://h/1.xml"], is_index=True)
 
 
 def test_a_gzip_file_that_is_cut_short_is_refused():

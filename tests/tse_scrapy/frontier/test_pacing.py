@@ -27,7 +27,7 @@ def wide(count, leaf=None):
     ],
 )
 def test_the_default_pace(name, scheme, pace):
-    host = Host(name, Pace(None, None), protocol=PROTOCOLS[scheme])
+    host = Host(name, Pace(), protocol=PROTOCOLS[scheme])
     assert (host.delay, host.concurrency) == pace
 
 

@@ -49,7 +49,7 @@ def test_a_few_withdrawals_leave_the_files_while_an_outage_is_held(tmp_path):
 
 
 @pytest.mark.parametrize("gone", [State.GONE, newer(page(f"{THEME} Page not found", title="Not found"))])
-def test_a_large_removal_leaves_when_it_lasts_and_the_indexer_does_not_doubt_it_again(tmp_path, gone):
+def test_a_large_removal_leaves_when_it_lasts_and_the_indexer_does_not_hold_it_again(tmp_path, gone):
     web = Web(tmp_path, site())
     web.crawl(hold=AT_ONCE)
     web.pages |= {f"/p{n}": gone for n in range(15)}
