@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
-from urllib.parse import unquote, unquote_to_bytes
+from urllib.parse import unquote
 
 from tse_common.errors import TseError
 from tse_common.guard import DEFAULT_HOLD, seconds_in
@@ -91,14 +91,6 @@ class LocalFolder:
     def path_of(self, url: str) -> str | None:
         """A page's path within the folder, to show. None if the URL is not one of this folder."""
         return unquote(url.removeprefix(self.url)) if url.startswith(self.url) else None
-
-    def file_of(self, url: str) -> Path | None:
-        """Where a page's file lies. None if it has gone, or a symbolic link now leads out of the folder."""
-        if not url.startswith(self.url):
-            return None
-        root = Path(self.path).resolve()
-        file = (root / os.fsdecode(unquote_to_bytes(url.removeprefix(self.url)))).resolve()
-        return file if file.is_relative_to(root) and file.is_file() else None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from tse_common.urls import resolve
 from tse_scrapy.config.arguments import MAX_NUMBER, Arguments
 from tse_scrapy.config.plan import Plan
 from tse_scrapy.queue.database import Database, connect, storage_errors
-from tse_scrapy.queue.directory import is_being_crawled, remembered_plan
+from tse_scrapy.queue.directory import LockedError, is_being_crawled, remembered_plan
 from tse_scrapy.queue.entry import LINK, SELECT_ENTRIES, Entry
 from tse_scrapy.queue.graph import LinkGraph, UrlFilter
 from tse_scrapy.queue.notes import Notes
@@ -239,6 +239,8 @@ def noting_failure(folder: Path) -> Iterator[None]:
     try:
         with system_failures():
             yield
+    except LockedError:
+        raise  # The status belongs to the run that has the lock.
     except TseError as error:
         with suppress(TseError), CrawlQueue.open(folder) as queue:
             if not (isinstance(error, KeptOldError) and queue.notes.holds()):

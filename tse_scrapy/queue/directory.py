@@ -20,6 +20,10 @@ SCRATCH = ".partial"
 _HARMLESS = {SCRATCH, ".DS_Store", "lost+found"}
 
 
+class LockedError(TseError):
+    """Another process is writing to the page directory."""
+
+
 @dataclass(frozen=True)
 class Claim:
     """A page directory that this process has locked."""
@@ -52,7 +56,7 @@ def claim_folder(folder: Path, plan_after: Callable[[Plan | None], Plan]) -> Ite
             folder.mkdir(parents=True, exist_ok=True)
             # Several attempts, since `is_being_crawled` holds the lock too, for an instant.
             if not _try_lock(lock.enter_context(_opened(folder)), fcntl.LOCK_EX, attempts=10):
-                raise TseError(
+                raise LockedError(
                     f"Another crawler is already running in {folder}. Wait for it, or stop it first."
                 )
             if not last:

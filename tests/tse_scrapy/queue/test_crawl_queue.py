@@ -4,9 +4,12 @@ from contextlib import closing
 
 import pytest
 
+from tests.tse_scrapy.crawling import figures
+from tests.tse_scrapy.simulation import Web
 from tse_common.errors import TseError
 from tse_common.pages import QUEUE
 from tse_scrapy.queue import CrawlQueue
+from tse_scrapy.queue.crawl_queue import noting_failure
 from tse_scrapy.report.status import failures, history, status
 from tse_scrapy.states import State
 
@@ -104,3 +107,13 @@ def test_a_queue_of_a_newer_version_is_refused(queue, tmp_path):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(TseError, match="newer"), CrawlQueue.open(tmp_path):
         pass
+
+
+def test_a_second_crawler_does_not_mark_the_first_ones_run_as_failed(tmp_path):
+    web = Web(tmp_path, {"/": []})
+    with web.open() as first:
+        web.run(first)
+        first.end()
+        with pytest.raises(TseError, match="already running"), noting_failure(tmp_path):
+            web.crawl()
+    assert figures(tmp_path)["ending"]["state"] == "finished"
