@@ -1,4 +1,4 @@
-"""The way from a query to its answer, and what it needs from a local index or from one on OpenSearch."""
+"""The steps from a query to its answer that both engines share, and the interface that each implements."""
 
 import re
 import time
@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, Protocol
 from querier.filters.conditions import Condition, FilterError, parse_filter
 from querier.filters.links import served_as, targets, targets_on_host
 from querier.query.alternatives import Synonyms
-from querier.query.fillers import language_of_sentence
 from querier.query.options import Options
 from querier.query.parser import Not, QueryError
-from querier.query.query_words import Word, are_all_fillers
+from querier.query.query_words import Word, are_all_stopwords
 from querier.query.rewrite import Rewrite, loosened, rewrite, suggest
+from querier.query.stopwords import language_of_sentence
 from querier.query.vocabulary import Vocabulary
 from querier.results.answer import Answer, Findings, Hit, PageText
 from querier.results.full_text import StoredPage, exported, page_text
@@ -98,7 +98,7 @@ class Engine(ABC):
             with self._searching() as search:
                 whole_items = before[: before.rfind(" ") + 1]  # Leaves out a field's name before the word.
                 earlier = rewrite(whole_items, Options(match="best"), search.vocabulary, search.synonyms)
-                if are_all_fillers(earlier.words, search.vocabulary.languages):
+                if are_all_stopwords(earlier.words, search.vocabulary.languages):
                     earlier = replace(earlier, words=[])
                 found = search.complete_word(earlier, start, limit)
                 found += search.synonyms.starting_with(start, search.vocabulary)
@@ -193,7 +193,7 @@ class Engine(ABC):
 
 
 def split_last_word(line: str) -> tuple[str, str]:
-    """What stands before the word at the end of the line, and that word. It is empty if there is none."""
+    """The line up to its last word, and that word, which is empty if the line does not end in one."""
     last = _LAST_WORD.search(line, max(len(line) - 200, 0))
     return (line[: last.start()], last[0]) if last else (line, "")
 
@@ -218,11 +218,11 @@ def _answer(search: Search, line: str, ranks: range, options: Options) -> Answer
     if found.total < {"all": FEW_HITS, "best": 1, "any": 0}[options.match] and not ranks.start:
         near = _closest_pages(search, request)
     unknown = _unknown_words(rewritten, vocabulary) if is_best else []
-    is_doubtful = unknown or not (found.total or rewritten.corrections)
+    wants_suggestion = unknown or not (found.total or rewritten.corrections)
     return Answer(
         query=line,
         total=found.total,
-        suggestion=suggest(rewritten, vocabulary) if is_doubtful else None,
+        suggestion=suggest(rewritten, vocabulary) if wants_suggestion else None,
         hits=found.hits,
         near=near,
         match=options.match,
@@ -257,7 +257,7 @@ def _closest_pages(search: Search, request: Request) -> list[Hit]:
     if loose is None or literal.required is None:
         return []
     wanted = (
-        loose.words if options.match == "best" else [replace(word, filler=False) for word in literal.words]
+        loose.words if options.match == "best" else [replace(word, stopword=False) for word in literal.words]
     )
     loose = replace(loose, required=Not(literal.required))
     options = replace(options, rank="relevance", sort="relevance", facets=False)

@@ -31,7 +31,7 @@ from tse_common.arrays import Array
 from tse_common.errors import TseError
 from tse_common.readers import OWNER, Reader
 
-MOST_VIEWS = 32  # To cache. Readers who may read the same pages share one.
+MAX_VIEWS = 32  # To cache. Readers who may read the same pages share one.
 
 
 class _OpenIndex:
@@ -72,7 +72,7 @@ class LocalEngine(Engine):
         with self._lock:
             engines = self._open.engines
             engines[key] = engines.pop(key) if key in engines else LocalEngine(self._open, reader, hidden)
-            if len(engines) > MOST_VIEWS:
+            if len(engines) > MAX_VIEWS:
                 del engines[next(iter(engines))]
             return engines[key]
 
@@ -96,8 +96,8 @@ class LocalEngine(Engine):
 
     def best_titles(self, count: int, languages: Sequence[str] = ()) -> list[str]:
         with self._lock:
-            stored = list(map(self.view.stored, starting_points(self._addresses, languages, count).tolist()))
-        return list(dict.fromkeys(filter(None, map(shown_title, stored))))
+            stored = map(self.view.stored, starting_points(self._addresses, languages, count).tolist())
+            return list(dict.fromkeys(filter(None, map(shown_title, stored))))
 
     def is_stale(self) -> bool:
         return self._open.index.is_stale()
@@ -221,7 +221,7 @@ class _LocalSearch:
                 stored[rank],
                 view.addresses.describe(address),
                 sections[rank],
-                None if any(not word.filler for word in held) else hit_list.passages.get(document),
+                None if any(not word.stopword for word in held) else hit_list.passages.get(document),
                 pins.get(address),
             )
             variants = map(view.addresses.describe, others(view.addresses, address) if is_best else ())

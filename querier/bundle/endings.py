@@ -25,8 +25,8 @@ _ANY_LETTER = 5  # A rule that holds after so many letters is taken to hold afte
 class Ending(NamedTuple):
     letters: str
     replacement: str
-    after: str  # The letters that may stand before it. Empty: any.
-    least: int  # How many letters must stand before it.
+    after: str  # The letters that may come before it. Empty: any.
+    least: int  # How many letters must come before it.
 
 
 class Affixes(NamedTuple):

@@ -24,9 +24,9 @@ LENGTH_STEPS = 4  # times this.
 
 _CODE_STEP = 10  # The percentage of code is rounded to this.
 _TEXT_BYTES = 8_000
-_MOST_TEXT_PIECES = 8_000
+_MAX_TEXT_PIECES = 8_000
 _TITLE_BYTES = 4_000
-_MOST_TITLE_PIECES = 200
+_MAX_TITLE_PIECES = 200
 _EXAMPLES = 8
 _SHOWN = ("title", "display_title", "artist", "album")
 _ORDERED_FIELDS = ("lang", "version")  # Their codes say which is the main or the current one.
@@ -56,7 +56,7 @@ class Pages:
         head = {
             "isRelative": bool(self._site.base),
             "texts": names,
-            "titles": sorted_table(pieces, self._titles(), _TITLE_BYTES, _MOST_TITLE_PIECES),
+            "titles": sorted_table(pieces, self._titles(), _TITLE_BYTES, _MAX_TITLE_PIECES),
             "urls": pieces.add([self._site.urls[address] for address in self._site.addresses.tolist()]),
             "examples": pieces.add(self._examples()),
             "fields": fields,
@@ -78,7 +78,7 @@ class Pages:
         words = places.span_lengths(spans * (counts > 0).repeat(np.maximum(counts, 1)))
         ids = site.ids[documents]
         priorities = (sections > 0).astype(np.int64) << 32 | mixed(mixed(ids * 4096 + sections) >> 7)
-        edges = cut(6 * words + 40, priorities, _TEXT_BYTES, _MOST_TEXT_PIECES)
+        edges = cut(6 * words + 40, priorities, _TEXT_BYTES, _MAX_TEXT_PIECES)
         rows = list(zip(documents.tolist(), sections.tolist(), strict=True))
         names = []
         for start, stop in pairwise(edges):
@@ -91,11 +91,8 @@ class Pages:
     def _part(self, number: int, sections: list[int]) -> dict[str, Any]:
         """Some sections of a page, with all else that a hit in them shows."""
         addresses, places = self._view.addresses, self._view.places
-        document, stored, spans = (
-            int(self._site.documents[number]),
-            self._stored[number],
-            self._quotable[number],
-        )
+        document = int(self._site.documents[number])
+        stored, spans = self._stored[number], self._quotable[number]
         related = self._site.addresses[number : number + 1]
         if addresses.has_families or addresses.has_copies:
             families = map(addresses.family_of, addresses.of_documents(np.array([document])).tolist())
@@ -105,9 +102,8 @@ class Pages:
         for span in own if sections[0] else ():
             while (span := places.parents.item(span)) >= 0 and span - spans.start not in above:
                 if span < own.start:
-                    above[span - spans.start] = self._view.text.exact(
-                        document, places.of_heading(span)[:HEADING_WORDS]
-                    )
+                    heading = places.of_heading(span)[:HEADING_WORDS]
+                    above[span - spans.start] = self._view.text.exact(document, heading)
         anchors = (link_to("", anchor)[1:] for anchor in stored["fragments"][sections[0] :])
         return {
             "page": {name: stored[name] for name in _SHOWN if stored.get(name, "") or name == "title"}
@@ -150,17 +146,15 @@ class Pages:
         site, places = self._site, self._view.places
         firsts, counts = site.span_range(Field.BODY)
         sections = ranges(firsts, counts)
-        documents = site.documents.tolist()
+        stemmers = map(self._view.stemmer, site.documents.tolist())
         lengths = places.span_lengths(sections) - places.heading_lengths(sections)
         logarithms = np.round(LENGTH_STEPS * np.log2(np.maximum(lengths, 1)))
         return {
             "ids": site.ids,
-            "stemmers": np.array(
-                [self._view.languages.index(self._view.stemmer(each)) for each in documents]
-            ),
+            "stemmers": np.array(list(map(self._view.languages.index, stemmers))),
             "pageranks": self._pageranks(),
-            "titleLengths": np.array([len(places.of_slot(Field.TITLE, each)) for each in documents]),
-            "linkLengths": np.array([len(places.of_slot(Field.LINKS, each)) for each in documents]),
+            "titleLengths": places.lengths[Field.TITLE, site.documents],
+            "linkLengths": places.lengths[Field.LINKS, site.documents],
             "sectionCounts": counts,
             "unquotable": counts - list(map(len, self._quotable)),
             "textLengths": np.where(lengths < EXACT_LENGTHS, lengths, logarithms),
@@ -173,12 +167,8 @@ class Pages:
         own, addresses = self._site.addresses, self._view.addresses
         columns = addresses.columns
         _, firsts, families = np.unique(columns.families[own], return_index=True, return_inverse=True)
-        pages = (
-            range(1, len(own) + 1)
-            if self._site.base
-            else (addresses.describe(at).page for at in own.tolist())
-        )
-        steps = np.diff(list(pages), prepend=0).astype(np.int64)
+        pages = np.arange(1, len(own) + 1) if self._site.base else addresses.pages[own]
+        steps = np.diff(pages, prepend=0)
         return {
             "originals": self._document_numbers[addresses.documents[own[len(self._site.documents) :]]],
             "familySteps": np.arange(len(own)) - firsts[families],  # Back to the first of its family.
@@ -196,9 +186,8 @@ class Pages:
         for name in addresses.field_names:
             indexes, codes = addresses.entries(name, own)
             values = addresses.columns.fields[name].values
-            kept = list(
-                dict.fromkeys([0, *(range(len(values)) if name in _ORDERED_FIELDS else codes.tolist())])
-            )
+            used = range(len(values)) if name in _ORDERED_FIELDS else codes.tolist()
+            kept = list(dict.fromkeys([0, *used]))
             renumbered = np.zeros(len(values), np.int64)
             renumbered[kept] = np.arange(len(kept))
             is_unknown = self._site.base and name in _HOST_FIELDS

@@ -9,22 +9,21 @@ import hashlib
 import json
 import zlib
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from math import ceil, log2
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from querier.bundle.jobs import Jobs, Result
 from tse_common.arrays import Array, bounds
 
-Result = TypeVar("Result")
-
 NAME_DIGITS = 12
-MOST_BUCKETS = 2048
+MAX_BUCKETS = 2048
 HASH_BASE = 0x01000193
 HASH_MIXER = 0x9E3779B1
 _LEVEL = 4
@@ -57,9 +56,15 @@ class Pieces:
         self.sizes[file] = path.write_bytes(packer.compress(content) + packer.flush())
         return name
 
-    def joined(self, result: Result, sizes: dict[str, int]) -> Result:
-        """Takes over the files that another process wrote, and passes on its result."""
-        self.sizes |= sizes
+    def write_in(self, jobs: Jobs, job: Callable[[], Result]) -> Callable[[], Result]:
+        """Starts a job that adds pieces. Its copy of `sizes` comes back with its result."""
+        wait = jobs.start(lambda: (job(), self.sizes))
+
+        def result() -> Result:
+            value, sizes = wait()
+            self.sizes |= sizes
+            return value
+
         return result
 
 
@@ -150,7 +155,7 @@ def cut(sizes: ArrayLike, priorities: Array, limit: int, most_pieces: int) -> li
 
 
 def cut_sorted(keys: Sequence[str], sizes: ArrayLike, limit: int, most_pieces: int) -> list[int]:
-    """Cuts where two keys have the limit in common, which keeps a word's forms and completions together."""
+    """Cuts where two keys have the least in common, which keeps a word's forms and completions together."""
     letters = np.array(keys, f"U{_COMPARED}").view(np.uint32).reshape(len(keys), _COMPARED)
     shared = np.logical_and.accumulate(letters == np.roll(letters, 1, axis=0), axis=1).sum(axis=1)
     return cut(sizes, shared << 32 | mixed(mixed(hashes(keys)) >> 8), limit, most_pieces)
@@ -175,7 +180,7 @@ def buckets(keys: Array, size: int, least: int = 1) -> list[int]:
 
     There are as many buckets as make the directory about as large as one of them.
     """
-    count = min(max(2 ** ceil(log2(size / NAME_DIGITS / 2 + 1) / 2), least), MOST_BUCKETS)
+    count = min(max(2 ** ceil(log2(size / NAME_DIGITS / 2 + 1) / 2), least), MAX_BUCKETS)
     return [*keys.searchsorted((np.arange(count) * (2**32 // count)).astype(np.uint32)).tolist(), len(keys)]
 
 

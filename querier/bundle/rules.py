@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from querier.box.linker import link
@@ -10,19 +11,11 @@ from querier.bundle.pieces import as_json
 
 BROWSER = Path(__file__).resolve().parent / "browser"
 
-# The modules whose constants the scripts may use, by package.
-_MODULES = {
-    "querier": "engine",
-    "querier.bundle": "pages pieces terms words",
-    "querier.filters": "conditions",
-    "querier.query": "alternatives fillers intent morphology parser query_words rewrite spelling",
-    "querier.ranking": "adjusting bm25 hit_list keywords page_signals scores sections span_signals",
-    "querier.results": "excerpts snippets",
-    "querier.retrieval": "choosing facets site_words",
-    "querier.storage": "postings",
-    "tse_common.index": "fields",
-    "tse_common.text": "stems",
-}
+# Where the modules are whose constants the scripts use. Of two with one name, the earlier is meant.
+_PACKAGES = (
+    *(f"querier.{name}" for name in ("bundle", "filters", "query", "ranking", "results", "retrieval")),
+    *("querier.storage", "querier", "tse_common.index", "tse_common.text"),
+)
 
 
 def engine_script(entry: Path = BROWSER / "engine.js") -> str:
@@ -31,7 +24,7 @@ def engine_script(entry: Path = BROWSER / "engine.js") -> str:
 
 
 def _constant(use: re.Match[str]) -> str:
-    package = next(package for package, modules in _MODULES.items() if use[1] in modules.split())
+    package = next(package for package in _PACKAGES if find_spec(f"{package}.{use[1]}"))
     value = getattr(import_module(f"{package}.{use[1]}"), use[2])
     if isinstance(value, re.Pattern):
         value = value.pattern

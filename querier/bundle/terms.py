@@ -35,7 +35,7 @@ PAIR_DIRECTORIES = 16  # Each lists a share of the buckets, so that a query read
 
 _PIECE_BYTES = 10_000
 _POSTING_BYTES = 4  # About.
-_MOST_PIECES = 2_500
+_MAX_PIECES = 2_500
 _PIECES_AT_ONCE = 64
 _WIDE_PIECES = 5  # A prefix whose terms would fill more pieces gets a piece of its own.
 _COMPLETIONS = 12
@@ -84,7 +84,7 @@ def write_terms(
     sizes = np.where(np.diff(edges), _POSTING_BYTES * np.diff(edges) + 2 * lengths, 0)
     used = np.flatnonzero(sizes).tolist()
     terms, firsts = [site.vocabulary[term] for term in used], edges[[*used, -1]]
-    cuts = cut_sorted(terms, sizes[used], _PIECE_BYTES, _MOST_PIECES)
+    cuts = cut_sorted(terms, sizes[used], _PIECE_BYTES, _MAX_PIECES)
     names = []
     for batch in range(0, len(cuts) - 1, _PIECES_AT_ONCE):
         own = cuts[batch : batch + _PIECES_AT_ONCE + 1]
@@ -104,7 +104,7 @@ def _write_prefixes(
     pieces: Pieces, site: Site, postings: Postings, documents: Array, sizes: Array
 ) -> dict[str, str]:
     """For each wide prefix, a piece with its commonest terms and a summary of all their postings."""
-    limit = _WIDE_PIECES * max(_PIECE_BYTES, 2 * int(sizes.sum()) // _MOST_PIECES)
+    limit = _WIDE_PIECES * max(_PIECE_BYTES, 2 * int(sizes.sum()) // _MAX_PIECES)
     prefixes = {}
     for prefix, own in _wide_prefixes(site.vocabulary, sizes, limit, "", range(len(sizes))):
         chosen = slice(*postings.terms.searchsorted(np.array([own.start, own.stop], np.int32)))

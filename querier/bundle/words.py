@@ -24,7 +24,7 @@ from tse_common.text.words import ACCENTED, fold, is_unspaced
 UNLISTED_BITS = 4  # Left off the hash of a listed word. One typo in some thousand then passes for a word.
 
 _PIECE_BYTES = 12_000
-_MOST_PIECES = 500
+_MAX_PIECES = 500
 _LONGEST_COMPOUND = 40
 
 
@@ -79,7 +79,7 @@ class Words:
                 "affixes": list(map(affix_rules, self._languages)),
                 "stems": self._write_stems(pieces),
                 "listed": "".join(pieces.add(0, steps) for steps in _steps(listed, edges)),
-                "spellings": sorted_table(pieces, self._shelves(listed), _PIECE_BYTES, _MOST_PIECES),
+                "spellings": sorted_table(pieces, self._spelling_rows(listed), _PIECE_BYTES, _MAX_PIECES),
             }
         )
 
@@ -107,10 +107,10 @@ class Words:
             for (start, stop), steps in zip(pairwise(edges), _steps(np.array(keys), edges), strict=True)
         )
 
-    def _shelves(self, listed: Array) -> dict[str, str]:
+    def _spelling_rows(self, listed: Array) -> dict[str, str]:
         """The words by their first letter and length, and again by their last two letters and length.
 
-        After each word stands twice its number of documents, plus one if it is listed. That number is
+        Each word is followed by twice its number of documents, plus one if it is listed. That number is
         rounded, so that an edit seldom changes it.
         """
         vocabulary = self._site.vocabulary
@@ -120,12 +120,12 @@ class Words:
         weights = 2 * (self._documents[terms] >> dropped << dropped)
         keys = mixed(hashes(spellings)) >> UNLISTED_BITS
         weights += listed.take(listed.searchsorted(keys), mode="clip") == keys
-        shelves = defaultdict(list)
+        rows = defaultdict(list)
         for term, spelling, weight in zip(terms, spellings, weights.tolist(), strict=True):
             word, item = vocabulary[term], f"{spelling} {weight}"
-            shelves[f"<{word[0]}{chr(32 + len(word))}"].append(item)
-            shelves[f">{word[-2:]}{chr(32 + len(word))}"].append(item)
-        return {shelf: " ".join(items) for shelf, items in shelves.items()}
+            rows[f"<{word[0]}{chr(32 + len(word))}"].append(item)
+            rows[f">{word[-2:]}{chr(32 + len(word))}"].append(item)
+        return {key: " ".join(items) for key, items in rows.items()}
 
     def _find_compounds(self) -> dict[int, str]:
         """By the key of a part's stem, the commonest compounds that have it."""
@@ -134,7 +134,9 @@ class Words:
             terms = np.argsort(-self._documents, kind="stable")[: np.count_nonzero(self._documents)].tolist()
             on_site = {self._site.vocabulary[term] for term in terms}
             known = on_site | {self._spellings[term] for term in terms} | set(listed_words(language))
-            is_rest = cache(partial(morphology.is_rest, language=language, on_site=_Folded(on_site).has))
+            is_rest = cache(
+                partial(morphology.is_rest, language=language, on_site=partial(_has_folded, on_site))
+            )
             keys_of = cache(partial(stem_keys, language=language))
             for word in (self._spellings[term] for term in terms):
                 # On a site in several languages, the English "transport" is no compound of "port".
@@ -146,16 +148,15 @@ class Words:
                     if all(map(is_rest, filter(None, (before, after)))):
                         for key in keys_of(part) | keys_of(part.removesuffix("s")):
                             found[key][word] = None
-        return {key: " ".join([*words][: morphology.MOST_COMPOUNDS]) for key, words in found.items()}
+        return {key: " ".join([*words][: morphology.MAX_COMPOUNDS]) for key, words in found.items()}
 
 
-class _Folded(set[str]):
-    def has(self, word: str) -> bool:
-        return fold(word) in self
+def _has_folded(words: set[str], word: str) -> bool:
+    return fold(word) in words
 
 
 def _divisions(word: str, known: set[str]) -> Iterator[tuple[str, str, str]]:
-    """Each known word inside a longer one, with what stands before and after it."""
+    """Each known word inside a longer one, with the letters before and after it."""
     least, size = morphology.SHORTEST_PART, len(word)
     if 2 * least <= size <= _LONGEST_COMPOUND and word.isalpha():
         for start in (0, *range(least, size - least + 1)):

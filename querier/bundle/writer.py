@@ -17,11 +17,10 @@ from querier.bundle.rules import BROWSER, engine_script
 from querier.bundle.site import Site
 from querier.bundle.terms import read_postings, write_pairs, write_terms
 from querier.bundle.words import Words
-from querier.query.fillers import fillers_of
-from querier.query.spelling import PARTIAL_LISTS
+from querier.query.spelling import has_full_list
+from querier.query.stopwords import stopwords_of
 from querier.storage.index import Index
 from tse_common.pages import BUNDLE_MARKER
-from tse_common.text.dictionary import has_list
 from tse_common.text.stems import stem_keys
 from tse_common.text.words import fold, is_unspaced, tokens, words
 
@@ -40,11 +39,12 @@ def write_bundle(index: Path, folder: Path, *, base: str = "", messages: Path | 
     check_folder(folder)
     pieces = Pieces(folder / PIECES)
     with closing(Index.open(index)) as opened, Jobs() as jobs:
+        scripts = jobs.start(lambda: (bundle_files(messages), engine_script().encode()))
         site = Site(opened, base)
-        named = bundle_files(messages) | {"search.js": link(BROWSER / "search.js", module=True).encode()}
+        named, script = scripts()
+        named |= {"search.js": link(BROWSER / "search.js", module=True).encode()}
         before = claim(folder)
         root = _write_tables(jobs, pieces, site)
-    script = engine_script().encode()
     engine = f"{PIECES}/{content_name(script)}.js"
     sizes = {f"{PIECES}/{name}": size for name, size in pieces.sizes.items()}
     manifest = as_json({"engine": engine, "root": root, "files": sorted(named)}).encode()
@@ -55,36 +55,35 @@ def write_bundle(index: Path, folder: Path, *, base: str = "", messages: Path | 
 def _write_tables(jobs: Jobs, pieces: Pieces, site: Site) -> str:
     """Gives the name of the root: the piece that holds or names all the others."""
     languages = site.view.languages
-    # Each job has its own copy of `pieces`, so it hands back what that has written.
-    pages = jobs.start(lambda: (Pages(site).write(pieces), pieces.sizes))
+    pages = pieces.write_in(jobs, lambda: Pages(site).write(pieces))
     postings, word_at = read_postings(site)
-    pairs = jobs.start(lambda: (write_pairs(pieces, site, word_at), pieces.sizes))
+    pairs = pieces.write_in(jobs, lambda: write_pairs(pieces, site, word_at))
     documents = site.view.postings.frequencies(np.arange(len(site.vocabulary)))
     used = np.bincount(postings.terms, minlength=len(documents)) > 0
     known = Words(site, used, documents)
-    unknown = jobs.start(lambda: (known.write_unknown(pieces), pieces.sizes))
+    unknown = pieces.write_in(jobs, lambda: known.write_unknown(pieces))
     terms = write_terms(pieces, site, postings, documents, known.notes())
 
     has_unspaced = any(map(is_unspaced, compress(site.vocabulary, used)))
-    with_fillers = sorted({*languages, *(_UNSPACED_LANGUAGES if has_unspaced else ())} - {"en"})
-    head, columns = pieces.joined(*pages())
+    with_stopwords = sorted({*languages, *(_UNSPACED_LANGUAGES if has_unspaced else ())} - {"en"})
+    head, columns = pages()
     head |= {
         "terms": terms,
-        "pairs": pieces.joined(*pairs()),
-        "unknown": pieces.joined(*unknown()),
+        "pairs": pairs(),
+        "unknown": unknown(),
         "languages": languages,
-        "hasList": all(has_list(main) and main not in PARTIAL_LISTS for main in languages[:1]),
-        "english": _fillers("en"),
-        "fillers": {language: pieces.add(_fillers(language)) for language in with_fillers},
+        "hasList": has_full_list(languages),
+        "english": _stopwords("en"),
+        "stopwords": {language: pieces.add(_stopwords(language)) for language in with_stopwords},
         "synonyms": [[_phrase(each, languages) for each in group] for group in site.view.curation.synonyms],
         "columns": [(name, len(column)) for name, column in columns.items()],
     }
     return pieces.add(head, Varints(np.concatenate(list(columns.values()))).run())
 
 
-def _fillers(language: str) -> list[list[str]]:
+def _stopwords(language: str) -> list[list[str]]:
     """Those that count for nothing, and the weak ones."""
-    weights = fillers_of(language)
+    weights = stopwords_of(language)
     return [sorted(word for word in weights if bool(weights[word]) == is_weak) for is_weak in (False, True)]
 
 

@@ -1,1 +1,1 @@
-"""Which addresses a query may return, and which one stands for a page that has several."""
+"""Which addresses a query may return, and which one is shown for a page that has several."""

@@ -25,7 +25,7 @@ class Condition(NamedTuple):
 
     @classmethod
     def of(cls, name: str, value: str) -> "Condition":
-        """Raises FilterError for a date that is none."""
+        """Raises FilterError for an invalid date."""
         return cls(name, _first_day(name, value) if name in DATE_FILTERS else value)
 
 
@@ -47,7 +47,7 @@ def parse_filter(text: str, fields: Collection[str]) -> Condition:
 
 
 def query_filter(name: str, value: str, fields: Collection[str]) -> Condition | None:
-    """The filter that `name:value` in a query may stand for. None if it can only be plain text."""
+    """The filter that `name:value` in a query may mean. None if it can only be plain text."""
     with suppress(FilterError):
         return parse_filter(f"{name}={value}", fields) if name != "url" and "=" not in name else None
     return None

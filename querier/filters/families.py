@@ -46,7 +46,7 @@ def one_per_family(
 
     if addresses.has_families:
         found = np.sort(_best_of_each(addresses.columns.families, found, preferences))
-    # One text, such as a notice that a page has moved, may stand in several families.
+    # One text, such as a notice that a page has moved, may be in several families.
     return one_per_document(addresses, found, languages)
 
 

@@ -9,7 +9,7 @@ _TEXT_DIRECTIVE = ":~:"  # In a fragment, it ends the id and begins text for a b
 
 
 def targets(link: str) -> Iterator[tuple[str, str]]:
-    """Each URL and fragment that a link may stand for, the likeliest first. It undoes `section_url`."""
+    """Each URL and fragment that a link may mean, the likeliest first. It undoes `section_url`."""
     for spelling in dict.fromkeys(filter(None, (link, as_crawled(link)))):
         url = without_anchor(spelling)
         if not route_of(url):

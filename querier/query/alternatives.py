@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from querier.query.fillers import fillers_of
 from querier.query.parser import Or, Text
 from querier.query.query_words import Alternative, Word
+from querier.query.stopwords import stopwords_of
 from querier.query.vocabulary import SiteWord, Vocabulary
 from querier.storage.terms import within_edits
 from tse_common.text.stems import stem_keys
@@ -19,17 +19,17 @@ SHORTEST_BEGUN_SYNONYM = 4  # Letters of an unfinished word.
 
 SHORTEST_HALF = 2
 SPLIT_LENGTHS = range(5, 31)
-MOST_DOCUMENTS_TO_SPLIT = 20  # A word that is on more is the site's own spelling.
-MOST_WORDS_TO_RESPACE = 16  # In a longer query one word matters too little for the cost.
+MAX_DOCUMENTS_TO_SPLIT = 20  # A word that is on more is the site's own spelling.
+MAX_WORDS_TO_RESPACE = 16  # In a longer query one word matters too little for the cost.
 
 
 def add_spacings(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     """Lets a word match as two, and two neighbours as one, where the site writes them so."""
     found = list(asked)
-    if len(asked) > MOST_WORDS_TO_RESPACE:
+    if len(asked) > MAX_WORDS_TO_RESPACE:
         return found
     for number, word in enumerate(asked):
-        if _may_be_respaced(word) and not word.filler:
+        if _may_be_respaced(word) and not word.stopword:
             for text in _respaced(word.text, vocabulary):
                 _attach(found, [number], Alternative(text, RESPACED, "spacing"))
     for number, (left, right) in enumerate(pairwise(asked)):
@@ -73,7 +73,7 @@ def _respaced(text: Text, vocabulary: Vocabulary) -> list[Text]:
     if "-" in token.strip("-"):
         joined = Text(("".join(words(token)),))
         return [joined] if vocabulary.count(joined) else []
-    return _splits(token, vocabulary) if vocabulary.count(text) <= MOST_DOCUMENTS_TO_SPLIT else []
+    return _splits(token, vocabulary) if vocabulary.count(text) <= MAX_DOCUMENTS_TO_SPLIT else []
 
 
 def _may_be_respaced(word: Word) -> bool:
@@ -88,8 +88,8 @@ def _can_join(left: Word, right: Word) -> bool:
         or left.text.field != right.text.field
     ):
         return False
-    are_fillers = [word.filler or fold(word.label) in fillers_of("en") for word in (left, right)]
-    if all(are_fillers) or any(word.filler and len(word.label) == 1 for word in (left, right)):
+    are_stopwords = [word.stopword or fold(word.label) in stopwords_of("en") for word in (left, right)]
+    if all(are_stopwords) or any(word.stopword and len(word.label) == 1 for word in (left, right)):
         return False
     return left.label.isalpha() and right.label.isalnum()
 

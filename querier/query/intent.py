@@ -1,12 +1,12 @@
-"""The steps that read a line's clauses as a person means them. Each takes the clauses and returns them."""
+"""The steps that reinterpret clauses under `best`. Each takes the clauses and returns them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from querier.query.fillers import FILLERS_OF_A_SENTENCE, filler_weights
 from querier.query.morphology import split_compound
 from querier.query.parser import And, Clause, Not, Or, Query, Text, is_plain, texts
 from querier.query.query_words import make_words
+from querier.query.stopwords import STOPWORDS_OF_A_SENTENCE, stopword_weights
 from querier.query.vocabulary import Vocabulary
 from tse_common.text.words import fold, is_unspaced, tokens, words
 
@@ -36,13 +36,13 @@ def read_flags(clauses: Sequence[Clause], vocabulary: Vocabulary, unfinished: bo
 def read_prose(clauses: Sequence[Clause], vocabulary: Vocabulary) -> list[Clause]:
     """In a sentence, reads "and" and "or" in lower case as words, and words in brackets as an aside.
 
-    In any line with a few words that stand beside no operator, such as a pasted message, "and" is a word too.
+    In any line with a few words that are next to no operator, such as a pasted message, "and" is a word too.
     """
     if all(clause.plain and not clause.operator for clause in clauses):
         return list(clauses)
     plain = [fold(clause.typed) for clause in clauses if clause.plain and not clause.operator]
-    fillers = filler_weights(plain, vocabulary.languages)
-    is_sentence = sum(word in fillers for word in plain) >= FILLERS_OF_A_SENTENCE
+    stopwords = stopword_weights(plain, vocabulary.languages)
+    is_sentence = sum(word in stopwords for word in plain) >= STOPWORDS_OF_A_SENTENCE
     operands = _beside_operators(clauses)
     free = sum(clause.plain and not clause.operator and n not in operands for n, clause in enumerate(clauses))
     prose = ("and", "or") if is_sentence else ("and",) if free >= FREE_WORDS_OF_PROSE else ()
@@ -91,7 +91,7 @@ def _beside_operators(clauses: Sequence[Clause]) -> set[int]:
 def _any_command(earlier: Sequence[Clause], vocabulary: Vocabulary) -> Query:
     """The query for any content word of these clauses, since any may name the command that has a flag."""
     asked = [(text, False) for clause in earlier if not clause.operator for text in texts(clause.query)]
-    return Or(tuple(word.text for word in make_words(asked, vocabulary.languages) if not word.filler))
+    return Or(tuple(word.text for word in make_words(asked, vocabulary.languages) if not word.stopword))
 
 
 def _known_parts(text: Text, vocabulary: Vocabulary) -> list[Text]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from querier.query.fillers import fillers_of
 from querier.query.parser import And, Filter, Text
 from querier.query.query_words import Alternative, Word
+from querier.query.stopwords import stopwords_of
 from querier.query.vocabulary import Vocabulary
 from tse_common.text.dictionary import has_list, is_listed
 from tse_common.text.stems import stem, stem_keys
@@ -18,7 +18,7 @@ WITHOUT_CLITIC = 0.9
 SAME_ROOT = 0.5
 
 COMPOUNDING = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
-LINKS = ("", "s", "e", "n", "en", "es", "er")  # What may stand between two parts.
+LINKS = ("", "s", "e", "n", "en", "es", "er")  # Linking elements between two parts.
 # Words that are also suffixes, so that "Ende" is no part of "folgende".
 SUFFIXES = ("ant", "bar", "end", "ende", "ion", "ist", "lich", "los", "sam", "schaft", "ung", "ing", "het")
 SHORTEST_PART = 3
@@ -26,8 +26,8 @@ SHORTEST_SPLIT_PART = 4  # Of a compound in the query.
 # Letters from which the rest of a compound need not be a known word, with a word list and without one.
 LONG_REST = 8
 LONG_REST_WITHOUT_LIST = 4
-MOST_COMPOUNDS = 60  # For all the words of a query, the commonest first.
-_MOST_EXAMINED = 400
+MAX_COMPOUNDS = 60  # For all the words of a query, the commonest first.
+_MAX_EXAMINED = 400
 
 # By the first and last letter of a script: the articles, conjunctions and prepositions that join a word.
 PREFIXES = {
@@ -35,17 +35,17 @@ PREFIXES = {
     ("ء", "ي"): "و ف ب ك ل ال وب ول وال بال لل",
 }
 ELIDING = ("ca", "fr", "it")  # As in "l'école".
-AGGLUTINATING = ("tr",)  # The stemmer misses many chains of suffixes, so a word's start stands for its root.
+AGGLUTINATING = ("tr",)  # The stemmer misses many chains of suffixes, so a word's start is taken as its root.
 ROOT_LETTERS = 5
 
 
 def add_joined_forms(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     """Lets each word match in the site's compounds, and with or without what its language joins to it."""
-    plain = [word for word in asked if not (word.filler or word.text.quoted)]
+    plain = [word for word in asked if not (word.stopword or word.text.quoted)]
     found = []
     for word in asked:
         if word in plain:
-            compounds = _compounds(word.label, MOST_COMPOUNDS // len(plain), vocabulary)
+            compounds = _compounds(word.label, MAX_COMPOUNDS // len(plain), vocabulary)
             for alternative in (*compounds, *_affixed(word.label, vocabulary)):
                 word = word.with_alternative(alternative)
         found.append(word)
@@ -58,13 +58,13 @@ def split_compound(token: str, vocabulary: Vocabulary) -> list[str]:
         for cut in range(SHORTEST_SPLIT_PART, min(len(token), 40) - SHORTEST_SPLIT_PART + 1):
             if vocabulary.has(token[cut:]) and fold(token[cut:]) not in SUFFIXES:
                 for first in _without_links(token[:cut]):
-                    if vocabulary.has(first) and fold(first) not in fillers_of(vocabulary.languages[0]):
+                    if vocabulary.has(first) and fold(first) not in stopwords_of(vocabulary.languages[0]):
                         return [first, token[cut:]]
     return []
 
 
 def is_part(word: str, compound: str, language: str, on_site: Callable[[str], bool]) -> bool:
-    """Whether a form of the word is in the compound, and what stands before and after it are words too."""
+    """Whether a form of the word is in the compound, and the letters before and after it are words too."""
     is_word = partial(is_rest, language=language, on_site=on_site)
     keys, root = stem_keys(word, language), _root(word, language)
     for start in (0, *range(SHORTEST_PART, len(compound) - SHORTEST_PART + 1)):
@@ -81,7 +81,7 @@ def is_part(word: str, compound: str, language: str, on_site: Callable[[str], bo
 def is_rest(rest: str, language: str, on_site: Callable[[str], bool]) -> bool:
     """Whether the letters may be what a compound has before or after a part."""
     folded = fold(rest)
-    if folded in fillers_of(language) or any(each in SUFFIXES for each in _without_links(folded)):
+    if folded in stopwords_of(language) or any(each in SUFFIXES for each in _without_links(folded)):
         return False
     return len(rest) >= (LONG_REST if has_list(language) else LONG_REST_WITHOUT_LIST) or any(
         is_listed(each, language) or on_site(each) for each in _without_links(rest)
@@ -106,7 +106,7 @@ def _compounds(word: str, limit: int, vocabulary: Vocabulary) -> list[Alternativ
             continue
         # On a site in several languages, the English "transport" is no compound of "port".
         is_mixed = len(vocabulary.languages) > 1 and vocabulary.is_filter("lang", language)
-        for compound, _ in vocabulary.containing(_root(word, language), _MOST_EXAMINED):
+        for compound, _ in vocabulary.containing(_root(word, language), _MAX_EXAMINED):
             text = Text((compound,), quoted=True)
             if len(found) >= limit or not is_part(word, compound, language, vocabulary.has):
                 continue

@@ -73,7 +73,7 @@ class Clause(NamedTuple):
     """One of the top-level parts of a line: a word, a phrase, a filter, a negation or a bracket."""
 
     query: Query
-    typed: str  # As it stands in the line.
+    typed: str  # As it is written in the line.
     plain: bool  # Words with no quotes, field, minus or brackets.
     operator: str = ""  # "and" or "or", where it is that word between two operands.
     negations: tuple[str, ...] = ()  # What it excludes, as typed but for the minus.
@@ -170,7 +170,7 @@ def _clause(
 
 
 def _without_punctuation(clauses: Iterable[Clause | None]) -> list[Clause]:
-    """Drops a dash, a question mark or the like that stands alone, unless there is nothing else."""
+    """Drops a dash, a question mark or the like that is by itself, unless there is nothing else."""
     found = list(filter(None, clauses))
     return [each for each in found if not (each.plain and is_punctuation(each.typed))] or found
 
@@ -209,7 +209,7 @@ def _operand(item: re.Match[str], is_filter: IsFilter | None, field: str) -> Que
 
 
 def _bare_tokens(text: str) -> list[str]:
-    """The tokens of text that is not a phrase. A Korean noun stands for itself with any particle."""
+    """The tokens of text that is not a phrase. A Korean noun loses its particle."""
     return list(map(without_particle, typed_tokens(text)))
 
 

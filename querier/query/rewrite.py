@@ -1,4 +1,4 @@
-"""From a line of text to what is searched, by a row of steps that each run once.
+"""From a line of text to what is searched, by a series of steps that each run once.
 
 The first steps work on the line's clauses, and the rest on its words. The result is plain data, and the
 index is asked only through a `Vocabulary`.
@@ -29,9 +29,9 @@ from querier.query.vocabulary import Vocabulary
 
 # Weights, relative to a query word (1.0).
 WHOLE_WORD = 1.0  # Added where a page has an unfinished word as a whole word.
-SHARED_ALTERNATIVE = 0.5  # Added by an alternative that stands for several words.
+SHARED_ALTERNATIVE = 0.5  # Added by an alternative that replaces several words.
 
-MOST_WITH_WHOLE_WORD = 2_000  # Documents. A commoner word, such as "in", costs much and tells little.
+MAX_WITH_WHOLE_WORD = 2_000  # Documents. A commoner word, such as "in", is slow and adds little.
 SHORTEST_DECISIVE_PREFIX = 4  # Letters.
 
 
@@ -47,7 +47,7 @@ class Rewrite:
 
     @property
     def content_words(self) -> list[Word]:
-        return [word for word in self.words if not word.filler]
+        return [word for word in self.words if not word.stopword]
 
     @property
     def decisive_words(self) -> list[Word]:
@@ -143,11 +143,11 @@ def _corrections(asked: Sequence[Word]) -> dict[str, str]:
 
 
 def _extras(asked: Sequence[Word], unfinished: bool, vocabulary: Vocabulary) -> list[Word]:
-    """The unfinished word as a whole word, and each alternative that stands for several words."""
+    """The unfinished word as a whole word, and each alternative that replaces several words."""
     whole = [replace(word.text, prefix=False) for word in asked[-1:] if unfinished and word.text.prefix]
     shared = {each.text: None for word in asked for each in word.alternatives if each.shared}
     return [
-        *(Word(text, 0, WHOLE_WORD) for text in whole if vocabulary.count(text) <= MOST_WITH_WHOLE_WORD),
+        *(Word(text, 0, WHOLE_WORD) for text in whole if vocabulary.count(text) <= MAX_WITH_WHOLE_WORD),
         *(Word(text, 0, SHARED_ALTERNATIVE) for text in shared),
     ]
 

@@ -19,7 +19,7 @@ from tse_common.text.words import fold, is_unspaced, split, words
 
 TYPO_WEIGHTS = {
     "base": -6.5,
-    "letters": 2.0,  # Of the typed word, up to MOST_LETTERS. A short word is an edit away from many.
+    "letters": 2.0,  # Of the typed word, up to MAX_LETTERS. A short word is an edit away from many.
     "edits": -4.25,
     "sound edits": -1.0,
     "foreign letters": -2.5,  # Those typed that the candidate does not have.
@@ -32,10 +32,10 @@ TYPO_WEIGHTS = {
     "no list": -2.0,  # The site's language has no full word list, so what was typed may be real.
 }
 PARTIAL_LISTS = ("ar", "fa", "ru")  # These lack most inflected forms.
-MOST_LETTERS = 12
-SHORTEST_SLIP = 6  # Letters. In a shorter word, neither "next key" nor BY_EAR applies.
+MAX_LETTERS = 12
+SHORTEST_SLIP = 6  # Letters. In a shorter word, neither "next key" nor PHONETIC_EDITS applies.
 KEY_ROWS = "qwertyuiop asdfghjkl zxcvbnm"
-BY_EAR = 1.2  # The most edits that a spelling with the same sound counts as.
+PHONETIC_EDITS = 1.2  # The most edits that a spelling with the same sound counts as.
 REPLACED_ABOVE = 0.0
 SUGGESTED_ABOVE = -5.0
 # What a candidate gains where a page has it with the query's other words, and where a title does.
@@ -45,13 +45,13 @@ SUPPORT_IN_ODDS = 0.4  # Support counts in full in the choice among candidates, 
 
 SHORTEST_CORRECTED = 3
 LENGTHS_FOR_MORE_EDITS = (5, 9)  # From each of these lengths, a word may have one more edit.
-MOST_CORRECTED = 4  # Words in one query.
-MOST_CANDIDATES = 5  # For each of them, to try beside the query's other words.
+MAX_CORRECTED = 4  # Words in one query.
+MAX_CANDIDATES = 5  # For each of them, to try beside the query's other words.
 SHORTEST_LISTED_PREFIX = 5  # A shorter real word begins unrelated ones, as "cat" does "catalog".
 RARE_PREFIX = 10  # A correction wins over a prefix if it is on this many times more pages.
 
 # A word that the site has once may be the site's own typo, if it is this long and a close word is common.
-SHORTEST_DOUBTED = 5
+SHORTEST_SITE_TYPO = 5
 COMMON = 3  # Occurrences.
 FEW_WORDS = 3  # Content words. A longer query that some page has in full is trusted.
 AS_TYPED = 0.9  # The weight of the site's own typo, beside its correction.
@@ -76,13 +76,13 @@ def correct_spelling(
     checked = {
         number: replace(word.text, field="")
         for number, word in enumerate(asked)
-        if not (word.filler or word.text.quoted or word.alternatives or word.label in synonyms)
+        if not (word.stopword or word.text.quoted or word.alternatives or word.label in synonyms)
         and (not word.text.prefix or (typing and number == last))
         and not any(map(str.isdigit, word.label))
     }
-    context = [word.text for word in asked if not word.filler]
-    doubted = [text for text in checked.values() if _is_doubted(text, context, vocabulary)]
-    found = _corrections(doubted, context, REPLACED_ABOVE, vocabulary, synonyms)
+    context = [word.text for word in asked if not word.stopword]
+    suspects = [text for text in checked.values() if _may_be_misspelt(text, context, vocabulary)]
+    found = _corrections(suspects, context, REPLACED_ABOVE, vocabulary, synonyms)
     result = list(asked)
     for number, text in checked.items():
         word, meant = asked[number], found.get(asked[number].label, "")
@@ -117,18 +117,19 @@ def _is_real(word: str, vocabulary: Vocabulary) -> bool:
     return any(is_listed(word, language) for language in [*vocabulary.languages, "en"])
 
 
-def _has_full_list(vocabulary: Vocabulary) -> bool:
-    return all(has_list(main) and main not in PARTIAL_LISTS for main in vocabulary.languages[:1])
+def has_full_list(languages: Sequence[str]) -> bool:
+    return all(has_list(main) and main not in PARTIAL_LISTS for main in languages[:1])
 
 
-def _is_doubted(text: Text, context: Sequence[Text], vocabulary: Vocabulary) -> bool:
+def _may_be_misspelt(text: Text, context: Sequence[Text], vocabulary: Vocabulary) -> bool:
+    """Whether it is in no word list, and the site lacks it or has it only as a likely typo of its own."""
     token = text.tokens[0]
     if not _is_correctable(text):
         return False
     documents = vocabulary.count(text)
     if not documents:
         is_unknown = True
-    elif text.prefix or len(token) < SHORTEST_DOUBTED or not token.isalpha():
+    elif text.prefix or len(token) < SHORTEST_SITE_TYPO or not token.isalpha():
         is_unknown = False
     elif vocabulary.has(token):
         is_unknown = (documents == 1 and vocabulary.prominence(text) <= 1) and (
@@ -152,24 +153,28 @@ def _only_begins_word(text: Text, correction: str, vocabulary: Vocabulary, synon
 
 
 def _corrections(
-    doubted: Sequence[Text], context: Sequence[Text], least: float, vocabulary: Vocabulary, synonyms: Synonyms
+    suspects: Sequence[Text],
+    context: Sequence[Text],
+    least: float,
+    vocabulary: Vocabulary,
+    synonyms: Synonyms,
 ) -> dict[str, str]:
-    """By token: the candidate that goes best with the `context`, of those whose odds are above `least`."""
+    """By token: the candidate that best fits the `context`, of those whose odds are above `least`."""
     candidates = {
         text: _candidates(text, vocabulary, synonyms)
-        for text in list(dict.fromkeys(doubted))[:MOST_CORRECTED]
+        for text in list(dict.fromkeys(suspects))[:MAX_CORRECTED]
     }
     trusted = [text for text in context if not candidates.get(text)]
     likeliest = {text: Text((each[0].word,)) for text, each in candidates.items() if each}
     found = {}
     for text, own in candidates.items():
         token = text.tokens[0]
-        # If every word is in doubt, the corrections must go with one another.
+        # If every word is suspect, the corrections must occur together.
         others = trusted or [meant for typed, meant in likeliest.items() if typed != text]
         scores = {}
         for word, odds in own:
             support = _support(word, others, vocabulary)
-            # A word of the site gives way only to one that a page has with the other words.
+            # A word that the site has is replaced only by one that a page has with the other words.
             is_possible = support or not vocabulary.has(token)
             if is_possible and odds + SUPPORT_IN_ODDS * support * bool(others) > least:
                 scores[word] = odds + support
@@ -186,7 +191,7 @@ def _candidates(text: Text, vocabulary: Vocabulary, synonyms: Synonyms) -> list[
     on_site = vocabulary.count(text) > 0
     is_site_word = on_site and vocabulary.has(typed)
     edits = 1
-    if not on_site and _has_full_list(vocabulary):
+    if not on_site and has_full_list(vocabulary.languages):
         edits += sum(len(typed) >= length for length in LENGTHS_FOR_MORE_EDITS)
     similar = vocabulary.similar(typed, edits, text.prefix)
     if text.prefix and not similar:  # Only a whole word is found with a wrong first letter.
@@ -197,7 +202,7 @@ def _candidates(text: Text, vocabulary: Vocabulary, synonyms: Synonyms) -> list[
         if not any(map(str.isdigit, word.spelling)) or any(map(str.isdigit, typed))
         if not is_site_word or vocabulary.prominence(Text((word.spelling,))) >= COMMON
     ]
-    return sorted(found, key=lambda candidate: -candidate.odds)[:MOST_CANDIDATES]
+    return sorted(found, key=lambda candidate: -candidate.odds)[:MAX_CANDIDATES]
 
 
 def _odds(typed: str, word: SiteWord, unfinished: bool, vocabulary: Vocabulary) -> float:
@@ -208,7 +213,7 @@ def _odds(typed: str, word: SiteWord, unfinished: bool, vocabulary: Vocabulary) 
         "base": 1,
         "log documents": log(word.documents),
         "listed": _is_real(word.spelling, vocabulary),
-        "no list": not _has_full_list(vocabulary),
+        "no list": not has_full_list(vocabulary.languages),
     }
     return max(
         sum(TYPO_WEIGHTS[name] * value for name, value in (prior | _differences(typed, start)).items())
@@ -225,8 +230,8 @@ def _differences(typed: str, meant: str) -> dict[str, float]:
     is_slip = is_long and len(typed) == len(meant) and len(wrong) == 1
     sound_edits = min(OSA.distance(_sound(typed), _sound(meant)), 2)
     return {
-        "letters": min(len(typed), MOST_LETTERS),
-        "edits": min(edits, BY_EAR) if is_long and not sound_edits else edits,
+        "letters": min(len(typed), MAX_LETTERS),
+        "edits": min(edits, PHONETIC_EDITS) if is_long and not sound_edits else edits,
         "sound edits": sound_edits,
         "foreign letters": len(set(typed) - set(meant)),
         "extra letters": max(
@@ -248,7 +253,7 @@ def _undoubled(word: str) -> str:
 
 
 def _support(word: str, others: Sequence[Text], vocabulary: Vocabulary) -> float:
-    """How well a candidate goes with the query's other words."""
+    """The gain in log odds if a page, or a title, has the candidate with the query's other words."""
     together = [Text((word,), quoted=True), *others]
     if not vocabulary.count(And(tuple(together))):
         return 0
@@ -259,7 +264,7 @@ def _support(word: str, others: Sequence[Text], vocabulary: Vocabulary) -> float
 def _mended_identifier(token: str, least: float, vocabulary: Vocabulary, synonyms: Synonyms) -> str | None:
     """Corrects an identifier word by word, since the site may have it only inside a longer one."""
     mended = token
-    for word in words(token)[:MOST_CORRECTED]:
+    for word in words(token)[:MAX_CORRECTED]:
         text = Text((word,))
         if word != token and word.isalpha() and _is_correctable(text) and not vocabulary.has(word):
             for meant, odds in _candidates(text, vocabulary, synonyms)[:1]:

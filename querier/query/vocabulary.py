@@ -1,4 +1,4 @@
-"""What rewriting asks about a site's words. Each engine answers from its own index."""
+"""The term statistics that query rewriting needs. Each engine implements them over its own index."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -23,7 +23,7 @@ class Vocabulary(Protocol):
         """Whether the site has this very word. It is asked often, so it must be quick."""
 
     def count(self, query: Query) -> int:
-        """How many documents satisfy the query."""
+        """How many documents match the query."""
 
     def prominence(self, text: Text) -> int:
         """How often a single word occurs in the site's text, titles and headings."""

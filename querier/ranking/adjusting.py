@@ -59,7 +59,7 @@ def pins_by_key(curation: Curation) -> dict[str, list[str]]:
 
 
 def pinned_links(pins: Mapping[str, list[str]], typed: str, rewrite: Rewrite) -> list[str]:
-    """A pin applies to the query as typed, as corrected, or without its fillers and filters."""
+    """A pin applies to the query as typed, as corrected, or without its stop words and filters."""
     if not pins:
         return []
     bare = [" ".join(word.label for word in words) for words in (rewrite.words, rewrite.content_words)]

@@ -16,8 +16,8 @@ SEMANTIC_HITS = 10  # The most pages that meaning makes hits, whatever words the
 SHARE_FOR_IDENTIFIER = 0.05
 SHARE_FOR_KEYWORDS = 0.2
 SHARE_FOR_SENTENCE = 0.45
-SENTENCE_WORDS = 4  # A sentence has at least so many, and a filler among them.
-LEAST_SPREAD = 0.15  # Of cosines. Pages that are all about equally near gain little.
+SENTENCE_WORDS = 4  # A sentence has at least so many, and a stop word among them.
+MIN_SPREAD = 0.15  # Of cosines. Pages that are all about equally near gain little.
 
 
 class Passage(NamedTuple):
@@ -48,7 +48,7 @@ class Blend:
     def mix(self, ranking: Ranking, has_content_word: Array) -> None:
         """Adds to each score, so that the nearest page gains its share of the best score by words.
 
-        A hit with no content word gets nothing for the fillers that it has.
+        A hit with no content word gets nothing for the stop words that it has.
         """
         if not len(self._near.documents) or not len(ranking.documents):
             return
@@ -57,7 +57,7 @@ class Blend:
         wanted = np.union1d(ranking.documents[best(by_words, COMPARED)], self._near.documents)
         similar = self._meaning.compare(self._query, np.intersect1d(wanted, ranking.documents))
         lowest = self._near.scores.min()
-        spread = max(self._near.scores.max() - lowest, LEAST_SPREAD)
+        spread = max(self._near.scores.max() - lowest, MIN_SPREAD)
         gains = np.zeros(len(by_words))
         gains[ranking.documents.searchsorted(similar.documents)] = (
             np.maximum(similar.scores - lowest, 0) / spread
@@ -74,7 +74,7 @@ def suits_meaning(rewrite: Rewrite) -> bool:
 
 
 def _share_of_meaning(rewrite: Rewrite) -> float:
-    if len(rewrite.words) >= SENTENCE_WORDS and any(word.filler for word in rewrite.words):
+    if len(rewrite.words) >= SENTENCE_WORDS and any(word.stopword for word in rewrite.words):
         return SHARE_FOR_SENTENCE
     has_identifier = any(word.width > 1 or len(with_parts(word.label)) > 1 for word in rewrite.words)
     return SHARE_FOR_IDENTIFIER if has_identifier else SHARE_FOR_KEYWORDS

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from querier.query.fillers import fillers_of
 from querier.query.query_words import Alternative, Word
 from querier.query.rewrite import Rewrite
+from querier.query.stopwords import stopwords_of
 from querier.retrieval.matching import Pattern, patterns
 from querier.storage.postings import Expansion, Term
 from tse_common.text.words import accented_term, fold, is_unspaced, terms, words
@@ -62,12 +62,12 @@ def keywords(rewrite: Rewrite) -> Keywords:
 
 
 def _add_token(found: Keywords, word: Word, token: str, position: int) -> None:
-    """Adds the token, and the parts of an identifier. Fillers inside it, or inside a phrase, are left out."""
+    """Adds the token, and the parts of an identifier. Stop words in it, or in a phrase, are left out."""
     text, own_words = word.text, words(token)
-    has_content = not all(map(_is_filler, text.tokens))
+    has_content = not all(map(_is_stopword, text.tokens))
     for start, spelling in terms(token):
         unfinished = text.prefix and token == text.tokens[-1] and token.endswith(spelling)
-        if has_content and _is_filler(spelling) and not unfinished:
+        if has_content and _is_stopword(spelling) and not unfinished:
             continue
         term = Term(
             spelling, Expansion.PREFIX if unfinished else Expansion.EXACT if text.quoted else Expansion.FORMS
@@ -99,5 +99,5 @@ def _add_characters(found: Keywords, word: Word, run: str, position: int) -> Non
             found.row.append((position + start, keyword))
 
 
-def _is_filler(word: str) -> bool:
-    return fillers_of("en").get(fold(word)) == 0
+def _is_stopword(word: str) -> bool:
+    return stopwords_of("en").get(fold(word)) == 0

@@ -25,7 +25,7 @@ WHOLE_TITLE = 3.0
 SHORT_TITLE = 2.0  # The title less its number and the site's name.
 COMPLETED_TITLE = 1.0  # The title is the query once its last word is finished.
 BEGUN_TITLE = 0.3  # The title goes on with further words.
-_MOST_TITLES_READ = 30
+_MAX_TITLES_READ = 30
 
 
 class PageSignals(NamedTuple):
@@ -75,7 +75,7 @@ def title_matches(matcher: Matcher, rewrite: Rewrite, hits: Array, in_title: Arr
     if rewrite.unfinished and rewrite.content_words:
         titled = And(tuple(replace(word.text, field="title") for word in rewrite.content_words))
         possible = np.flatnonzero(matcher.has(titled, hits) & (matches == 0))
-        for hit in possible[np.argsort(-in_title[possible], kind="stable")[:_MOST_TITLES_READ]].tolist():
+        for hit in possible[np.argsort(-in_title[possible], kind="stable")[:_MAX_TITLES_READ]].tolist():
             matches[hit] = _prefix_gain(matcher.view.stored(int(hits[hit])), typed)
     return matches
 

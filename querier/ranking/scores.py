@@ -41,11 +41,11 @@ QUESTION_WORDS = 3
 LEAD_IN_QUESTION = 2.7
 
 # Positions are read for the best hits only: at least this many, and more while they are cheap.
-LEAST_CANDIDATES = 50
-MOST_CANDIDATES = 500
+MIN_CANDIDATES = 50
+MAX_CANDIDATES = 500
 CHEAP_OCCURRENCES = 2_000
-FORESEEN_BY_PAGE = 0.75
-FORESEEN_BY_LABELS = 0.5
+ESTIMATE_FROM_PAGE = 0.75
+ESTIMATE_FROM_LABELS = 0.5
 DECIMALS = 4  # Scores are rounded, so that those that print the same are tied.
 
 
@@ -88,7 +88,7 @@ def rank_by_relevance(matcher: Matcher, rewrite: Rewrite, hits: Array, explain: 
     factor = pages.coverage**power if power else 1
     if wanted.weights:
         candidates = _rerank_candidates(
-            np.where(title_gains, np.inf, (total + _foreseen(pages)) * factor), pages
+            np.where(title_gains, np.inf, (total + _estimated_rerank(pages)) * factor), pages
         )
         signals = SpanSignals(matcher, wanted, pages, hits.take(candidates)).signals()
         if len(rewrite.words) >= QUESTION_WORDS:
@@ -111,7 +111,7 @@ def match_strengths(matcher: Matcher, rewrite: Rewrite, documents: Array) -> Arr
     """The first pass's scores, less PageRank. They decide which partial matches are hits."""
     pages = page_signals(matcher, keywords(rewrite), documents)
     del pages.signals["pagerank"]
-    scores = _weighted_sum(pages.signals) + _foreseen(pages)
+    scores = _weighted_sum(pages.signals) + _estimated_rerank(pages)
     return np.asarray(scores * pages.coverage ** _coverage_power(rewrite))
 
 
@@ -119,9 +119,9 @@ def _weighted_sum(signals: dict[str, Array]) -> Array:
     return np.asarray(reduce(np.add, [WEIGHTS[name] * values for name, values in signals.items()]))
 
 
-def _foreseen(pages: PageSignals) -> Array:
+def _estimated_rerank(pages: PageSignals) -> Array:
     """An estimate, from counts, of what the signals that need positions will add."""
-    return FORESEEN_BY_PAGE * pages.signals["page"] + FORESEEN_BY_LABELS * pages.in_labels
+    return ESTIMATE_FROM_PAGE * pages.signals["page"] + ESTIMATE_FROM_LABELS * pages.in_labels
 
 
 def _coverage_power(rewrite: Rewrite) -> float:
@@ -137,9 +137,9 @@ def _coverage_power(rewrite: Rewrite) -> float:
 
 def _rerank_candidates(first_pass: Array, pages: PageSignals) -> Array:
     """The sorted indexes of the best hits, as many as the cost of reading their positions allows."""
-    ranked = best(first_pass, MOST_CANDIDATES)
+    ranked = best(first_pass, MAX_CANDIDATES)
     cheap = int(pages.occurrences.take(ranked).cumsum().searchsorted(CHEAP_OCCURRENCES))
-    return np.sort(ranked[: max(LEAST_CANDIDATES, cheap)])
+    return np.sort(ranked[: max(MIN_CANDIDATES, cheap)])
 
 
 def best(scores: Array, count: int) -> Array:

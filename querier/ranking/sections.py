@@ -23,11 +23,11 @@ from tse_common.index.format import Field
 from tse_common.text.words import is_unspaced
 
 TOP = -1  # In place of a section: the top of the page.
-MOST_SECTIONS = 4
+MAX_SECTIONS = 4
 
 SECTION_WEIGHTS = {"text": 1.0, "coverage": 3.0, "pairs": 1.0, "heading": 1.0, "fit": 10.0, "verbatim": 2.0}
 IN_TITLE = 0.2  # The factor for a word that the title has, since every section's trail has it.
-FILLER_VALUE = 0.05  # Relative to the rarest word. A filler counts only in headings.
+STOPWORD_VALUE = 0.05  # Relative to the rarest word. A stop word counts only in headings.
 IN_CODE = 0.15  # The weight of a match in a section that is all code.
 FURTHER_COVERAGE = 0.75  # Of the first section's, for a further one to match well.
 DEFINED_TERM = 0.75  # The fit of a term, such as a function's name, relative to that of a heading.
@@ -50,15 +50,17 @@ class SectionRanker:
         self._places = places
         by_query = {word.query: word for word in rewrite.words}
         times, words = Counter(word.query for word in rewrite.words), by_query.values()
-        idfs = [0 if word.filler else idf(vocabulary.count(query), size) for query, word in by_query.items()]
-        filler_value = FILLER_VALUE * max(idfs, default=0)
+        idfs = [
+            0 if word.stopword else idf(vocabulary.count(query), size) for query, word in by_query.items()
+        ]
+        stopword_value = STOPWORD_VALUE * max(idfs, default=0)
         self._has_value = any(idfs)
-        self._content = [number for number, word in enumerate(words) if not word.filler]
+        self._content = [number for number, word in enumerate(words) if not word.stopword]
         # [word, 1]
         self._times = np.array([[count] for count in times.values()])
-        self._is_content = np.array([[not word.filler] for word in words])
+        self._is_content = np.array([[not word.stopword] for word in words])
         self._values = np.array(
-            [[filler_value if word.filler else value] for word, value in zip(words, idfs, strict=True)]
+            [[stopword_value if word.stopword else value] for word, value in zip(words, idfs, strict=True)]
         )
         # [word] -> its sorted places
         self._found = [
@@ -95,7 +97,7 @@ class SectionRanker:
         for span, owner, covered, headed in zip(
             *(each.take(order).tolist() for each in (spans, owners, coverage, is_headed)), strict=True
         ):
-            if len(chosen[owner]) < MOST_SECTIONS and (headed or covered >= least[owner]):
+            if len(chosen[owner]) < MAX_SECTIONS and (headed or covered >= least[owner]):
                 least[owner] = least[owner] or FURTHER_COVERAGE * covered
                 chosen[owner].append(span)
         return [own or [TOP] for own in chosen]
@@ -133,7 +135,7 @@ class SectionRanker:
             # The parts of a name share one place, so they match one word of the heading.
             precision = np.minimum(heading_counts.sum(axis=0), matched) / np.maximum(heading_lengths, 1)
             precision[places.levels.take(spans) > DEEPEST_HEADING] *= DEFINED_TERM
-            # One content word that the title lacks is enough, and so are two fillers, as in "How to use it".
+            # It takes one content word that the title lacks, or two stop words, as in "How to use it".
             adds_to_title = ((in_heading > in_title) * (1 + self._is_content)).sum(axis=0) > 1
             trail_coverage = (values * in_heading_or_trail).sum(axis=0) / total
             signals["heading"] = (values * in_heading).sum(axis=0)
@@ -157,7 +159,7 @@ class SectionRanker:
 
 
 def verbatim_starts(words: Sequence[Word], find: Callable[[Pattern], Array]) -> Array:
-    """Where the whole query occurs word for word, fillers and all."""
+    """Where the whole query occurs word for word, stop words and all."""
     tokens = tuple(token for word in words for token in word.text.tokens)
     if len(tokens) not in VERBATIM_WORDS or any(map(is_unspaced, tokens)):
         return EMPTY

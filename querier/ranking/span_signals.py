@@ -23,7 +23,7 @@ LEAD_WORDS = 40  # An occurrence this far into the page counts half in its lead.
 PASSAGE_WORDS = 24
 FORM_POWER = 0.3  # In a label, a form's weight is raised to this: "Defining functions" is "define function".
 NEGLIGIBLE = 0.05  # Of the value of the query's rarest word.
-MOST_KEYWORDS = 64  # Of a longer query, the most valuable.
+MAX_KEYWORDS = 64  # Of a longer query, the most valuable.
 _FIELDS = (Field.BODY, Field.TITLE, Field.HEADINGS, Field.NAMES, Field.LINKS)
 
 
@@ -33,7 +33,7 @@ class SpanSignals:
     def __init__(self, matcher: Matcher, keywords: Keywords, pages: PageSignals, candidates: Array) -> None:
         places = self._places = matcher.view.places
         self._candidates, self._query_value = candidates, pages.query_value
-        by_value = sorted(pages.values.items(), key=lambda pair: -pair[1])[:MOST_KEYWORDS]
+        by_value = sorted(pages.values.items(), key=lambda pair: -pair[1])[:MAX_KEYWORDS]
         numbers = {keyword: number for number, (keyword, _) in enumerate(by_value)}
         self._row = [(position, numbers[each]) for position, each in keywords.row if each in numbers]
         # [keyword]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from querier.query.fillers import filler_weights
+from querier.query.stopwords import stopword_weights
 from querier.ranking.bm25 import idf, saturated
 from querier.results.answer import Hit
 from querier.results.full_text import StoredPage, link_to
@@ -21,8 +21,8 @@ from tse_common.text.words import fold, is_unspaced, tokens, words
 
 BYTES_PER_TOKEN = 3.5  # An estimate: prose in English takes about four, and code and URLs three.
 PASSAGE_TOKENS = 220  # A passage ends past this size, but keeps the code that follows.
-MOST_SECTIONS = 40  # Of all the pages, to cut into passages.
-LEAST_SHARE = 0.15  # Of the best passage's score, for another to be given.
+MAX_SECTIONS = 40  # Of all the pages, to cut into passages.
+MIN_SHARE = 0.15  # Of the best passage's score, for another to be given.
 
 # Score = (coverage × (BM25 + heading + trail) × (1 + bonuses) + chosen) × the page's relative score.
 IN_HEADING = 1.0
@@ -76,7 +76,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def best_passages(query: str, pages: Sequence[tuple[Hit, StoredPage]], max_tokens: int) -> str:
-    """Each passage stands under its trail and URL. Pages are in the order of the hits."""
+    """Each passage comes under its trail and URL. Pages are in the order of the hits."""
     sources = [
         source
         for rank, (hit, page) in enumerate(pages)
@@ -88,7 +88,7 @@ def best_passages(query: str, pages: Sequence[tuple[Hit, StoredPage]], max_token
     by_section = scorer.scores(sources, [source.section.text for source in sources])
     passages = [
         passage
-        for number in np.argsort(-by_section, kind="stable")[:MOST_SECTIONS].tolist()
+        for number in np.argsort(-by_section, kind="stable")[:MAX_SECTIONS].tolist()
         for passage in _passages(sources[number], min(PASSAGE_TOKENS, max_tokens // 3))
     ]
     if not passages:
@@ -127,16 +127,16 @@ class _Scorer:
 
     def __init__(self, query: str, stemmers: Sequence[str], corpus: Sequence[str]) -> None:
         asked = [word for token in tokens(query) for word in _query_terms(token)]
-        fillers = filler_weights(asked, stemmers)
-        content = [word for word in asked if fold(word) not in fillers] or asked
+        stopwords = stopword_weights(asked, stemmers)
+        content = [word for word in asked if fold(word) not in stopwords] or asked
         roots = dict.fromkeys(_root(word, stemmers[0]) for word in content)
         # The look-behind comes last, so that the search can skip to the root's letters.
         self._patterns = [
             re.compile(root if is_unspaced(root) else rf"{re.escape(root)}(?<![^\W_].{{{len(root)}}})")
             for root in roots
         ]
-        holding = (self._counts(corpus) > 0).sum(axis=1)
-        values = np.array([idf(int(count), len(corpus)) for count in holding])
+        frequencies = (self._counts(corpus) > 0).sum(axis=1)
+        values = np.array([idf(int(count), len(corpus)) for count in frequencies])
         self._values = values / (values.sum() or 1)
 
     def scores(self, sources: Sequence[_Source], texts: Sequence[str], bonuses: Array | float = 0) -> Array:
@@ -235,7 +235,7 @@ def _diversified(passages: Sequence[_Passage], scores: Array) -> list[_Passage]:
     lowered = {}
     for index in np.argsort(-scores, kind="stable").tolist():
         source = passages[index].source
-        if scores[index] >= LEAST_SHARE * scores.max():
+        if scores[index] >= MIN_SHARE * scores.max():
             lowered[index] = (
                 scores[index] * SAME_SECTION ** sections[source] * SAME_PAGE ** pages[source.rank]
             )

@@ -97,7 +97,7 @@ def _subtree(sections: Sequence[Section], fragment: str) -> slice | None:
 
     def is_inside(number: int) -> bool:
         own = sections[number].level
-        is_child = own > level if own else number < len(sections) - 1  # A last one is the page's description.
+        is_child = own > level if own else DESCRIPTION_ID not in sections[number].ids
         return anchors[number] == fragment or (level > 0 and is_child)
 
     return slice(first, next((each for each in range(last + 1, len(sections)) if not is_inside(each)), None))

@@ -53,7 +53,7 @@ class Snippets:
         """`find` gives the places where a pattern starts, in the bodies and titles of those documents."""
         self._text = text
         self.places = text.places
-        content = {word.query: word for word in words if not word.filler}.values()
+        content = {word.query: word for word in words if not word.stopword}.values()
         found = [
             (find(pattern), number, (pattern.width, word.label if is_symbol(word.label) else ""))
             for number, word in enumerate(content)

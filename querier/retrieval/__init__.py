@@ -1,1 +1,1 @@
-"""Which pages satisfy a query, and which of those are its hits."""
+"""Which pages match a query, and which of those are its hits."""

@@ -15,14 +15,14 @@ from querier.storage.sets import EMPTY, contains, distinct, intersection, union
 from tse_common.arrays import Array
 
 # A partial match, which lacks some words, is a hit if it is among so many of the strongest pages,
-MOST_PARTIAL = 50
+MAX_PARTIAL_MATCHES = MOST_PARTIAL = 50
 # and has this share of the strongest page's strength.
 TAIL = 0.45
 # So is each of the first few, unless it has next to nothing.
 FIRST_FEW = 5
 TAIL_OF_FIRST_FEW = 0.02
 # For the closest pages under `all`, a word on more pages than this adds no candidates if a rarer one does.
-MOST_FOR_CLOSEST = 2_000
+MAX_FOR_CLOSEST = 2_000
 
 
 class Chooser:
@@ -53,7 +53,7 @@ class Chooser:
         if self._optional:
             sets = [matcher.documents(word.query) for word in rewrite.decisive_words]
             if options.match != "best":
-                sets = [each for each in sets if 0 < len(each) <= MOST_FOR_CLOSEST] or sets
+                sets = [each for each in sets if 0 < len(each) <= MAX_FOR_CLOSEST] or sets
             self.matching = self._matching_required(addresses.of_documents(union(sets)))
         else:
             self.matching = self._allowed if rewrite.required or options.filters else EMPTY
@@ -123,6 +123,6 @@ class Chooser:
 
 def _cutoff(strengths: Array) -> float:
     """The least strength of a partial match that is a hit."""
-    top = np.sort(strengths)[-MOST_PARTIAL:]
+    top = np.sort(strengths)[-MAX_PARTIAL_MATCHES:]
     among_first_few = max(top[-FIRST_FEW:][0], TAIL_OF_FIRST_FEW * top[-1])
     return float(max(top[0], min(TAIL * top[-1], among_first_few)))

@@ -10,7 +10,7 @@ from querier.storage.addresses import Addresses, Groups
 from querier.storage.sets import contains, distinct, union
 from tse_common.arrays import Array
 
-MOST_VALUES = 50  # Of one facet. The commonest are kept.
+MAX_FACET_VALUES = MOST_VALUES = 50  # Of one facet. The commonest are kept.
 
 # The hits under some filters, given the matching addresses that pass them.
 Choose = Callable[[Sequence[Condition], Array], Array]
@@ -57,7 +57,7 @@ def _count(
     frequencies = np.bincount(addresses.entries(name, hits)[1], minlength=len(values))
     frequencies[present] += len(hits) + 1  # The present filter is always listed.
     offered = np.flatnonzero(frequencies)
-    offered = offered[np.argsort(-frequencies[offered], kind="stable")[:MOST_VALUES]]
+    offered = offered[np.argsort(-frequencies[offered], kind="stable")[:MAX_FACET_VALUES]]
 
     indexes, codes = addresses.entries(name, passed)
     having = Groups(passed[indexes], codes, len(values))

@@ -13,8 +13,8 @@ from tse_common.arrays import Array, ranges
 ENOUGH_OCCURRENCES = 10_000  # Of one word on one page, for ranking it and finding its snippet.
 
 # A query's work is counted in numbers read from the index. Its budget grows with the index.
-BASE_BUDGET = 10_000_000
-BUDGET_PER_DOCUMENT = 500
+BASE_BUDGET = 15_000_000
+BUDGET_PER_DOCUMENT = 700
 _WORK_PER_STEP = 2_000  # What a step costs however little it reads.
 _WORK_PER_SEEK = 10  # What it costs to find a posting's positions in its file.
 

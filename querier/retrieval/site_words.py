@@ -11,7 +11,7 @@ from querier.storage.postings import Expansion, Term
 from querier.storage.sets import contains
 from tse_common.index.format import Field
 
-MOST_SIMILAR = 400  # Words to offer for one misspelling. The commonest are kept.
+MAX_SIMILAR = 400  # Words to offer for one misspelling. The commonest are kept.
 _COMPLETION_WEIGHTS = np.array(
     [{Field.BODY: 1, Field.TITLE: 10, Field.HEADINGS: 2}.get(field, 0) for field in Field], np.uint8
 )
@@ -43,7 +43,7 @@ class SiteWords:
         return int(postings.counts @ np.where(postings.fields == Field.BODY, 1, 2))
 
     def similar(self, word: str, edits: int, unfinished: bool) -> list[SiteWord]:
-        return [SiteWord(*each) for each in self._view.similar_words(word, edits, unfinished, MOST_SIMILAR)]
+        return [SiteWord(*each) for each in self._view.similar_words(word, edits, unfinished, MAX_SIMILAR)]
 
     def containing(self, part: str, limit: int) -> list[SiteWord]:
         return [SiteWord(*each) for each in self._view.words_containing(part, limit)]

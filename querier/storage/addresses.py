@@ -71,10 +71,10 @@ class Addresses:
         self.urls = index.owners_urls if is_owner else index.visitors_urls
         # The owner may write a file's URL in any of its forms. A visitor cannot learn the server's path.
         self._spellings = [self.urls, index.urls, index.visitors_urls] if is_owner else [self.urls]
-        # An index from before readers does not know whom a file is for, so a visitor gets only its text.
+        # An older index does not record who may read a file, so a visitor gets only its text.
         self._may_have_files = is_owner or index.manifest.format >= _FIRST_FORMAT_WITH_READERS
-        # Gaps in the numbers would tell a visitor how many private pages there are.
-        self._shows_page_numbers = is_owner or not index.manifest.private
+        # [address] -> its page file. Gaps in the numbers would tell a visitor how many pages are private.
+        self.pages = index.pages % DIRECTORY_STRIDE * (is_owner or not index.manifest.private)
         self.documents = columns.documents.astype(np.int64)  # [address] -> its document, or ABSENT
         for url in (*hidden, *index.withdrawn):
             self.documents[index.urls.find(url) + self.urls.find(url)] = ABSENT
@@ -123,7 +123,7 @@ class Addresses:
         language, version, kind = [values[codes[address]] for values, codes in self._single_fields]
         return Address(
             self.urls[address],
-            self._index.pages.item(address) % DIRECTORY_STRIDE if self._shows_page_numbers else 0,
+            self.pages.item(address),
             language,
             version,
             kind,

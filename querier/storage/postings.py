@@ -17,7 +17,7 @@ from tse_common.index.format import DELETED, Field
 Fields = tuple[Field, ...]
 
 OTHER_FORM = 0.6  # The weight of "runs" in a search for "run".
-MOST_PREFIX_POSTINGS = 500_000  # Past this, a prefix's rarer terms are searched in SHORT_FIELDS only.
+MAX_PREFIX_POSTINGS = 500_000  # Past this, a prefix's rarer terms are searched in SHORT_FIELDS only.
 READABLE_FIELDS = (Field.BODY, Field.TITLE)  # Where a plain word is searched.
 SHORT_FIELDS = (Field.TITLE, Field.HEADINGS, Field.ARTIST, Field.ALBUM)
 
@@ -25,7 +25,7 @@ _NO_FORM, _OTHER_FORM, _ITSELF = range(3)  # What a term is to the word that is 
 _FORM_WEIGHTS = np.array([0, OTHER_FORM, 1])
 # A few common words take most of the reading, and their postings grow with the index. Each takes 36 bytes.
 _CACHED_PER_DOCUMENT = 30
-_LEAST_CACHED, _MOST_CACHED = 10**6, 4 * 10**6
+_MIN_CACHED, _MAX_CACHED = 10**6, 4 * 10**6
 _CACHE_OVERHEAD = 50  # Of one entry, in postings.
 _DECODED_AT_ONCE = 2**17  # Postings. Decoding takes several times the memory of its result.
 _WORK_PER_BLOCK = 20  # Relative to reading one number.
@@ -110,7 +110,7 @@ class PostingsCache:
     """The postings that were used last, each with the work of reading them. An index's views share one."""
 
     def __init__(self, index: Index) -> None:
-        self._room = min(max(_CACHED_PER_DOCUMENT * index.size, _LEAST_CACHED), _MOST_CACHED)
+        self._room = min(max(_CACHED_PER_DOCUMENT * index.size, _MIN_CACHED), _MAX_CACHED)
         self._entries: OrderedDict[Hashable, tuple[Postings, int]] = OrderedDict()
 
     def get(self, key: Hashable) -> tuple[Postings, int] | None:
@@ -179,15 +179,15 @@ class PostingsReader:
         return self._index.segments.positions(postings.offsets.take(rows), counts, bases)
 
     def _searched_in_full(self, prefix: str, terms: Array) -> Array:
-        """A mask of a prefix's terms: the word itself, and the commonest up to MOST_PREFIX_POSTINGS.
+        """A mask of a prefix's terms: the word itself, and the commonest up to MAX_PREFIX_POSTINGS.
 
         It counts this view's postings alone, so hidden pages cannot change an answer.
         """
         mask = np.ones(len(terms), bool)
-        if self._index.tables.words["documents"][terms].sum() > MOST_PREFIX_POSTINGS:
+        if self._index.tables.words["documents"][terms].sum() > MAX_PREFIX_POSTINGS:
             frequencies = self.frequencies(terms)
             order = (-frequencies).argsort(kind="stable")
-            mask[order] = frequencies[order].cumsum() <= MOST_PREFIX_POSTINGS
+            mask[order] = frequencies[order].cumsum() <= MAX_PREFIX_POSTINGS
             mask |= terms == self._index.terms.number(prefix)
         return mask
 

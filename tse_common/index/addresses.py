@@ -53,7 +53,7 @@ class AddressColumns:
     """What one audience knows of some addresses. Each array has an item for each of them."""
 
     documents: Array  # The document that has its text, or ABSENT.
-    families: Array  # An address that stands for all the versions and translations of its page.
+    families: Array  # One address that identifies all the versions and translations of its page.
     dates: Array  # Its day as in 20240602, or 0.
     version_ranks: Array  # 0 in the current version or in none, and more the older it is.
     roles: Array  # The Role of its document.
@@ -82,10 +82,6 @@ class AddressTable:
     @property
     def size(self) -> int:
         return len(self.access_codes)
-
-    @property
-    def has_private(self) -> bool:
-        return any(self.accesses[code] for code in np.flatnonzero(np.bincount(self.access_codes)).tolist())
 
     def readable_by(self, reader: Reader) -> Audience:
         return frozenset(code for code, access in enumerate(self.accesses) if reader.may_read(access))
@@ -169,13 +165,13 @@ def _overlay(size: int, parts: Sequence[tuple[Comparison, Array]]) -> AddressCol
     entries: dict[str, list[_Entries]] = defaultdict(list, {name: [] for name in BUILT_IN_FIELDS})
     for (_, addresses, own), is_new in parts:
         new = addresses[is_new]
-        # A family that has a member already goes on under that member's number.
+        # A family that an earlier part has keeps its number.
         renumbered = np.arange(size)
         renumbered[own.families[~is_new]] = families[addresses[~is_new]]
         for name, column in columns.items():
             column[new] = getattr(own, name)[is_new]
         families[new] = renumbered[families[new]]
-        documents[new] = documents[documents[new]]  # An earlier part may hold its original to be a copy.
+        documents[new] = documents[documents[new]]  # An earlier part may mark its original as a copy.
         for name, field in own.fields.items():
             chosen = is_new[field.addresses]
             entries[name].append((field.values, addresses[field.addresses[chosen]], field.codes[chosen]))

@@ -131,14 +131,12 @@ class Manifest:
     segments: list[SegmentInfo] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)  # The names of the files of text, in order.
     tables: str = ""  # The name of their file.
-    sizes: dict[str, int] = field(
-        default_factory=dict
-    )  # Of the other files, to notice one that is cut short.
+    sizes: dict[str, int] = field(default_factory=dict)  # Of the other files, to detect truncation.
     checksums: dict[str, int | None] = field(default_factory=dict)
 
     @property
     def is_old(self) -> bool:
-        """Whether a rebuild would bring more."""
+        """Whether it has an older format or older word rules."""
         return self.format < FORMAT_VERSION or self.word_rules < RULES_VERSION
 
     def as_json(self) -> str:

@@ -78,10 +78,10 @@ def _likeliest_directory(index: Path, pages: Path) -> Path:
         return namesake
     built_at = index.stat().st_mtime
 
-    def unlikeliness(folder: Path) -> tuple[float, int]:
+    def distance(folder: Path) -> tuple[float, int]:
         note = (folder / _NOTE).stat()
         return abs(note.st_mtime - built_at), note.st_ctime_ns
 
     neighbours = (note.parent.resolve() for note in pages.parent.glob(f"*/{_NOTE}"))
     claimants = [folder for folder in neighbours if _noted_index(folder) == index]
-    return min(claimants, key=unlikeliness, default=pages)
+    return min(claimants, key=distance, default=pages)

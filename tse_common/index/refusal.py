@@ -16,7 +16,7 @@ class RefusedBuild(NamedTuple):
     lost: int  # How many of the live documents the build would have lost.
     live: int
     holds: Sequence[Hold] = ()  # What would go, why, and until when it is held.
-    withdrawn: Sequence[str] = ()  # The live URLs that must not wait for a build. The querier hides them.
+    withdrawn: Sequence[str] = ()  # Live URLs that the querier must hide at once.
 
     def as_json(self) -> str:
         return json.dumps(self._asdict() | {"holds": [hold.as_json() for hold in self.holds]})

@@ -10,7 +10,7 @@ from tse_common.arrays import Array
 from tse_common.index.files import checksum, read_arrays, write_arrays
 from tse_common.index.format import DamagedIndexError, Generation, Manifest, Tables
 
-_COLUMN = "column "  # Stands before a column's name in the file.
+_COLUMN = "column "  # The prefix of a column's name in the file.
 
 
 def write_tables(path: Path, tables: Tables, blocks: Iterable[Array] | None = None) -> None:

@@ -87,20 +87,17 @@ def _without_deletions(arrays: dict[str, Array]) -> dict[str, Array]:
 
 
 def _derived_columns(tables: Tables, manifest: Manifest, folder: Path) -> dict[str, Array]:
-    """The columns of version 2, as far as version 1 can tell them."""
-    urls = Lines(tables.urls).as_list()
-    size = len(urls)
+    """The columns of version 2, as far as version 1 has the data."""
+    size = len(tables.documents)
     stored = StoredReader(folder, manifest.segments, tables, lambda name: OpenFile(folder / name))
     is_track = np.diff(tables.first_spans[Field.ARTIST * size :][: size + 1]).tolist()
     credits = [stored.fields(document) if is_track[document] else {} for document in range(size)]
+    fields = {"site": FieldValues.of([url.split("/")[2].lower() for url in Lines(tables.urls).as_list()])}
+    for name in ("artist", "album"):
+        fields[name] = FieldValues.of([each.get(name, "") for each in credits]).with_spellings_merged()
     columns = dict.fromkeys(("copy_urls", "copy_pages", "copy_documents"), np.zeros(0, np.uint8))
     columns |= dict.fromkeys(("dates", "version_ranks", "roles"), np.zeros(size, np.int32))
-    for name in SINGLE_FIELDS:
-        if name == "site":
-            field = FieldValues.of([url.split("/")[2].lower() for url in urls])
-        else:
-            own = credits if name in ("artist", "album") else [{}] * size
-            field = FieldValues.of([each.get(name, "") for each in own]).with_spellings_merged()
+    for name, field in fields.items():
         columns |= {name: field.first, f"{name}_values": pack_lines(field.values)}
     return columns | {"families": np.arange(size)}
 
@@ -110,7 +107,7 @@ def _address_table(tables: Tables, old: dict[str, Array]) -> AddressTable:
     documents = np.concatenate([np.arange(len(tables.documents)), old["copy_documents"]])
     addresses = np.arange(len(documents))
     fields = dict.fromkeys(BUILT_IN_FIELDS, FieldValues.of([""] * len(addresses)))
-    for name in SINGLE_FIELDS:
+    for name in old.keys() & SINGLE_FIELDS:
         having = np.flatnonzero(old[name])
         values = Lines(old[f"{name}_values"]).as_list()
         fields[name] = FieldValues(len(addresses), values, having, old[name][having])
@@ -185,7 +182,7 @@ def _with_current_word_rules(tables: Tables, manifest: Manifest) -> Tables:
 
 
 class _Inert(dict[Any, Any]):
-    """Stands in for each class that the pickle names, and only holds the state that it is given."""
+    """Replaces each class that the pickle names, and only holds the state that it is given."""
 
     def __init__(self, *arguments: object) -> None:
         super().__init__()

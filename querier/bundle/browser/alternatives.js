@@ -16,15 +16,15 @@ import { fold, isAlnum, isAlpha, isUnspaced, lengthOf, words } from "./words.js"
 /** @param {Word} word */
 const mayBeRespaced = (word) => !word.text.quoted && !isUnspaced(word.label);
 /** @param {Word} word */
-const isPlainContent = (word) => !word.filler && !word.text.quoted;
+const isPlainContent = (word) => !word.stopword && !word.text.quoted;
 
 /**
  * Lets a word match as two, and two neighbours as one, where the site writes them so.
  * @param {Word[]} asked @param {Matcher} matcher
  */
 export function addSpacings(asked, matcher) {
-  if (asked.length > rules.alternatives.MOST_WORDS_TO_RESPACE) return;
-  const singles = asked.filter((word) => mayBeRespaced(word) && !word.filler).map((word) => [word]);
+  if (asked.length > rules.alternatives.MAX_WORDS_TO_RESPACE) return;
+  const singles = asked.filter((word) => mayBeRespaced(word) && !word.stopword).map((word) => [word]);
   const pairs = asked.slice(1).map((right, number) => [asked[number], right]);
   const runs = [...singles, ...pairs.filter(([left, right]) => canJoin(left, right, matcher))];
   together(runs, (run) => {
@@ -38,8 +38,8 @@ export function addSpacings(asked, matcher) {
 function canJoin(left, right, { site }) {
   const both = [left, right];
   if (!both.every(mayBeRespaced) || left.text.prefix || left.text.field !== right.text.field) return false;
-  if (both.every((word) => word.filler || site.fillersOf("en").has(fold(word.label)))) return false;
-  const hasLetter = both.some((word) => word.filler && word.label.length === 1);
+  if (both.every((word) => word.stopword || site.stopwordsOf("en").has(fold(word.label)))) return false;
+  const hasLetter = both.some((word) => word.stopword && word.label.length === 1);
   return !hasLetter && isAlpha(left.label) && isAlnum(right.label);
 }
 
@@ -59,7 +59,7 @@ function respaced(text, matcher) {
   if (text.prefix || text.field) return [];
   if (/[^-]-+[^-]/.test(token)) return [textOf(words(token).join(""))].filter((each) => matcher.count(each));
   const mayBeSplit = isAlnum(token) && rules.alternatives.SPLIT_LENGTHS.includes(lengthOf(token));
-  if (!mayBeSplit || matcher.count(text) > rules.alternatives.MOST_DOCUMENTS_TO_SPLIT) return [];
+  if (!mayBeSplit || matcher.count(text) > rules.alternatives.MAX_DOCUMENTS_TO_SPLIT) return [];
   const folded = fold(token);
   const spellings = [folded, folded.endsWith("s") ? folded.slice(0, -1) : `${folded}s`];
   const phrases = together(spellings, (spelling, isOther) => {
@@ -91,7 +91,7 @@ export function addJoinedForms(asked, matcher) {
       label.length >= rules.morphology.SHORTEST_PART
     ) {
       const compounds = new Set(matcher.groups(label).flatMap(([, , own]) => own?.split(" ") ?? []));
-      for (const compound of [...compounds].slice(0, rules.morphology.MOST_COMPOUNDS / plain.length)) {
+      for (const compound of [...compounds].slice(0, rules.morphology.MAX_COMPOUNDS / plain.length)) {
         word.allow(textOf(compound, { quoted: true }), rules.morphology.IN_COMPOUND);
       }
     }
@@ -102,7 +102,7 @@ export function addJoinedForms(asked, matcher) {
       if (bare && bare.length > 1 && matcher.count(textOf(bare)))
         word.allow(textOf(bare), rules.morphology.WITHOUT_CLITIC);
     }
-    // In an agglutinating language, a word's start stands for its root.
+    // In an agglutinating language, a word's start is taken as its root.
     const letters = words(label)[0].slice(0, rules.morphology.ROOT_LETTERS);
     const root = textOf(letters, { prefix: true });
     const hasRoot = isAlpha(letters) && letters.length > rules.morphology.SHORTEST_PART;
@@ -132,7 +132,7 @@ function withOtherPrefixes(folded) {
 
 /** Two words of the site that make up the token, or none. @param {string} token @param {Matcher} matcher */
 export function splitCompound(token, matcher) {
-  const fillers = matcher.site.fillersOf(matcher.site.languages[0]);
+  const stopwords = matcher.site.stopwordsOf(matcher.site.languages[0]);
   const least = rules.morphology.SHORTEST_SPLIT_PART;
   const length = isAlpha(token) ? Math.min(token.length, 40) - 2 * least + 1 : 0;
   const cuts = Array.from({ length }, (_, step) => least + step);
@@ -142,7 +142,7 @@ export function splitCompound(token, matcher) {
     return /** @type {string[]} */ (rules.morphology.LINKS)
       .filter((link) => start.endsWith(link) && cut - link.length >= rules.morphology.SHORTEST_PART)
       .map((link) => [start.slice(0, cut - link.length), rest])
-      .filter(([first]) => matcher.has(first) && !fillers.has(fold(first)));
+      .filter(([first]) => matcher.has(first) && !stopwords.has(fold(first)));
   });
   return splits.flat()[0] ?? [];
 }

@@ -55,8 +55,8 @@ export function search(matcher, line, options = {}) {
   const unknown = searched.content.filter(
     (word) => !word.text.field && !isUnspaced(word.label) && !matcher.count(word.query),
   );
-  const isDoubtful = unknown.length || !(shown.length || searched.isCorrected);
-  const suggested = isDoubtful ? suggestions(searched.content, matcher) : new Map();
+  const wantsSuggestion = unknown.length || !(shown.length || searched.isCorrected);
+  const suggested = wantsSuggestion ? suggestions(searched.content, matcher) : new Map();
   return {
     query: line,
     total: shown.length,
@@ -77,7 +77,7 @@ export function search(matcher, line, options = {}) {
 }
 
 /**
- * A pin applies to the query as typed, as corrected, or without its fillers and filters.
+ * A pin applies to the query as typed, as corrected, or without its stop words and filters.
  * @param {string} typed @param {Rewrite} searched @param {Site} site @returns {import("./hits.js").Pin[]}
  */
 function pinsFor(typed, { line, words, content }, { root }) {
@@ -135,7 +135,7 @@ function find(matcher, searched, wishes, { limit, offset, sort }, pins) {
   const hits = together(chosen, (hit, rank) => ({
     ...makeHit(site, snippets, shown[hit], sections[rank], pins[pinned.indexOf(shown[hit])]),
     score: scores[hit],
-    lacks: lacking(optional, (word) => matcher.holding(word.query)[documents[rank]] > 0, site),
+    lacks: lacking(optional, (word) => matcher.documentsMatching(word.query)[documents[rank]] > 0, site),
   }));
   return { hits, shown, chooser };
 }
@@ -163,13 +163,13 @@ export function complete(matcher, line, limit = 10) {
     throw error;
   }
   const hasContent = makeWords(operandsOf(parseClauses(wholeItems, () => false)), site, true).some(
-    (word) => !word.filler,
+    (word) => !word.stopword,
   );
   const parts = [
     ...(hasContent ? earlier.content.map((word) => word.query) : []),
     earlier.required ?? [],
   ].flat();
-  const isWanted = matcher.holding(group("and", parts));
+  const isWanted = matcher.documentsMatching(group("and", parts));
   const weights = { [BODY]: 1, [TITLE]: 10, [HEADINGS]: 2 };
   const scored = site.lexicon.startingWith(start).map(({ spelling, postings }) => {
     const own = postings();

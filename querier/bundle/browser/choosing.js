@@ -26,20 +26,20 @@ export class Chooser {
     this.#optional = new Map(content.filter((word) => word.optional).map(({ query }) => [query.key, query]));
     /** How many of the optional content words each document lacks. */
     this.lacking = new Uint16Array(size);
-    for (const mask of together(this.#optional.values(), (query) => matcher.holding(query))) {
+    for (const mask of together(this.#optional.values(), (query) => matcher.documentsMatching(query))) {
       for (let document = 0; document < size; document++) this.lacking[document] += 1 - mask[document];
     }
-    // The first few letters of a last word are too common to bring hits.
+    // The first few letters of a last word are too common to make a page a hit.
     const last = content[content.length - 1];
     const isBarelyBegun =
       unfinished && last?.text.prefix && last.label.length < rules.rewrite.SHORTEST_DECISIVE_PREFIX;
     const decisive = isBarelyBegun && content.length > 1 ? content.slice(0, -1) : content;
-    const holders = decisive.map((word) => matcher.holding(word.query));
+    const masks = decisive.map((word) => matcher.documentsMatching(word.query));
     /** The addresses that match the query, before filters and pins. */
     this.matching = addresses.all.filter((at) => {
       if (allowed && !allowed[at]) return false;
       if (!this.#optional.size) return allowed || wishes.filters.length;
-      return holders.some((mask) => mask[addresses.documents[at]]);
+      return masks.some((mask) => mask[addresses.documents[at]]);
     });
   }
 
@@ -49,7 +49,7 @@ export class Chooser {
     const { documents, families } = addresses;
     const { languages, queryLanguage } = this.wishes;
     const pins = this.pins.length ? addresses.passingAll(filters, this.pins) : [];
-    // A pin stands in place of its page's other versions.
+    // A pin replaces its page's other versions.
     const unpinned = (/** @type {number} */ at) => pins.every((pin) => families[pin] !== families[at]);
     const found = pins.length ? [...passed.filter(unpinned), ...pins].sort((a, b) => a - b) : passed;
     const spoken = queryLanguage ? addresses.codes("lang", queryLanguage) : [];
@@ -60,7 +60,7 @@ export class Chooser {
     if (!shown.some((at) => lacking[documents[at]])) return shown;
     const top = Float64Array.from(shown, (at) => strengths[documents[at]])
       .sort()
-      .slice(-rules.choosing.MOST_PARTIAL);
+      .slice(-rules.choosing.MAX_PARTIAL_MATCHES);
     const best = top[top.length - 1];
     const amongFirstFew = Math.max(
       top.slice(-rules.choosing.FIRST_FEW)[0],
@@ -110,7 +110,7 @@ export function countFacets(addresses, matching, filters, choose) {
     const counts = [...values.keys()]
       .filter((code) => frequencies[code])
       .sort((a, b) => frequencies[b] - frequencies[a])
-      .slice(0, rules.facets.MOST_VALUES)
+      .slice(0, rules.facets.MAX_FACET_VALUES)
       .sort((a, b) => a - b)
       .map((code) => {
         const [first = [], ...rest] = addresses.codes(name, values[code]).map((each) => having[each]);

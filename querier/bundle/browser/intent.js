@@ -3,7 +3,7 @@
 import { splitCompound } from "./alternatives.js";
 import { changed, group, isPlain, textOf, texts } from "./parser.js";
 import { together } from "./pieces.js";
-import { fillerWeights, makeWords } from "./query-words.js";
+import { makeWords, stopwordWeights } from "./query-words.js";
 import { rules } from "./rules.js";
 import { fold, isUnspaced, tokens, words } from "./words.js";
 
@@ -45,8 +45,9 @@ export function endsInWord(line, clauses) {
 export function readProse(clauses, { site }) {
   if (clauses.every(isWords)) return;
   const plain = clauses.filter(isWords).map((clause) => fold(clause.typed));
-  const fillers = fillerWeights(plain, site);
-  const isSentence = plain.filter((word) => fillers.has(word)).length >= rules.fillers.FILLERS_OF_A_SENTENCE;
+  const stopwords = stopwordWeights(plain, site);
+  const isSentence =
+    plain.filter((word) => stopwords.has(word)).length >= rules.stopwords.STOPWORDS_OF_A_SENTENCE;
   const isMessage = clauses.filter(isFree).length >= rules.intent.FREE_WORDS_OF_PROSE;
   for (const clause of clauses) {
     const { typed, query } = clause;
@@ -69,7 +70,7 @@ export function readFlags(clauses, matcher, unfinished) {
     const prefix = unfinished && number === clauses.length - 1 && !values.length;
     const flag = textOf(name, { quoted: true, prefix });
     const earlier = makeWords(operandsOf(clauses.slice(0, number)), matcher.site);
-    const commands = earlier.filter((word) => !word.filler).map((word) => word.text);
+    const commands = earlier.filter((word) => !word.stopword).map((word) => word.text);
     if (!matcher.count(clauses.length > 1 ? group("and", [flag, group("or", commands)]) : flag))
       return clause;
     const meant = values.length ? group("and", [flag, ...values.map((value) => textOf(value))]) : flag;

@@ -5,7 +5,7 @@ import { remembered } from "./pieces.js";
 import { rules } from "./rules.js";
 import { accentedTerm, fold, isUnspaced, lengthOf, terms, words } from "./words.js";
 
-const MOST_PAIRS = 24;
+const MAX_PAIRS = 24;
 const LONGEST_PAIR = 3; // Words, with those that stand between the two.
 
 /**
@@ -18,9 +18,9 @@ const LONGEST_PAIR = 3; // Words, with those that stand between the two.
  * @property {number} value Its weight times its IDF, once that is known.
  */
 
-/** How rare a word is. @param {number} holding @param {number} documents */
-export const idf = (holding, documents) =>
-  holding ? Math.log(1 + (documents - holding + 0.5) / (holding + 0.5)) : 0;
+/** Inverse document frequency. @param {number} frequency @param {number} documents */
+export const idf = (frequency, documents) =>
+  frequency ? Math.log(1 + (documents - frequency + 0.5) / (frequency + 0.5)) : 0;
 
 /** The weight of so many occurrences, by BM25. @param {number} count @param {number} relativeLength */
 export const saturated = (count, relativeLength) =>
@@ -37,7 +37,7 @@ export function keywordsOf({ words: asked, content, extras }, site) {
   const found = new Map();
   /** @type {{position: number, width: number, keyword: Keyword}[]} */
   const row = [];
-  const isFiller = (/** @type {string} */ word) => site.fillersOf("en").get(fold(word)) === 0;
+  const isStopword = (/** @type {string} */ word) => site.stopwordsOf("en").get(fold(word)) === 0;
 
   /**
    * @param {Pattern} own @param {number} weight
@@ -56,7 +56,7 @@ export function keywordsOf({ words: asked, content, extras }, site) {
   for (const { text, weight, alternatives, optional, position: first } of asked.filter(
     (word) => word.weight,
   )) {
-    const hasContent = !text.tokens.every(isFiller);
+    const hasContent = !text.tokens.every(isStopword);
     let position = first;
     for (const token of text.tokens) {
       const own = words(token);
@@ -67,7 +67,7 @@ export function keywordsOf({ words: asked, content, extras }, site) {
         const place = position + start;
         if (!isUnspaced(token)) {
           const unfinished = text.prefix && token === text.tokens.at(-1) && token.endsWith(spelling);
-          if (hasContent && isFiller(spelling) && !unfinished) continue;
+          if (hasContent && isStopword(spelling) && !unfinished) continue;
           const term = patternOf([spelling], unfinished ? "prefix" : text.quoted ? "exact" : "forms");
           const keyword =
             spelling === token
@@ -98,7 +98,7 @@ export function keywordsOf({ words: asked, content, extras }, site) {
   for (const { text, position } of asked) {
     for (const [step, word] of text.tokens.flatMap(words).entries()) said[position + step] = word;
   }
-  const pairs = row.slice(1, MOST_PAIRS + 1).flatMap((right, at) => {
+  const pairs = row.slice(1, MAX_PAIRS + 1).flatMap((right, at) => {
     const between = said.slice(row[at].position, right.position + right.width);
     const isFindable = between.length > 1 && between.length <= LONGEST_PAIR;
     return isFindable ? { both: [row[at].keyword, right.keyword], row: patternOf(between, "near") } : [];

@@ -90,7 +90,7 @@ export class Lexicon {
   }
 
   /**
-   * Where two or more folded words stand in a row: the spans that have each pair, followed by the next word.
+   * Where two or more folded words occur in a row: the spans that have each pair, followed by the next word.
    * @param {string[]} row @returns {Postings}
    */
   phrase(row, mustBeSure = true) {
@@ -111,7 +111,7 @@ export class Lexicon {
     });
     const found = [...first].filter(([key]) => rest.every((spans) => spans.has(key)));
     for (const [, posting] of found.filter(([, own]) => own[1] === BODY)) {
-      // For its lead, it is taken to stand in the middle of its section.
+      // For its lead, it is taken to be in the middle of its section.
       const [first, section] = [firstSections[posting[0]], firstSections[posting[0]] + posting[2]];
       const middle = (places[section] + places[section + 1]) / 2 - places[first];
       posting[5] = 1000 / (1 + (middle / rules.span_signals.LEAD_WORDS) ** 2);

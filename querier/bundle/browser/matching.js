@@ -6,14 +6,14 @@ import { rules } from "./rules.js";
 import { groupsByStem } from "./stems.js";
 import { fold, isUnspaced, textKey, words } from "./words.js";
 
-const MOST_COMPLETED = 12; // Words that may finish a phrase.
-const MOST_PATTERNS = 2000; // In one query.
+const MAX_COMPLETED = 12; // Words that may finish a phrase.
+const MAX_PATTERNS = 2000; // In one query.
 
 /**
  * @typedef {import("./parser.js").Query} Query
  * @typedef {import("./parser.js").Text} Text
  * @typedef {"exact" | "forms" | "prefix" | "near"} Expansion
- *   Which terms a word stands for. A row that is "near" only scores, so a rare false match does no harm.
+ *   Which terms match a word. A row that is "near" only scores, so a rare false match does no harm.
  * @typedef {{key: string, row: string[], expansion: Expansion, width: number}} Pattern Terms in a row.
  * @typedef {{term?: string, postings: import("./lexicon.js").Postings, weights: number[]}} Source
  *   A term's postings, and what they count for in each language.
@@ -55,7 +55,7 @@ export class Matcher {
   /** @type {Map<string, Source[]>} */
   #sources = new Map();
   /** @type {Map<string, Uint8Array>} */
-  #holding = new Map();
+  #matching = new Map();
   /** The corrections to try for each text. @type {Map<string, {word: string, odds: number}[]>} */
   candidates = new Map();
 
@@ -73,7 +73,7 @@ export class Matcher {
 
   /** @param {Query} query */
   count(query) {
-    return sizeOf(this.holding(query));
+    return sizeOf(this.documentsMatching(query));
   }
 
   /** How often a word occurs, where the short fields count twice. @param {Text} text */
@@ -94,8 +94,8 @@ export class Matcher {
    * The documents that satisfy the query under any of their addresses.
    * @param {Query} query @returns {Uint8Array}
    */
-  holding(query) {
-    return remembered(this.#holding, query.key, () => {
+  documentsMatching(query) {
+    return remembered(this.#matching, query.key, () => {
       if (query.op !== "text") return this.site.addresses.toDocuments(this.matches(query));
       const field = { title: TITLE, artist: ARTIST, album: ALBUM }[query.field];
       const mask = new Uint8Array(this.site.size);
@@ -116,7 +116,7 @@ export class Matcher {
   /** The addresses that satisfy the query. @param {Query} query @returns {Uint8Array} */
   matches(query) {
     const { addresses } = this.site;
-    if (query.op === "text") return addresses.ofDocuments(this.holding(query));
+    if (query.op === "text") return addresses.ofDocuments(this.documentsMatching(query));
     if (query.op === "filter") return addresses.passing(query);
     const parts = together(query.parts, (part) => this.matches(part));
     if (query.op === "not") return parts[0].map((passes) => 1 - passes);
@@ -145,7 +145,7 @@ export class Matcher {
 
   /** @param {Pattern} wanted @returns {Source[]} */
   sources(wanted) {
-    if (this.#sources.size > MOST_PATTERNS) {
+    if (this.#sources.size > MAX_PATTERNS) {
       throw new QueryError("The query needs too much work. Use fewer words, phrases or filters.");
     }
     return remembered(this.#sources, wanted.key, () => {
@@ -189,7 +189,7 @@ export class Matcher {
       return { term, count: words(term)[0] === term ? count : 0 };
     });
     const likeliest = counted.filter(({ count }) => count).sort((a, b) => b.count - a.count);
-    const endings = new Set([start, ...likeliest.slice(0, MOST_COMPLETED).map(({ term }) => term)]);
+    const endings = new Set([start, ...likeliest.slice(0, MAX_COMPLETED).map(({ term }) => term)]);
     return [...endings].map((term) => [...before, term]);
   }
 }

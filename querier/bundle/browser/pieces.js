@@ -187,7 +187,7 @@ export class Pieces {
   }
 
   /**
-   * A name stands for one content, so any cached copy will do. If that is bad, the host is asked.
+   * A name is a hash of the content, so any cached copy will do. If that is bad, the host is asked.
    * @param {string} name
    */
   async #load(name) {

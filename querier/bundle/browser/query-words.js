@@ -12,7 +12,7 @@ import { fold, isUnspaced, isUpper, lengthOf, words } from "./words.js";
 
 export class Word {
   weight = 1;
-  filler = false;
+  stopword = false;
   /** @type {Alternative[]} */
   alternatives = [];
   /** What was typed, if spelling changed it or made it a prefix. @type {Text | undefined} */
@@ -53,39 +53,39 @@ export class Word {
 }
 
 /**
- * The site's languages and English, each with how many of the words are its fillers.
+ * The site's languages and English, each with how many of the words are its stop words.
  * @param {string[]} said @param {Site} site
  */
-function fillerCounts(said, site) {
+function stopwordCounts(said, site) {
   const folded = said.map(fold);
-  return site.fillerLists().map(([language, fillers]) => {
-    return { language, fillers, count: folded.filter((word) => fillers.has(word)).length };
+  return site.stopwordLists().map(([language, stopwords]) => {
+    return { language, stopwords, count: folded.filter((word) => stopwords.has(word)).length };
   });
 }
 
 /**
- * The fillers of the language that has the most among these words, or else of the main one.
+ * The stop words of the language that has the most among these words, or else of the main one.
  * @param {string[]} said @param {Site} site
  */
-export function fillerWeights(said, site) {
-  const counts = fillerCounts(said, site);
+export function stopwordWeights(said, site) {
+  const counts = stopwordCounts(said, site);
   const likeliest = counts.reduce((best, each) => (each.count > best.count ? each : best));
-  return (likeliest.count >= rules.fillers.FILLERS_OF_A_SENTENCE ? likeliest : counts[0]).fillers;
+  return (likeliest.count >= rules.stopwords.STOPWORDS_OF_A_SENTENCE ? likeliest : counts[0]).stopwords;
 }
 
 /** @param {string[]} said @param {Site} site */
 export function languageOfSentence(said, site) {
-  const [first, second] = fillerCounts(said, site).sort((a, b) => b.count - a.count);
-  return first.count >= rules.fillers.FILLERS_OF_A_SENTENCE && first.count !== second?.count
+  const [first, second] = stopwordCounts(said, site).sort((a, b) => b.count - a.count);
+  return first.count >= rules.stopwords.STOPWORDS_OF_A_SENTENCE && first.count !== second?.count
     ? first.language
     : "";
 }
 
 /**
- * Takes each text with whether it is optional, and marks the fillers, unless the query has nothing else.
+ * Takes each text with whether it is optional, and marks the stop words, unless the query has nothing else.
  * @param {[Text, boolean][]} operands @param {Site} site
  */
-export function makeWords(operands, site, mayAllBeFillers = false) {
+export function makeWords(operands, site, mayAllBeStopwords = false) {
   let position = 0;
   const found = operands.flatMap(([text, optional]) => {
     const word = new Word(text, position, optional);
@@ -93,18 +93,18 @@ export function makeWords(operands, site, mayAllBeFillers = false) {
     return optional && isUnspaced(text.tokens[0]) ? ngrams(word, site) : word;
   });
   const labels = found.map((word) => word.label);
-  const fillers = fillerWeights(labels, site);
-  const least = found.length <= rules.query_words.SHORT_QUERY ? rules.fillers.WEAK_FILLER : 0;
+  const stopwords = stopwordWeights(labels, site);
+  const least = found.length <= rules.query_words.SHORT_QUERY ? rules.stopwords.WEAK_STOPWORD : 0;
   for (const word of found) {
     const { text, label } = word;
     const folded = fold(label);
-    const isContraction = folded.includes("'") && words(folded).every((part) => fillers.has(part));
-    if (!(fillers.has(folded) || isContraction) || text.prefix || text.field || text.quoted) continue;
-    word.filler = true;
-    word.weight = label.length > 1 && isUpper(label) ? 1 : Math.max(fillers.get(folded) ?? 0, least);
+    const isContraction = folded.includes("'") && words(folded).every((part) => stopwords.has(part));
+    if (!(stopwords.has(folded) || isContraction) || text.prefix || text.field || text.quoted) continue;
+    word.stopword = true;
+    word.weight = label.length > 1 && isUpper(label) ? 1 : Math.max(stopwords.get(folded) ?? 0, least);
   }
-  if (!mayAllBeFillers && found.every((word) => word.filler)) {
-    for (const word of found) Object.assign(word, { filler: false, weight: 1 });
+  if (!mayAllBeStopwords && found.every((word) => word.stopword)) {
+    for (const word of found) Object.assign(word, { stopword: false, weight: 1 });
   }
   return found;
 }
@@ -114,7 +114,7 @@ export function makeWords(operands, site, mayAllBeFillers = false) {
  * @param {Word[]} asked @param {(word: Word) => boolean} isHeld @param {Site} site
  */
 export function lacking(asked, isHeld, site) {
-  const missing = asked.filter((word) => !word.filler && !isHeld(word));
+  const missing = asked.filter((word) => !word.stopword && !isHeld(word));
   const covered = new Set(
     asked
       .filter((word) => !missing.includes(word))
@@ -132,7 +132,7 @@ export function lacking(asked, isHeld, site) {
     }
   }
   return [...new Set(labels)].filter(
-    (run) => !isUnspaced(run) || fillerCharacters(run, site).includes(false),
+    (run) => !isUnspaced(run) || stopwordCharacters(run, site).includes(false),
   );
 }
 
@@ -140,26 +140,26 @@ export function lacking(asked, isHeld, site) {
 function ngrams(run, site) {
   const characters = [...run.text.tokens[0]];
   const size = Math.min(characters[0] < "\u3000" ? 4 : 2, characters.length);
-  const isFiller = fillerCharacters(run.text.tokens[0], site);
+  const isStopword = stopwordCharacters(run.text.tokens[0], site);
   return characters.slice(size - 1).map((_, start) => {
     const word = new Word(textOf(characters.slice(start, start + size).join("")), run.position + start, true);
-    const filler = isFiller.slice(start, start + size).every(Boolean);
-    return filler ? Object.assign(word, { filler, weight: rules.fillers.WEAK_FILLER }) : word;
+    const stopword = isStopword.slice(start, start + size).every(Boolean);
+    return stopword ? Object.assign(word, { stopword, weight: rules.stopwords.WEAK_STOPWORD }) : word;
   });
 }
 
-/** For each character, whether it is part of a listed filler. @param {string} run @param {Site} site */
-function fillerCharacters(run, site) {
+/** For each character, whether it is part of a listed stop word. @param {string} run @param {Site} site */
+function stopwordCharacters(run, site) {
   const isJapanese = /[\u3041-\u30ff]/.test(run);
   const language = run < "\u3000" ? "th" : isJapanese ? "ja" : /^[\uac00-\ud7a3]/.test(run) ? "ko" : "zh";
-  const fillers = site.fillersOf(language);
+  const stopwords = site.stopwordsOf(language);
   const characters = [...run];
   /** @type {boolean[]} */
-  const isFiller = Array(lengthOf(run)).fill(false);
+  const isStopword = Array(lengthOf(run)).fill(false);
   for (let start = 0; start < characters.length; start++) {
     for (let end = start + 1; end <= Math.min(start + 8, characters.length); end++) {
-      if (fillers.has(fold(characters.slice(start, end).join("")))) isFiller.fill(true, start, end);
+      if (stopwords.has(fold(characters.slice(start, end).join("")))) isStopword.fill(true, start, end);
     }
   }
-  return isFiller;
+  return isStopword;
 }

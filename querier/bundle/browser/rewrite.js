@@ -17,7 +17,7 @@ import { correctSpelling, respell } from "./spelling.js";
  * @property {string} line As it is searched.
  * @property {Query} [required] What every hit matches.
  * @property {Word[]} words
- * @property {Word[]} content The words that are no fillers.
+ * @property {Word[]} content The words that are no stop words.
  * @property {import("./query-words.js").Alternative[]} extras They add to a hit's score, and do nothing else.
  * @property {boolean} unfinished The last word is searched as a prefix.
  * @property {string[]} [excluded]
@@ -61,7 +61,7 @@ export function rewrite(line, { typing = false, correct = true }, matcher) {
     line: isCorrected ? respell(line, corrected) : line,
     required: required && substitute(required, replacements),
     words: asked,
-    content: asked.filter((word) => !word.filler),
+    content: asked.filter((word) => !word.stopword),
     extras: extrasOf(asked, unfinished, matcher),
     unfinished,
     excluded: clauses.flatMap((clause) => (clause.plain ? [] : clause.negations)),
@@ -82,7 +82,7 @@ export function loosened({ line, required, words: typed, unfinished }, { site })
   for (const word of asked) {
     word.alternatives = typed.find(({ text }) => text.key === word.text.key)?.alternatives ?? [];
   }
-  const content = asked.filter((word) => !word.filler);
+  const content = asked.filter((word) => !word.stopword);
   return {
     line,
     required: required && group("not", [required]),
@@ -102,7 +102,7 @@ function extrasOf(asked, unfinished, matcher) {
     .slice(-1)
     .filter((word) => unfinished && word.text.prefix)
     .map((word) => ({ text: changed(word.text, { prefix: false }), weight: rules.rewrite.WHOLE_WORD }))
-    .filter(({ text }) => matcher.count(text) <= rules.rewrite.MOST_WITH_WHOLE_WORD);
+    .filter(({ text }) => matcher.count(text) <= rules.rewrite.MAX_WITH_WHOLE_WORD);
   const shared = asked.flatMap((word) => word.alternatives.filter((each) => each.shared));
   const distinct = new Map(
     shared.map(({ text }) => [text.key, { text, weight: rules.rewrite.SHARED_ALTERNATIVE }]),

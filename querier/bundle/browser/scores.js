@@ -106,9 +106,9 @@ export class Scorer {
       const page = saturated(inPage, bodyLengths[document] / means[0]);
       const title = saturated(counts[at + TITLE], columns.titleLengths[document] / means[1]);
       const links = saturated(counts[at + LINKS], 1);
-      const inLabels = counts[at + HEADINGS] + counts[at + NAMES] ? rules.scores.FORESEEN_BY_LABELS : 0;
+      const inLabels = counts[at + HEADINGS] + counts[at + NAMES] ? rules.scores.ESTIMATE_FROM_LABELS : 0;
       this.counted[document] += value * (weights.page * page + weights.title * title + weights.links * links);
-      this.foreseen[document] += value * (rules.scores.FORESEEN_BY_PAGE * page + inLabels);
+      this.foreseen[document] += value * (rules.scores.ESTIMATE_FROM_PAGE * page + inLabels);
       this.occurrences[document] += counts[at + BODY] + counts[at + LINKS];
       if (!keyword.isExtra) this.coverage[document] += value;
     }
@@ -129,9 +129,9 @@ export class Scorer {
       gains[hit] ? Number.MAX_VALUE : (score + this.foreseen[documents[hit]]) * factors[documents[hit]],
     );
     let cost = 0;
-    const candidates = best(firstPass, rules.scores.MOST_CANDIDATES).filter((hit, rank) => {
+    const candidates = best(firstPass, rules.scores.MAX_CANDIDATES).filter((hit, rank) => {
       cost += this.occurrences[documents[hit]];
-      return rank < rules.scores.LEAST_CANDIDATES || cost < rules.scores.CHEAP_OCCURRENCES;
+      return rank < rules.scores.MIN_CANDIDATES || cost < rules.scores.CHEAP_OCCURRENCES;
     });
     const added = spanScores(
       this,

@@ -67,11 +67,11 @@ function countsOf(wanted, documents, matcher) {
  */
 export function bestSections(documents, asked, pairs, matcher) {
   const { site } = matcher;
-  // A filler that scores nothing is not worth fetching.
+  // A stop word that scores nothing is not worth fetching.
   const distinct = [
     ...new Map(asked.filter((word) => word.weight).map((word) => [word.query.key, word])).values(),
   ];
-  const rarities = distinct.map((word) => (word.filler ? 0 : idf(matcher.count(word.query), site.size)));
+  const rarities = distinct.map((word) => (word.stopword ? 0 : idf(matcher.count(word.query), site.size)));
   const rarest = Math.max(0, ...rarities);
   if (!rarest) return documents.map(() => [TOP]);
   const counts = together(distinct, (word) => countsOf(word.texts.flatMap(patterns), documents, matcher));
@@ -81,12 +81,12 @@ export function bestSections(documents, asked, pairs, matcher) {
       const times = asked.filter(({ query }) => query.key === word.query.key).length;
       const inTitle = title[0] >= times;
       const value =
-        (word.filler ? rules.sections.FILLER_VALUE * rarest : rarities[number]) *
+        (word.stopword ? rules.sections.STOPWORD_VALUE * rarest : rarities[number]) *
         (inTitle ? rules.sections.IN_TITLE : 1);
-      return { isContent: !word.filler, times, body, headings, inTitle, value };
+      return { isContent: !word.stopword, times, body, headings, inTitle, value };
     }),
   );
-  // The pairs of a sentence's fillers are large, so they are fetched only where all else is there.
+  // The pairs of a sentence's stop words are large, so they are fetched only where all else is there.
   const parts = [...counts, ...pairs.map((row) => countsOf([row], documents, matcher))];
   const mayBeQuoted = documents.some((_, rank) =>
     counts[0][rank][BODY].some((__, section) => parts.every((own) => own[rank][BODY][section])),
@@ -104,7 +104,7 @@ export function bestSections(documents, asked, pairs, matcher) {
     const chosen = ranked
       .filter(({ isHeaded, coverage }) => isHeaded || coverage >= least)
       .map(({ section }) => section);
-    return (isNamed || !chosen.length ? [TOP, ...chosen] : chosen).slice(0, rules.sections.MOST_SECTIONS);
+    return (isNamed || !chosen.length ? [TOP, ...chosen] : chosen).slice(0, rules.sections.MAX_SECTIONS);
   });
 }
 
@@ -135,7 +135,7 @@ function scoredSections(own, verbatim, document, site) {
       signals.text += prose * value * saturated(count, length / site.meanSectionLength);
       if (count || inTrail) signals.coverage += value;
       if (headings[section]) signals.heading += value;
-      // Two fillers add as much as a content word, as in "How to use it".
+      // Two stop words add as much as a content word, as in "How to use it".
       if (headings[section] && !inTitle) added += isContent ? 2 : 1;
       if (inTrail) trailValue += value;
       isInTrail &&= inTrail;

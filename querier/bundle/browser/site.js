@@ -22,7 +22,7 @@ export class Site {
   /** By the id that postings have. @type {number[]} */
   documentOf = [];
   /** @type {Map<string, Map<string, number>>} */
-  #fillers = new Map();
+  #stopwords = new Map();
   /** @type {Map<number, Outline>} */
   #outlines = new Map();
   #partIds;
@@ -67,24 +67,24 @@ export class Site {
     this.synonyms = new Synonyms(root.synonyms, this);
   }
 
-  /** The weight of each filler of a language. @param {string} language */
-  fillersOf(language) {
-    return remembered(this.#fillers, language, () => {
-      const name = this.root.fillers[language];
+  /** The weight of each stop word of a language. @param {string} language */
+  stopwordsOf(language) {
+    return remembered(this.#stopwords, language, () => {
+      const name = this.root.stopwords[language];
       /** @type {string[][]} */
       const [sure = [], weak = []] =
         language === "en" ? this.root.english : name ? this.pieces.get(name).head : [];
       return new Map(
-        [...sure, ...weak].map((word, at) => [word, at < sure.length ? 0 : +rules.fillers.WEAK_FILLER]),
+        [...sure, ...weak].map((word, at) => [word, at < sure.length ? 0 : +rules.stopwords.WEAK_STOPWORD]),
       );
     });
   }
 
   /** Those of the site's languages, and of English. */
-  fillerLists() {
+  stopwordLists() {
     return together(
       new Set([...this.languages, "en"]),
-      (language) => /** @type {const} */ ([language, this.fillersOf(language)]),
+      (language) => /** @type {const} */ ([language, this.stopwordsOf(language)]),
     );
   }
 

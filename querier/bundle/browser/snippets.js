@@ -58,7 +58,7 @@ export class Snippets {
   constructor(asked, matcher) {
     this.matcher = matcher;
     this.distinct = [
-      ...new Map(asked.filter((word) => !word.filler).map((word) => [word.query.key, word])).values(),
+      ...new Map(asked.filter((word) => !word.stopword).map((word) => [word.query.key, word])).values(),
     ];
     this.verbatim = verbatimOf(asked);
   }

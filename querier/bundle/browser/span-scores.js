@@ -39,7 +39,7 @@ export function spanScores(scorer, documents) {
   const { site, matcher, pairs } = scorer;
   const keywords = scorer.keywords
     .toSorted((a, b) => b.value - a.value)
-    .slice(0, rules.span_signals.MOST_KEYWORDS);
+    .slice(0, rules.span_signals.MAX_KEYWORDS);
   const zeros = () => keywords.map(() => 0);
   /** By document. @type {(Candidate | undefined)[]} */
   const byDocument = Array(site.size).fill(undefined);

@@ -49,14 +49,16 @@ export const respell = (line, corrected) =>
 export function correctSpelling(asked, typing, endsInWord, matcher) {
   const last = endsInWord && asked.at(-1);
   const checked = asked
-    .filter((word) => !(word.filler || word.text.quoted || word.alternatives.length || hasDigit(word.label)))
+    .filter(
+      (word) => !(word.stopword || word.text.quoted || word.alternatives.length || hasDigit(word.label)),
+    )
     .filter(
       (word) => (!word.text.prefix || (typing && word === last)) && !matcher.site.synonyms.has(word.label),
     );
   const said = checked.map((word) => changed(word.text, { field: "" }));
-  const context = asked.filter((word) => !word.filler).map((word) => word.text);
-  const doubted = together(said, (text) => (isDoubted(text, context, matcher) ? text : [])).flat();
-  const found = corrections(doubted, context, rules.spelling.REPLACED_ABOVE, matcher);
+  const context = asked.filter((word) => !word.stopword).map((word) => word.text);
+  const suspects = together(said, (text) => (mayBeMisspelt(text, context, matcher) ? text : [])).flat();
+  const found = corrections(suspects, context, rules.spelling.REPLACED_ABOVE, matcher);
   for (const [number, word] of checked.entries()) {
     const { text: typed, label } = word;
     const meant = found.get(label) ?? "";
@@ -83,12 +85,12 @@ export function suggestions(asked, matcher) {
 }
 
 /** @param {Text} text @param {Text[]} context @param {Matcher} matcher */
-function isDoubted(text, context, matcher) {
+function mayBeMisspelt(text, context, matcher) {
   const [token] = text.tokens;
   if (!isCorrectable(token)) return false;
   const documents = matcher.count(text);
   if (documents) {
-    if (text.prefix || token.length < rules.spelling.SHORTEST_DOUBTED || !isAlpha(token)) return false;
+    if (text.prefix || token.length < rules.spelling.SHORTEST_SITE_TYPO || !isAlpha(token)) return false;
     if (matcher.has(token)) {
       if (documents > 1 || matcher.prominence(text) > 1) return false;
       if (context.length > rules.spelling.FEW_WORDS && matcher.count(group("and", context))) return false;
@@ -111,11 +113,11 @@ function onlyBeginsWord(text, correction, matcher) {
 
 /**
  * By token: the candidate that goes best with the context, of those whose odds are above `least`.
- * @param {Text[]} doubted @param {Text[]} context @param {number} least @param {Matcher} matcher
+ * @param {Text[]} suspects @param {Text[]} context @param {number} least @param {Matcher} matcher
  */
-function corrections(doubted, context, least, matcher) {
-  const distinct = [...new Map(doubted.map((text) => [text.key, text])).values()];
-  const all = together(distinct.slice(0, rules.spelling.MOST_CORRECTED), (text) => ({
+function corrections(suspects, context, least, matcher) {
+  const distinct = [...new Map(suspects.map((text) => [text.key, text])).values()];
+  const all = together(distinct.slice(0, rules.spelling.MAX_CORRECTED), (text) => ({
     text,
     own: candidates(text, matcher),
   }));
@@ -168,7 +170,7 @@ function candidates(text, matcher) {
     return possible
       .flat()
       .sort((a, b) => b.odds - a.odds)
-      .slice(0, rules.spelling.MOST_CANDIDATES);
+      .slice(0, rules.spelling.MAX_CANDIDATES);
   });
 }
 
@@ -200,7 +202,7 @@ function similar(typed, edits, unfinished, { pieces, root }) {
   }
   const order = (/** @type {SiteWord} */ a, /** @type {SiteWord} */ b) =>
     b.documents - a.documents || (a.spelling < b.spelling ? -1 : 1);
-  return [...found.values()].sort(order).slice(0, rules.site_words.MOST_SIMILAR);
+  return [...found.values()].sort(order).slice(0, rules.site_words.MAX_SIMILAR);
 }
 
 /** @param {number} edits @param {string} typed @param {string} other @param {boolean} unfinished */
@@ -256,8 +258,8 @@ function differences(typed, meant) {
   const isSlip = isLong && typed.length === meant.length && wrong.length === 1;
   const soundEdits = Math.min(distance(sound(typed), sound(meant)), 2);
   return {
-    letters: Math.min(typed.length, rules.spelling.MOST_LETTERS),
-    edits: isLong && !soundEdits ? Math.min(edits, rules.spelling.BY_EAR) : edits,
+    letters: Math.min(typed.length, rules.spelling.MAX_LETTERS),
+    edits: isLong && !soundEdits ? Math.min(edits, rules.spelling.PHONETIC_EDITS) : edits,
     "sound edits": soundEdits,
     "foreign letters": [...new Set(typed)].filter((letter) => !meant.includes(letter)).length,
     "extra letters": Math.max(
@@ -289,7 +291,7 @@ function support(word, others, matcher) {
  */
 function mendedIdentifier(token, least, matcher) {
   let mended = token;
-  for (const word of words(token).slice(0, rules.spelling.MOST_CORRECTED)) {
+  for (const word of words(token).slice(0, rules.spelling.MAX_CORRECTED)) {
     if (word === token || !isAlpha(word) || !isCorrectable(word) || matcher.has(word)) continue;
     const [best] = candidates(textOf(word), matcher);
     if (

@@ -6,8 +6,8 @@ import { alongside, bucketOf, remembered, together } from "./pieces.js";
 import { rules } from "./rules.js";
 import { fold, isSymbol, isUnspaced } from "./words.js";
 
-const MOST_ENDINGS = 3; // In a row.
-const MOST_STEMS = 8; // For one word in one language.
+const MAX_ENDINGS = 3; // In a row.
+const MAX_STEMS = 8; // For one word in one language.
 
 /**
  * @typedef {import("./site.js").Site} Site
@@ -36,7 +36,7 @@ export function likelyStems(word, [prefixes, endings], isSound = true) {
     if (word.startsWith(prefix) && word.length > prefix.length + 2) found.add(word.slice(prefix.length));
   }
   const singular = whole.replace(/s$/, "");
-  for (let round = 0, done = 0; round < MOST_ENDINGS; round++) {
+  for (let round = 0, done = 0; round < MAX_ENDINGS; round++) {
     const waiting = [...found].slice(done);
     done = found.size;
     for (const each of waiting.filter((own) => isSound || !round || own.length >= singular.length)) {
@@ -47,7 +47,7 @@ export function likelyStems(word, [prefixes, endings], isSound = true) {
       }
     }
   }
-  return [...found].slice(0, MOST_STEMS);
+  return [...found].slice(0, MAX_STEMS);
 }
 
 /**

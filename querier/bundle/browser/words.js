@@ -1,7 +1,7 @@
 // Text to terms, by the rules of tse_common/text. The tests replay Python's results here.
 
 const MAX_TERM_LENGTH = 100;
-const MOST_PARTS = 8;
+const MAX_PARTS = 8;
 const LONGEST_OPERATOR = 4;
 export const ACCENTED = "\x01";
 
@@ -107,7 +107,7 @@ export function split(text) {
 /** The tokens that hold a word. @param {string} text */
 export const tokens = (text) => split(text).filter((piece, number) => number % 2 && piece.match(WORD));
 
-/** The words of a token. A symbol stands for itself. @param {string} token @returns {string[]} */
+/** The words of a token. A symbol is its own word. @param {string} token @returns {string[]} */
 export function words(token) {
   if (isSymbol(token)) return [token];
   return isUnspaced(token) ? [...token] : (token.match(WORD) ?? []);
@@ -145,7 +145,7 @@ export function withParts(word) {
   if (!isCamelCase && !/\p{Nd}[\p{L}\p{Nl}\p{No}]|[\p{L}\p{Nl}\p{No}]\p{Nd}/u.test(word)) return [word];
   /** @type {string[]} */
   let parts = word.match(PARTS) ?? [];
-  if (parts.length > MOST_PARTS) parts = (isCamelCase && word.match(CAMEL_PARTS)) || [];
+  if (parts.length > MAX_PARTS) parts = (isCamelCase && word.match(CAMEL_PARTS)) || [];
   return [word, ...parts.filter((part) => part.length > 1 || /[\p{Nd}¹²³⁰⁴-⁹₀-₉]/u.test(part))];
 }
 

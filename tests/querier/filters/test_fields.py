@@ -8,7 +8,7 @@ import pytest
 from querier.local_engine import LocalEngine
 from querier.query.options import Options
 from querier.query.parser import QueryError
-from querier.retrieval.facets import MOST_VALUES
+from querier.retrieval.facets import MAX_FACET_VALUES
 from tests.commands import tse
 from tests.corpus import SITE, engine_for, finds
 from tse_common.readers import ANONYMOUS
@@ -59,7 +59,7 @@ def test_a_facet_lists_its_commonest_values_and_the_chosen_one(tmp_path):
     pages = {f"p{n}": tagged(f"otter {n}", "all", *(f"t{n}x{k}" for k in range(40))) for n in range(5)}
     options = Options(filters=["tag=t4x39"], facets=True)
     counts = engine_for(tmp_path, pages).search("otter", options=options).facets["tag"]
-    assert (len(counts), next(iter(counts.items())), counts["t4x39"]) == (MOST_VALUES, ("all", 5), 1)
+    assert (len(counts), next(iter(counts.items())), counts["t4x39"]) == (MAX_FACET_VALUES, ("all", 5), 1)
 
 
 def test_a_facet_counts_what_a_click_gives_among_partial_matches(tmp_path):

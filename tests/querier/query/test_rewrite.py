@@ -75,7 +75,7 @@ def test_the_page_that_is_meant_comes_first(engine, line, first):
     assert (names(answer.hits)[0], answer.corrected, answer.near) == (first, None, [])
 
 
-def test_fillers_bring_no_hits_and_the_tail_is_cut(engine):
+def test_stopwords_bring_no_hits_and_the_tail_is_cut(engine):
     assert names(ask(engine, "how do I splice my rope").hits) == ["rope"]
     assert ask(engine, "how do I xqzvk").total == ask(engine, "鲸鱼唱歌").total == 0
     assert ask(engine, "harbour").total == 13
@@ -86,11 +86,11 @@ def test_fillers_bring_no_hits_and_the_tail_is_cut(engine):
     ("line", "only"),
     [("qu'est-ce que la voile", "fr"), ("ฉันจะจอดเรือได้อย่างไร", "th"), ("whats a fid", "rope")],
 )
-def test_the_words_of_a_question_are_fillers(engine, line, only):
+def test_the_words_of_a_question_are_stopwords(engine, line, only):
     assert names(ask(engine, line).hits) == [only]
 
 
-def test_a_filler_of_another_of_the_sites_languages_is_a_content_word(engine):
+def test_a_stopword_of_another_of_the_sites_languages_is_a_content_word(engine):
     assert ask(engine, "flare tag", explain=True).rewrite == ["flare: wanted", "tag: wanted"]
 
 

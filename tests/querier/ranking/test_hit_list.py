@@ -1,5 +1,7 @@
 """The owner's synonyms, pins and boosts, and how filters, facets and dates shape the hits."""
 
+from itertools import product
+
 import pytest
 
 from querier.query.options import Options
@@ -93,3 +95,12 @@ def test_a_query_past_its_budget_is_refused_and_the_next_is_answered(engine, mon
     with pytest.raises(QueryError, match="too much work"):
         engine.search(" or ".join(f"url:{n}" for n in range(120)))
     assert engine.search("hire").total == 1
+
+
+@pytest.mark.parametrize("match", ["all", "any", "best"])
+def test_a_query_of_hundreds_of_words_is_answered(tmp_path, match):
+    words = ["".join(letters) for letters in product("bdfgklm", "aeiou", "nprstvz", "ao")][:400]
+    pages = {f"p{n}": " ".join(words[n::8]) for n in range(8)}
+    misspelt = [word + "x" for word in words[:4]]
+    answer = engine_for(tmp_path, pages).search(" ".join(words + misspelt), options=Options(match=match))
+    assert len(answer.hits or answer.near) >= 5

@@ -82,3 +82,10 @@ def test_each_entry_of_the_outline_can_be_asked_for(engine):
 def test_a_link_is_read_as_a_browser_and_its_host_would_take_it(engine, link, read):
     page = engine.page(SITE + link)
     assert (page and page.url.removeprefix(SITE)) == read
+
+
+def test_a_description_is_found_but_is_no_part_of_the_markdown(tmp_path):
+    head = '<title>Oars</title><meta name=description content="Advice for rowers">'
+    engine = engine_for(tmp_path, {"oars": f"{head}<h1>Oars</h1><p>Varnish them."})
+    assert engine.search("rowers").hits[0].snippet == "Advice for rowers"
+    assert engine.page(SITE + "oars").markdown == "# Oars\n\nVarnish them."

@@ -169,7 +169,7 @@ def test_page_numbers_do_not_tell_a_visitor_how_many_pages_are_private(tmp_path)
 
 
 def test_a_wide_prefix_finds_the_commonest_of_the_readers_words_and_every_title(tmp_path, monkeypatch):
-    monkeypatch.setattr(postings, "MOST_PREFIX_POSTINGS", 3)
+    monkeypatch.setattr(postings, "MAX_PREFIX_POSTINGS", 3)
     pages = {f"common{n}": f"boat number{n}" for n in range(3)}
     pages |= {"rare": "bosun", "titled": "<title>Bollard</title>iron", "whole": "bo"}
     pages |= {f"hr/{n}": f"bosun number{n}" for n in range(5)}

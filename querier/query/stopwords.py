@@ -1,13 +1,13 @@
-"""Filler words: those that say nothing of a page's subject, in each language."""
+"""The stop words of each language, with their weights."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from tse_common.text.words import fold
 
-# A filler is never required. A weak one still scores a little, since it may tell "log in" from "log out".
-WEAK_FILLER = 0.25
-FILLERS_OF_A_SENTENCE = 2  # A query with so many is prose, and tells its language.
+# A stop word is never required. A weak one still scores a little, since it may tell "log in" from "log out".
+WEAK_STOPWORD = 0.25
+STOPWORDS_OF_A_SENTENCE = 2  # A query with so many is a sentence, and identifies its language.
 
 # The published English list has words such as "copy" and "date", so English has lists of its own.
 _ENGLISH = """
@@ -23,9 +23,9 @@ _WEAK_ENGLISH = """
     through too under up use used using versus very via vs want way while within without won't wont
 """
 # The other lists are broad too, so only their short words, such as articles, count for nothing.
-LONGEST_SURE_FILLER = 3
+LONGEST_SURE_STOPWORD = 3
 _LIST_NAMES = {"sr": "hr"}  # Languages that borrow the list of a close one.
-# The words of a question that the published lists lack. There is no list for Nepali, Tamil or Yiddish.
+# Question words that the published lists lack. There is no list for Nepali, Tamil or Yiddish.
 _UNLISTED = {
     "ar": "لماذا يمكن يمكنني",
     "el": "γιατί μπορώ",
@@ -50,35 +50,37 @@ _UNLISTED = {
 }
 
 
-def filler_weights(words: Sequence[str], languages: Sequence[str]) -> Mapping[str, float]:
-    """The weight of each folded filler, in the language that has the most among these words.
+def stopword_weights(words: Sequence[str], languages: Sequence[str]) -> Mapping[str, float]:
+    """The weight of each folded stop word, in the language that has the most among these words.
 
-    One filler does not tell a language, so then it is the main one: "tag" and "bin" are fillers in German.
+    One stop word cannot identify a language, as "tag" and "bin" are German ones. Then the main one is used.
     """
-    counts = _filler_counts(words, languages)
+    counts = _stopword_counts(words, languages)
     likeliest = max(counts, key=counts.__getitem__)
-    return fillers_of(likeliest if counts[likeliest] >= FILLERS_OF_A_SENTENCE else next(iter(counts)))
+    return stopwords_of(likeliest if counts[likeliest] >= STOPWORDS_OF_A_SENTENCE else next(iter(counts)))
 
 
 def language_of_sentence(words: Sequence[str], languages: Sequence[str]) -> str | None:
-    """The one of the languages that has the most fillers among these words, if they make a sentence."""
-    counts = _filler_counts(words, languages)
+    """The one of the languages that has the most stop words among these words, if they make a sentence."""
+    counts = _stopword_counts(words, languages)
     most = max(counts.values())
     leaders = [language for language, count in counts.items() if count == most]
-    return leaders[0] if len(leaders) == 1 and most >= FILLERS_OF_A_SENTENCE else None
+    return leaders[0] if len(leaders) == 1 and most >= STOPWORDS_OF_A_SENTENCE else None
 
 
 @cache
-def fillers_of(language: str) -> Mapping[str, float]:
+def stopwords_of(language: str) -> Mapping[str, float]:
     if language == "en":
-        return dict.fromkeys(_ENGLISH.split(), 0.0) | dict.fromkeys(_WEAK_ENGLISH.split(), WEAK_FILLER)
+        return dict.fromkeys(_ENGLISH.split(), 0.0) | dict.fromkeys(_WEAK_ENGLISH.split(), WEAK_STOPWORD)
     from stopwordsiso import stopwords  # It loads every list, which an English site need not wait for.
 
     listed = [*sorted(stopwords(_LIST_NAMES.get(language, language))), *_UNLISTED.get(language, "").split()]
-    return {fold(word): WEAK_FILLER if len(word) > LONGEST_SURE_FILLER else 0.0 for word in listed}
+    return {fold(word): WEAK_STOPWORD if len(word) > LONGEST_SURE_STOPWORD else 0.0 for word in listed}
 
 
-def _filler_counts(words: Sequence[str], languages: Sequence[str]) -> dict[str, int]:
-    """How many of the words are fillers in each of the languages, and in English."""
+def _stopword_counts(words: Sequence[str], languages: Sequence[str]) -> dict[str, int]:
+    """How many of the words are stop words in each of the languages, and in English."""
     folded = [fold(word) for word in words]
-    return {language: sum(map(fillers_of(language).__contains__, folded)) for language in [*languages, "en"]}
+    return {
+        language: sum(map(stopwords_of(language).__contains__, folded)) for language in [*languages, "en"]
+    }
