@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from querier.cluster.clauses import escaped, passing, passing_all
 from querier.cluster.live_records import LiveRecords, count_of
 from querier.filters.conditions import STANDARD_FACETS, Condition, facet_names
-from querier.retrieval.facets import MOST_VALUES
+from querier.retrieval.facets import MAX_FACET_VALUES
 from tse_common.cluster.connection import Json
 from tse_common.index.fields import SINGLE_FIELDS
 
@@ -51,5 +51,5 @@ def count_facets(
 
 def _commonest(name: str) -> Json:
     if name in SINGLE_FIELDS:
-        return {"terms": {"field": f"labels.{name}", "size": MOST_VALUES}}
-    return {"terms": {"field": "values", "include": f"{escaped(name)} .*", "size": MOST_VALUES}}
+        return {"terms": {"field": f"labels.{name}", "size": MAX_FACET_VALUES}}
+    return {"terms": {"field": "values", "include": f"{escaped(name)} .*", "size": MAX_FACET_VALUES}}

@@ -22,7 +22,7 @@ from querier.ranking.sections import SectionRanker
 from querier.results.answer import Findings, Hit, Variant
 from querier.results.hits import Match, make_hit, quotable_sections, variant_of
 from querier.results.snippets import Snippets
-from querier.retrieval.choosing import FIRST_FEW, MOST_PARTIAL, TAIL, TAIL_OF_FIRST_FEW
+from querier.retrieval.choosing import FIRST_FEW, MAX_PARTIAL_MATCHES, TAIL, TAIL_OF_FIRST_FEW
 from querier.storage.addresses import Address
 from tse_common.cluster.connection import Json
 from tse_common.cluster.schema import MAX_RESULTS
@@ -119,7 +119,7 @@ class ClusterSearch:
         has_any = any_of(self.records.matching(word.query) for word in rewrite.decisive_words)
         if len(words) == 1 or options.match != "best":
             return has_any
-        reply = self.records.search([*filters, has_any], score, size=MOST_PARTIAL, _source=False)
+        reply = self.records.search([*filters, has_any], score, size=MAX_PARTIAL_MATCHES, _source=False)
         best = reply["hits"]["hits"]
         above_tail = [
             hit["_id"]
