@@ -47,7 +47,7 @@ def build_index(
     with next_generation(index) as staged, closing(Pool(staged.folder)) as pool:
         if full:
             shutil.rmtree(root, ignore_errors=True)
-        live = LiveBuild.find(index, reuse=not full)
+        live = LiveBuild.find(index, pool, reuse=not full)
         reading = read_directories(directories, recipe, root, pool, erase=prune)
         if reading.has_private:
             cache.close_tree(index)

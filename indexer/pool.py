@@ -84,7 +84,8 @@ class Pool:
         ) as bar:
             for _ in bar:
                 while isinstance(pending[0][1].exception(), BrokenProcessPool):
-                    self._restart()
+                    if not all(process.is_alive() for process in self._context.processes):
+                        self._restart()
                     pending = deque(
                         (job, self._submit(job) if old.exception() else old) for job, old in pending
                     )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -81,6 +81,7 @@ def list_page_files(
     """`readers` are the site's. A file that cannot be opened is listed too, and reported when it is read."""
     given = None if readers is None else access_of([readers])
     sites: dict[Site, Site] = {}
+    described = lru_cache(repr)
     for own_number in page_numbers(folder):
         number = directory * DIRECTORY_STRIDE + own_number
         url, status = _url_and_status(f"{folder}/{own_number}")
@@ -88,7 +89,7 @@ def list_page_files(
         default = given if given is not None else OWNER_ONLY if facts.private else PUBLIC
         origin = "/".join(url.split("/", 3)[:3])
         site = Site(directory, origin, patterns.access(url, OWNER_ONLY if facts.restricted else default))
-        version = (number, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        version = f"{number} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         yield PageFile(
             folder,
             number,
@@ -97,11 +98,20 @@ def list_page_files(
             status.st_size,
             facts,
             facts.checked_at or status.st_mtime,
-            key_of(f"{version} {_lasting_facts(facts)}"),
+            key_of(f"{version} {described(_lasting_facts(facts))}"),
         )
 
 
 def _url_and_status(path: str) -> tuple[str, os.stat_result]:
-    with suppress(OSError), open(path, "rb", buffering=512) as file:  # noqa: PTH123 (a Path is slower)
-        return file.readline(2**16).decode(errors="replace").strip("\ufeff \t\r\n"), os.fstat(file.fileno())
+    """By bare system calls, since a file object would double the time."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            start = os.read(descriptor, 2**10)
+            if b"\n" not in start:
+                start += os.read(descriptor, 2**16)
+            url = start.partition(b"\n")[0].decode(errors="replace").strip("\ufeff \t\r")
+            return url, os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
     return "", os.stat_result([0] * 10)

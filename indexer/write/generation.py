@@ -4,9 +4,10 @@ import json
 import secrets
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,24 +24,30 @@ from tse_common.index.format import TEXT_SUFFIX, WHOOSH_NAME, DamagedIndexError,
 from tse_common.index.tables import read_tables, write_tables
 
 
-class LiveBuild(NamedTuple):
+class LiveBuild:
     """The build that is live when a new one starts."""
 
-    generation: Generation
-    manifest: Manifest
-    unusable: set[str]  # The names of its files that are damaged, or not to be reused.
+    def __init__(self, generation: Generation, pool: Pool, reuse: bool) -> None:
+        self.generation = generation
+        self.manifest = generation.read_manifest()
+        self._names = list(self.manifest.checksums) if reuse else []
+        jobs = [partial(checksum, generation.folder / name) for name in self._names]
+        self._checksums = pool.run("Checking files", jobs)
 
     @classmethod
-    def find(cls, index: Path, reuse: bool) -> "LiveBuild | None":
+    def find(cls, index: Path, pool: Pool, reuse: bool) -> "LiveBuild | None":
         generation = Generation.live(index)
-        if not generation:
-            return None
-        try:
-            manifest = generation.read_manifest()
-        except DamagedIndexError:
-            return None  # Building it again is how a damaged index is mended.
-        sound = {name for name, crc in manifest.checksums.items() if reuse and checksum(index / name) == crc}
-        return cls(generation, manifest, manifest.sizes.keys() - sound)
+        with suppress(DamagedIndexError):  # Building it again is how a damaged index is mended.
+            return cls(generation, pool, reuse) if generation else None
+        return None
+
+    @cached_property
+    def unusable(self) -> set[str]:
+        """The names of its files that are damaged, or not to be reused."""
+        found = zip(self._names, self._checksums, strict=True)
+        return self.manifest.sizes.keys() - {
+            name for name, crc in found if crc == self.manifest.checksums[name]
+        }
 
     def is_current(self, plan: Manifest, *, erase: bool) -> bool:
         """Whether it is what the plan would build."""

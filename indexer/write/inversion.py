@@ -58,9 +58,9 @@ class Inverter:
 
         folded = list(map(fold, chunks.spellings))
         self.vocabulary = sorted(set(folded))
-        term_numbers = Numbering()
-        term_numbers.of(self.vocabulary)
-        self._terms = term_numbers.of(folded)[chunks.spelled]  # [entry]
+        self._strings = Numbering()
+        self._strings.of(self.vocabulary)
+        self._terms = self._strings.of(folded)[chunks.spelled]  # [entry]
 
     def marked_spans(self) -> Iterator[bytes]:
         """The text of each span of the body, with WORD_START before each word."""
@@ -100,20 +100,21 @@ class Inverter:
         )
 
     def forms(self) -> tuple[list[str], Array, Array]:
-        """The spellings to stem, how many documents have each, and those documents end to end."""
+        """The vocabulary and then the other spellings to stem, and for each the documents in which it is one.
+
+        The documents come as a count for each string, and all of them end to end.
+        """
         chunks = self._chunks
         documents = np.tile(np.arange(self.span_counts.shape[1], dtype=np.uint16), len(Field))
         documents = documents.repeat(np.diff(chunks.span_bounds[self._first_spans]))
         numbers, documents = _distinct_pairs(chunks.numbers, documents)
         sizes = chunks.sizes[numbers]
 
-        forms = Numbering()
-        no_form = forms[""]
-        by_entry = forms.of(map(stemmable_form, chunks.spellings))[chunks.spelled]
+        by_entry = self._strings.of(map(stemmable_form, chunks.spellings))[chunks.spelled]
         found = by_entry[ranges(chunks.firsts[numbers], sizes, np.int32)]
-        has_form = found != no_form
+        has_form = found != self._strings[""]
         found, documents = _distinct_pairs(found[has_form], documents.repeat(sizes)[has_form])
-        return list(forms), np.bincount(found, minlength=len(forms)), documents
+        return list(self._strings), np.bincount(found, minlength=len(self._strings)), documents
 
 
 def _distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:

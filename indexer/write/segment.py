@@ -15,7 +15,7 @@ from indexer.read.indexable import Indexable
 from indexer.write.inversion import Inverter
 from indexer.write.whoosh_writer import SegmentWriter
 from tse_common.arrays import Array, bounds, key_of, pack_lines
-from tse_common.index.files import compress, dump_plain
+from tse_common.index.files import checksum, compress, dump_plain
 from tse_common.index.format import DETAILS_SUFFIX, SECTION, TEXT_SUFFIX, Field
 from tse_common.index.titles import short_title
 from tse_common.markup import code_share
@@ -31,16 +31,13 @@ class Inventory(NamedTuple):
 
     wide: bool  # Whether its postings have WIDE numbers.
     field_lengths: dict[str, int]  # As Whoosh's table of contents has them.
-    keys: Array  # [document] -> Indexable.key
-    weights: Array  # [document] -> its share of the segment's size
     languages: list[str]  # [document] -> its stemmer
     title_keys: Array  # [document]
-    vocabulary: Array  # Lines
+    strings: Array  # Lines: the terms, and then the other *forms*, which are the spellings to stem.
     blocks: Array  # BLOCK
     block_terms: Array  # [block]
     block_documents: Array  # The documents of each block, end to end, as `to_gaps` gives them.
-    forms: Array  # Lines: the spellings to stem.
-    form_sizes: Array  # [form] -> how many documents have it
+    form_sizes: Array  # [string] -> how many documents have it as a form
     form_documents: Array  # Those documents, like `block_documents`.
     span_counts: Array  # [field, document]
     span_lengths: Array  # [span], field after field
@@ -52,6 +49,14 @@ class Inventory(NamedTuple):
     def load(cls, inventories: Path, name: str) -> "Inventory":
         """Raises DamagedCacheError."""
         return cls(*cache.load(inventories / name))
+
+
+def load_keys(inventories: Path, name: str) -> tuple[Array, Array]:
+    """The key and the weight of each document. Raises DamagedCacheError, also for the segment's Inventory."""
+    keys, weights, crc = cache.load(inventories / f"{name}.keys")
+    if crc != checksum(inventories / name):
+        raise cache.DamagedCacheError(inventories / name)
+    return keys, weights
 
 
 def weight(entry: Indexable) -> int:
@@ -90,7 +95,7 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     text_words, text_sizes = _write_text(folder / (name + TEXT_SUFFIX), text)
     del text
 
-    forms, form_sizes, form_documents = inverter.forms()
+    strings, form_sizes, form_documents = inverter.forms()
     own_folder = folder / f"segment-{name}"  # Whoosh's writers share a temporary folder within this one.
     own_folder.mkdir()
     writer = SegmentWriter(own_folder, name, inverter.vocabulary, inverter.longest)
@@ -109,15 +114,12 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     inventory = Inventory(
         wide=writer.wide,
         field_lengths=field_lengths,
-        keys=np.array([entry.key() for entry in entries], np.int64),
-        weights=np.array(list(map(weight, entries))),
         languages=languages,
         title_keys=title_keys,
-        vocabulary=pack_lines(inverter.vocabulary),
+        strings=pack_lines(strings),
         blocks=np.concatenate(blocks),
         block_terms=np.concatenate(block_terms),
         block_documents=to_gaps(np.concatenate(block_documents)),
-        forms=pack_lines(forms),
         form_sizes=form_sizes.astype(np.int32),
         form_documents=to_gaps(form_documents),
         span_counts=inverter.span_counts,
@@ -127,6 +129,9 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
         text_sizes=text_sizes,
     )
     cache.save(inventories / name, inventory)
+    keys = np.array([entry.key() for entry in entries], np.int64)
+    weights = np.array(list(map(weight, entries)))
+    cache.save(inventories / f"{name}.keys", [keys, weights, checksum(inventories / name)])
     del inverter, postings, inventory, writer
     release_memory()
 

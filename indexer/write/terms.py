@@ -3,10 +3,8 @@
 Only live documents count, so the tables say the same however the documents are spread over segments.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import partial
-from itertools import chain, compress, filterfalse, pairwise
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +13,12 @@ import numpy as np
 from indexer import cache
 from indexer.pool import Pool
 from indexer.write.segment import Inventory, from_gaps
+from indexer.write.stemming import Stems
 from tse_common.arrays import Array, Lines, Numbering, bounds, letter_sets, pack_lines
 from tse_common.index.format import BLOCK, SPELLING, WORD, Field
-from tse_common.text.stems import term_keys
 from tse_common.text.words import fold
 
 SORTED_AT_ONCE = 500_000  # Blocks.
-_STEMMED_AT_ONCE = 4000
 _ROW = np.dtype([("term", "<i4"), ("block", BLOCK)])
 
 
@@ -77,7 +74,8 @@ class TermMerger:
             live, inventory.block_documents, inventory.blocks["written"]
         )
         rows = rows[rows["block"]["documents"] > 0]
-        rows["term"] = self._strings.of(Lines(inventory.vocabulary).as_list())[rows["term"]]
+        strings = self._strings.of(Lines(inventory.strings).as_list())
+        rows["term"] = strings[rows["term"]]
         rows.tofile(self._scratch / f"blocks-of-segment-{self._segments}")
         self._segments += 1
 
@@ -85,55 +83,54 @@ class TermMerger:
         self._blocks.add(rows["term"])
         is_readable = (fields == Field.BODY) | (fields == Field.TITLE)
         self._documents.add(rows["term"], rows["block"]["documents"] * is_readable)
-        forms = self._strings.of(Lines(inventory.forms).as_list())
-        _add_forms(self._forms_by_language, np.array(inventory.languages), forms, inventory, live)
-        _add_forms(self._forms_by_access, accesses, forms, inventory, live)
+        _add_forms(self._forms_by_language, np.array(inventory.languages), strings, inventory, live)
+        _add_forms(self._forms_by_access, accesses, strings, inventory, live)
 
     def finish(self, stems: Path, pool: Pool) -> tuple[TermTables, Iterator[Array]]:
         """Also gives the table of blocks, in parts. The folder `stems` caches each language's stems."""
-        strings = list(self._strings)
+        strings = np.array(list(self._strings), object)
         stemmers = [
-            _Stems([strings[number] for number in numbers.tolist()], language, stems / language, pool)
-            for language, numbers in self._forms_by_language.items()
+            Stems(forms, strings, self._strings, stems / language, pool)
+            for language, forms in self._forms_by_language.items()
         ]
-        in_order = np.array(sorted(self._blocks.counted().tolist(), key=strings.__getitem__), np.int64)
-        vocabulary = [strings[number] for number in in_order.tolist()]
-        term_numbers = np.zeros(len(strings), np.int32)  # By string.
+        in_order = np.array(sorted(self._blocks.counted().tolist(), key=strings.item), np.int64)
+        vocabulary = strings[in_order].tolist()
+        term_numbers = np.full(len(strings), -1, np.int32)  # By string. A form gets that of its term.
         term_numbers[in_order] = np.arange(len(in_order))
+        for forms in self._forms_by_language.values():
+            unfolded = forms[term_numbers[forms] < 0]
+            term_numbers[unfolded] = term_numbers[self._strings.of(map(fold, strings[unfolded]))]
 
         words = np.zeros(len(vocabulary) + 1, WORD)
         words["first_block"] = bounds(self._blocks.of(in_order))
         words["documents"][:-1] = self._documents.of(in_order)
         words["length"][:-1] = list(map(len, vocabulary))
         words["letters"][:-1] = letter_sets(vocabulary)
-
         spelled = self._spellings(strings, term_numbers)
-
-        stem_keys, stem_terms = np.zeros(0, np.int64), np.zeros(0, np.int32)
-        for stemmer in stemmers:
-            terms = term_numbers[self._strings.of(map(fold, stemmer.forms))]
-            counts, keys = stemmer.keys()
-            forms = self._strings.of(stemmer.forms)
-            # A key depends on the spelling, so each access has its own, and a reader uses only theirs.
-            for access, own in self._forms_by_access.items():
-                kept = np.isin(forms, own)
-                entries = terms[kept].astype(np.int64) + access * len(vocabulary)
-                stem_keys = np.append(stem_keys, keys[kept.repeat(counts)])
-                stem_terms = np.append(stem_terms, entries.repeat(counts[kept]))
-        by_key = np.lexsort((stem_terms, stem_keys))
+        stem_keys, stem_terms = self._stem_table(stemmers, term_numbers, len(vocabulary))
         cache.remove_others(stems, self._forms_by_language)
-
         tables = TermTables(
             vocabulary=pack_lines(vocabulary),
             spelled=np.array([row[:2] for row in spelled], SPELLING),
             spelled_forms=pack_lines(row[2] for row in spelled),
             words=words,
-            stem_keys=stem_keys[by_key],
-            stem_terms=stem_terms[by_key].astype(np.int32 if stem_terms.max(initial=0) < 2**31 else np.int64),
+            stem_keys=stem_keys,
+            stem_terms=stem_terms,
         )
         return tables, _sorted_blocks(self._scratch, self._segments, term_numbers, words["first_block"])
 
-    def _spellings(self, strings: Sequence[str], term_numbers: Array) -> list[tuple[int, int, str]]:
+    def _stem_table(self, stemmers: list[Stems], term_numbers: Array, terms: int) -> tuple[Array, Array]:
+        """Keys depend on spellings, so each access has its own: their terms are numbered after the last's."""
+        keys, entries = np.zeros((2, 0), np.int64)
+        for forms, own_keys in map(Stems.keys, stemmers):
+            for access, known in self._forms_by_access.items():
+                kept = np.isin(forms, known)
+                keys = np.append(keys, own_keys[kept])
+                entries = np.append(entries, term_numbers[forms[kept]] + np.int64(access * terms))
+        order = np.lexsort((entries, keys))
+        return keys[order], entries[order].astype(np.int32 if entries.max(initial=0) < 2**31 else np.int64)
+
+    def _spellings(self, strings: Array, term_numbers: Array) -> list[tuple[int, int, str]]:
         """Each term that is written with an accent, with an access and its spelling there, or "" if plain."""
         is_ascii = np.fromiter(map(str.isascii, strings), bool)
         rows = set()
@@ -149,12 +146,12 @@ class TermMerger:
 
 
 def _add_forms(
-    known: dict[Any, Array], groups: Array, forms: Array, inventory: Inventory, live: Array
+    known: dict[Any, Array], groups: Array, strings: Array, inventory: Inventory, live: Array
 ) -> None:
     """Adds the forms of a segment's live documents to what is known of each document's group."""
     for group in set(groups[live].tolist()):
         counts = _count_among(live & (groups == group), inventory.form_documents, inventory.form_sizes)
-        both = np.append(known.get(group, forms[:0]), forms[counts > 0])
+        both = np.append(known.get(group, strings[:0]), strings[counts > 0])
         known[group] = np.flatnonzero(np.bincount(both)).astype(np.int32)
 
 
@@ -184,35 +181,3 @@ def _sorted_blocks(scratch: Path, segments: int, term_numbers: Array, first_bloc
 
 def _by_term(rows: Array) -> Array:
     return rows.take(rows["term"].argsort(kind="stable"))
-
-
-class _Stems:
-    """The stem keys of one language's forms. The pool works out those that the file `path` does not cache."""
-
-    def __init__(self, forms: list[str], language: str, path: Path, pool: Pool) -> None:
-        self._path = path
-        known: list[str] = []
-        self._cached = np.zeros(0, np.int32), np.zeros(0, np.int64)
-        with suppress(cache.DamagedCacheError):
-            lines, counts, keys = cache.load(path)
-            cached = Lines(lines).as_list()
-            wanted = np.fromiter(map(set(forms).__contains__, cached), bool)
-            known = list(compress(cached, wanted))
-            self._cached = counts[wanted], keys[wanted.repeat(counts)]
-        new = list(filterfalse(set(known).__contains__, forms))
-        self.forms = known + new
-        starts = range(0, len(new), _STEMMED_AT_ONCE)
-        jobs = [partial(_stem, new[start : start + _STEMMED_AT_ONCE], language) for start in starts]
-        self._results = pool.run("Stemming", jobs)
-
-    def keys(self) -> tuple[Array, Array]:
-        """How many keys each of `forms` has, and those keys. Waits for the pool."""
-        lines = pack_lines(self.forms)
-        counts, keys = map(np.concatenate, zip(self._cached, *self._results, strict=True))
-        cache.save(self._path, [lines, counts, keys])
-        return counts, keys
-
-
-def _stem(forms: Sequence[str], language: str) -> tuple[Array, Array]:
-    keys = [term_keys(form, language) for form in forms]
-    return np.array(list(map(len, keys)), np.int32), np.fromiter(chain.from_iterable(keys), np.int64)

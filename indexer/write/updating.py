@@ -1,7 +1,7 @@
 """Brings an index's segments up to date: keeps those that are mostly right, and writes what they lack."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from indexer import cache
 from indexer.pool import CORES, Pool, batches, usual_batch
 from indexer.read.indexable import Indexable
-from indexer.write.segment import Inventory, weight, write_segment
+from indexer.write.segment import load_keys, weight, write_segment
 from tse_common.arrays import Array
 from tse_common.index.format import DELETED, WHOOSH_NAME
 
@@ -30,7 +30,7 @@ class Segment(NamedTuple):
 
 def update_segments(
     entries: Sequence[Indexable],
-    old_names: Iterable[str],
+    old_names: Sequence[str],
     folder: Path,
     inventories: Path,
     pool: Pool,
@@ -58,21 +58,19 @@ def update_segments(
 
 
 def _kept_segments(
-    entries: Sequence[Indexable], names: Iterable[str], inventories: Path, usual: float, erase: bool
+    entries: Sequence[Indexable], names: Sequence[str], inventories: Path, usual: float, erase: bool
 ) -> list[Segment]:
-    numbers_by_key: dict[int, int] | None = None
+    numbers_by_key = {entry.key(): number for number, entry in enumerate(entries)} if names else {}
     segments = []
     live_sizes = []
     written_sizes = []
     for name in names:
         with suppress(cache.DamagedCacheError):
-            inventory = Inventory.load(inventories, name)
-            if numbers_by_key is None:
-                numbers_by_key = {entry.key(): number for number, entry in enumerate(entries)}
+            keys, weights = load_keys(inventories, name)
             # A page that changed back may be in two segments. Only one of them gets it.
-            numbers = np.array([numbers_by_key.pop(key, DELETED) for key in inventory.keys.tolist()])
+            numbers = np.array([numbers_by_key.pop(key, DELETED) for key in keys.tolist()])
             segments.append(Segment(name, numbers))
-            live_sizes.append(int(inventory.weights[numbers != DELETED].sum()))
-            written_sizes.append(int(inventory.weights.sum()))
+            live_sizes.append(int(weights[numbers != DELETED].sum()))
+            written_sizes.append(int(weights.sum()))
     kept = cache.worth_keeping(live_sizes, written_sizes, usual, erase=erase)
     return [segment for segment, is_kept in zip(segments, kept, strict=True) if is_kept]
