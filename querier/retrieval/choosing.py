@@ -15,7 +15,7 @@ from querier.storage.sets import EMPTY, contains, distinct, intersection, union
 from tse_common.arrays import Array
 
 # A partial match, which lacks some words, is a hit if it is among so many of the strongest pages,
-MAX_PARTIAL_MATCHES = MOST_PARTIAL = 50
+MAX_PARTIAL_MATCHES = 50
 # and has this share of the strongest page's strength.
 TAIL = 0.45
 # So is each of the first few, unless it has next to nothing.

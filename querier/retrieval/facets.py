@@ -10,7 +10,7 @@ from querier.storage.addresses import Addresses, Groups
 from querier.storage.sets import contains, distinct, union
 from tse_common.arrays import Array
 
-MAX_FACET_VALUES = MOST_VALUES = 50  # Of one facet. The commonest are kept.
+MAX_FACET_VALUES = 50  # Of one facet. The commonest are kept.
 
 # The hits under some filters, given the matching addresses that pass them.
 Choose = Callable[[Sequence[Condition], Array], Array]
