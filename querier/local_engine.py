@@ -32,6 +32,7 @@ from tse_common.errors import TseError
 from tse_common.readers import OWNER, Reader
 
 MAX_VIEWS = 32  # To cache. Readers who may read the same pages share one.
+_OLD_INDEX = "This index is from an older TSE. A rebuild brings fields, outlines and more."
 
 
 class _OpenIndex:
@@ -42,11 +43,7 @@ class _OpenIndex:
         self.lock = threading.RLock()
         self.postings = PostingsCache(self.index)
         self.engines: dict[Hashable, LocalEngine] = {}  # The one that was used last comes last.
-        self.notices = []
-        if self.index.manifest.is_old:
-            self.notices.append(
-                "This index is from an older TSE. A rebuild brings fields, outlines and more."
-            )
+        self.notices = [_OLD_INDEX] if self.index.manifest.is_old else []
         try:
             self.model = load_model(self.index)
         except TseError as error:
@@ -179,7 +176,7 @@ class _LocalSearch:
         hit_list = HitList(self._matcher, rewrite, options, conditions, pins, meaning)
         shown, chooser = hit_list.addresses, hit_list.chooser
         if options.rank == "count":
-            pins = {}
+            pins = {}  # They add hits, but do not reorder them.
         elif is_best:
             self._curated.adjust(hit_list.ranking, shown, list(pins))
         is_album = lists_an_album(rewrite, conditions)
@@ -209,30 +206,25 @@ class _LocalSearch:
         numbers = documents.tolist()
         stored = list(map(view.stored, numbers))
         quotable = list(map(quotable_sections, map(view.places.sections, numbers), stored))
-        sections = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find).best(
-            numbers, quotable
-        )
-        hits = []
+        ranker = SectionRanker(view.places, rewrite, self.vocabulary, len(view), find)
+        sections = ranker.best(numbers, quotable)
+        hits, describe = [], view.addresses.describe
         for rank, (index, document) in enumerate(zip(chosen.tolist(), numbers, strict=True)):
             address = hit_list.addresses.item(index)
             held = {word for word, flags in has_word.items() if flags[rank]}
-            match = Match(
-                document,
-                stored[rank],
-                view.addresses.describe(address),
-                sections[rank],
-                None if any(not word.stopword for word in held) else hit_list.passages.get(document),
-                pins.get(address),
-            )
-            variants = map(view.addresses.describe, others(view.addresses, address) if is_best else ())
+            passage = hit_list.passages.get(document)
+            if passage and any(not word.stopword for word in held):
+                passage = None
+            pin = pins.get(address)
+            variants = others(view.addresses, address) if is_best else []
             hits.append(
                 make_hit(
                     snippets,
-                    match,
+                    Match(document, stored[rank], describe(address), sections[rank], passage, pin),
                     is_best,
                     score=ranking.scores.item(index),
                     lacks=lacking(wanted, held) if wanted else [],
-                    others=list(map(variant_of, variants)),
+                    others=[variant_of(describe(each)) for each in variants],
                     explain=ranking.explain(index) if options.explain else {},
                 )
             )

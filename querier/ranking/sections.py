@@ -7,6 +7,7 @@ in some words, and a part of it in the others.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,15 @@ DEEPEST_HEADING = 6  # Deeper levels are those of defined terms.
 _PROSE_WEIGHTS = 1 - (1 - IN_CODE) * (np.arange(101) / 100) ** 2  # By the percentage of code.
 
 
+class _Scores(NamedTuple):
+    """Each array has an item for each section."""
+
+    scores: Array
+    coverage: Array  # The share of the query in it and its trail.
+    is_headed: Array  # Its heading, below the main one, has every content word.
+    is_named: Array  # Its heading and its trail have every word, and the title alone has not.
+
+
 class SectionRanker:
     def __init__(
         self,
@@ -48,19 +58,15 @@ class SectionRanker:
     ) -> None:
         """`size` is the number of documents. `find` gives where a pattern starts, in bodies and titles."""
         self._places = places
-        by_query = {word.query: word for word in rewrite.words}
-        times, words = Counter(word.query for word in rewrite.words), by_query.values()
-        idfs = [
-            0 if word.stopword else idf(vocabulary.count(query), size) for query, word in by_query.items()
-        ]
-        stopword_value = STOPWORD_VALUE * max(idfs, default=0)
+        words = {word.query: word for word in rewrite.words}.values()
+        idfs = [0 if word.stopword else idf(vocabulary.count(word.query), size) for word in words]
         self._has_value = any(idfs)
         self._content = [number for number, word in enumerate(words) if not word.stopword]
         # [word, 1]
-        self._times = np.array([[count] for count in times.values()])
+        self._times = np.array([[count] for count in Counter(word.query for word in rewrite.words).values()])
         self._is_content = np.array([[not word.stopword] for word in words])
-        self._values = np.array(
-            [[stopword_value if word.stopword else value] for word, value in zip(words, idfs, strict=True)]
+        self._values = np.where(
+            self._is_content, np.array(idfs)[:, None], STOPWORD_VALUE * max(idfs, default=0)
         )
         # [word] -> its sorted places
         self._found = [
@@ -89,7 +95,7 @@ class SectionRanker:
         spans = spans.take(kept)
         scores, coverage, is_headed, is_named = self._scores(any_word, spans, in_title.take(owners, axis=1))
         opens_at_top[owners[is_named]] = False
-        scores *= is_headed | ~opens_at_top.take(owners)
+        scores *= is_headed | ~opens_at_top.take(owners)  # Only headed sections follow the top.
 
         chosen = [[TOP] if at_top else [] for at_top in opens_at_top.tolist()]
         least = [0.0] * len(chosen)  # The coverage that a further section needs.
@@ -102,18 +108,14 @@ class SectionRanker:
                 chosen[owner].append(span)
         return [own or [TOP] for own in chosen]
 
-    def _scores(self, any_word: Array, spans: Array, in_title: Array) -> tuple[Array, Array, Array, Array]:
-        """Four arrays of [section]: its score; the share of the query in it and its trail; whether its
-        heading, below the main one, has every content word; and whether the query names it, which is when
-        its heading and its trail have every word and the title alone has not.
-        """
+    def _scores(self, any_word: Array, spans: Array, in_title: Array) -> _Scores:
         places, found = self._places, self._found
         starts, ends = places.span_starts.take(spans), places.span_starts[1:].take(spans)
         heading_lengths = places.heading_lengths(spans)
         # [word, section]
         counts = _counts(found, starts, ends) * self._is_content
-        *_, matched = in_headings = _counts([*found, any_word], starts, starts + heading_lengths)
-        heading_counts = np.minimum(in_headings[:-1], self._times)
+        in_headings = _counts([*found, any_word], starts, starts + heading_lengths)
+        heading_counts, matched = np.minimum(in_headings[:-1], self._times), in_headings[-1]
         in_heading = heading_counts > 0
         in_trail = in_title | places.in_ancestors(spans, spans, in_heading)
         in_heading_or_trail = in_heading | in_trail
@@ -145,7 +147,7 @@ class SectionRanker:
         if len(self._verbatim):
             signals["verbatim"] = total * (_counts([self._verbatim], starts, ends)[0] > 0)
         scores = sum(SECTION_WEIGHTS[name] * signal for name, signal in signals.items())
-        return scores * (counts.any(axis=0) | is_named), covered / total, is_headed, is_named
+        return _Scores(scores * (counts.any(axis=0) | is_named), covered / total, is_headed, is_named)
 
     def _pairs(self, values: Array, starts: Array, ends: Array) -> Array:
         """[section] -> the value of the query's neighbouring content words that occur near each other."""

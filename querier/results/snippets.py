@@ -66,7 +66,7 @@ class Snippets:
         kinds = np.arange(len(found)).repeat([len(each) for each, _, _ in found]).take(order)
         # [match], in order of place. A memoryview gives plain ints, which is quick for so few lookups.
         self._starts, self._kinds = starts.take(order).data, kinds.data
-        self._words = [number for _, number, _ in found]  # [pattern]
+        self._words = np.array([number for _, number, _ in found], int).take(kinds).data
         self._verbatim: list[int] = verbatim_starts(words, find).tolist()
 
     def title_marks(self, document: int, title: str) -> Marks:
@@ -138,7 +138,7 @@ class Snippets:
             return verbatim[0]
         matches = _within(self._starts, places)
         starts = self._starts[matches].tolist()
-        words = [self._words[kind] for kind in self._kinds[matches]]
+        words = self._words[matches].tolist()
         first_preferred, all_words = bisect_left(starts, preferred), len(set(words))
         focus, most = preferred, 0
         for start in starts[first_preferred:] + starts[:first_preferred]:

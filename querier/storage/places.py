@@ -96,7 +96,9 @@ class Places:
         """
         reach = np.zeros((len(in_heading), len(headed) + 1), np.int32)
         np.maximum.accumulate(in_heading * self._last_descendants.take(headed), axis=1, out=reach[:, 1:])
-        return (reach.take(headed.searchsorted(sections), axis=1) >= sections) & (self.parents[sections] >= 0)
+        return (reach.take(headed.searchsorted(sections), axis=1) >= sections) & (
+            self.parents.take(sections) >= 0
+        )
 
     def _take_means(self, documents: Array) -> None:
         totals = np.maximum(self.lengths[:, documents].sum(axis=1), 1)

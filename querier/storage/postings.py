@@ -175,7 +175,8 @@ class PostingsReader:
 
     def places(self, postings: Postings, rows: Array, counts: Array) -> Array:
         """The places of the first `counts` occurrences of these sorted postings, end to end."""
-        bases = self._index.places.slot_starts[postings.fields.take(rows), postings.documents.take(rows)]
+        slots = postings.fields.take(rows).astype(int) * self._index.size + postings.documents.take(rows)
+        bases = self._index.places.slot_starts.take(slots)
         return self._index.segments.positions(postings.offsets.take(rows), counts, bases)
 
     def _searched_in_full(self, prefix: str, terms: Array) -> Array:

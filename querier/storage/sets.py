@@ -13,6 +13,11 @@ def contains(members: Array, values: Array) -> Array:
     """For each value, whether the set has it."""
     if not len(members):
         return np.zeros(len(values), bool)
+    before = members.item(0) - 1
+    if members.item(-1) - before < 16 * len(values):  # A table is then quicker than binary searches.
+        table = np.zeros(members.item(-1) - before + 2, bool)
+        table[members - before] = True
+        return np.asarray(table.take(values - before, mode="clip"))
     return np.asarray(members.take(members.searchsorted(values), mode="clip") == values)
 
 

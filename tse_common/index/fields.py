@@ -63,8 +63,8 @@ class FieldValues:
         return first
 
     def at(self, address: int) -> list[str]:
-        start, end = self.starts[address : address + 2].tolist()
-        return [self.values[code] for code in self.codes[start:end].tolist()]
+        entries = range(self.starts.item(address), self.starts.item(address + 1))
+        return [self.values[self.codes.item(entry)] for entry in entries]
 
     def with_spellings_merged(self) -> "FieldValues":
         """Makes one value of the spellings of each name: the commonest of them."""

@@ -1,5 +1,6 @@
 """Opening an index whose files are damaged, replaced or not what they should be."""
 
+import gc
 import json
 import os
 import pickle
@@ -7,6 +8,7 @@ import random
 import shutil
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -144,6 +146,24 @@ def test_a_file_that_is_changed_in_place_is_noticed(folder):
         path.write_bytes(b"")
         assert index.is_overwritten() and index.is_stale()
         path.write_bytes(whole)
+
+
+@pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "dropped"])
+def test_an_index_gives_back_its_files(tmp_path, is_closed):
+    folder = indexed(tmp_path, PAGES)
+
+    def open_files():
+        gc.collect()
+        return len(list(Path("/dev/fd").iterdir()))
+
+    before = open_files()
+    engine = LocalEngine(folder)
+    assert engine.search("moon").total == 2 and open_files() > before + 1
+    if is_closed:
+        engine.close()
+        assert open_files() <= before + 1  # The mapped tables go with their last array.
+    del engine
+    assert open_files() <= before
 
 
 def test_copying_another_index_over_an_open_one_leaves_it_whole(tmp_path):
