@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from tse_common.guard import Hold
 from tse_common.urls import folders_above
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.config.plan import CONFIG_VARIABLE, Plan
+from tse_scrapy.importing.write_behind import writing_behind
 from tse_scrapy.items import Content, NoPage, NotModified, Outcome, Redirect
 from tse_scrapy.queue import CrawlQueue, Entry
 from tse_scrapy.queue.directory import claim_folder, remember
@@ -28,7 +29,9 @@ class PageWriter:
     def __init__(self, queue: CrawlQueue, plan: Plan) -> None:
         self.queue = queue
         self.plan = plan
-        self._unseen = {entry.url: entry for entry in queue.in_states(frozenset(State))}
+        self.adding = ExitStack()  # Is closed when the last page has been added.
+        self.adding.enter_context(writing_behind(queue.pages))
+        self._unseen = {entry.url: entry for entry in queue.in_states(State)}
         self._written: set[int] = set()
         self._folders: dict[str, NoPage] = {}  # Those that were left out whole, by URL.
         # The validator of each stored page. If it still holds, the source may answer NotModified.
@@ -62,6 +65,7 @@ class PageWriter:
 
         With `replaces_source` the owner has named another source, which explains why they are missing.
         """
+        self.adding.close()
         queue = self.queue
         missing = NoPage(State.IGNORED, "from an earlier source") if replaces_source else _ABSENT
         for entry in [*self._unseen.values(), *queue.to_crawl()]:
@@ -103,4 +107,6 @@ def open_writer(folder: Path, source: dict[str, Any]) -> Iterator[PageWriter]:
         queue.transaction(),
     ):
         queue.recover()
-        yield PageWriter(queue, claim.plan)
+        writer = PageWriter(queue, claim.plan)
+        with writer.adding:
+            yield writer

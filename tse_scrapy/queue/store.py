@@ -7,7 +7,7 @@ plain whether the site has changed or broken.
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, fields, replace
 from itertools import islice
 from pathlib import Path
@@ -64,6 +64,7 @@ def header_lines(url: str, depth: int) -> bytes:
 class PageStore:
     def __init__(self, folder: Path, graph: LinkGraph) -> None:
         self.folder = folder
+        self.write_whole: Callable[..., None] = write_whole  # An import puts off the writing.
         self._graph = graph
         self._db = graph.db
         self._is_marked_private = False
@@ -80,7 +81,7 @@ class PageStore:
             return Page("", b"")
 
     def write_file(self, number: int, url: str, depth: int, body: bytes) -> None:
-        write_whole(self.folder, str(number), header_lines(url, depth), body)
+        self.write_whole(self.folder, str(number), header_lines(url, depth), body)
 
     def staged_file(self, entry: Entry) -> Path:
         return self.folder / STAGED.format(entry.number)
@@ -206,7 +207,7 @@ class PageStore:
         return self._last_number
 
     def _stage(self, entry: Entry, content: Content) -> None:
-        write_whole(self.folder, STAGED.format(entry.number), content.body)
+        self.write_whole(self.folder, STAGED.format(entry.number), content.body)
         if content.facts.private:  # Now, as a crash may come between replacing the file and its row.
             self._record((_SET_ACCESS,), entry.number, content)
         described = asdict(replace(content, links=[]))
