@@ -26,7 +26,7 @@ class Chunks:
     A *spelling* is a term as the text has it, before folding. An *entry* is one term of a distinct chunk.
     """
 
-    def __init__(self, spans: Sequence[str]) -> None:
+    def __init__(self, spans: Sequence[str], spellings: Numbering) -> None:
         encoded = [span.replace("\xa0", " ").encode() for span in spans]
         span_starts = bounds(np.fromiter(map(len, encoded), np.int64) + 1)
         text = np.frombuffer(b" ".join([*encoded, bytes(_KEY_BYTES)]), np.uint8)
@@ -37,7 +37,6 @@ class Chunks:
         self.numbers, distinct = _numbered(text, ends)  # [chunk] -> its number
         del text, ends
 
-        spellings = Numbering()
         starts = range(0, len(distinct), _ANALYSIS_BATCH)
         parts = [_analysed(distinct[start : start + _ANALYSIS_BATCH], spellings) for start in starts]
         marked, widths, sizes, offsets, spelled = map(np.concatenate, zip(*parts, strict=True))
@@ -46,8 +45,7 @@ class Chunks:
         self.sizes = sizes  # [number] -> its entries
         self.firsts = bounds(sizes)[:-1].astype(np.int32)  # [number] -> its first entry
         self.offsets = offsets  # [entry] -> its position in the chunk
-        self.spelled = spelled  # [entry] -> its index in `spellings`
-        self.spellings = list(spellings)
+        self.spelled = spelled  # [entry] -> its number in `spellings`
 
     def marked_spans(self, count: int) -> Iterator[bytes]:
         """The first spans, with WORD_START before each word. A span without words has no text."""

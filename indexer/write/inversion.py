@@ -7,10 +7,10 @@ from itertools import chain, pairwise
 import numpy as np
 
 from indexer.write.chunks import Chunks
-from tse_common.arrays import Array, Numbering, bounds, ranges, run_starts
+from tse_common.arrays import Array, Numbering, bounds, pack_lines, ranges, run_starts
 from tse_common.index.format import Field
 from tse_common.text.stems import stemmable_form
-from tse_common.text.words import fold
+from tse_common.text.words import clear_caches, fold
 
 Spans = Mapping[Field, Sequence[str]]  # One document's text.
 
@@ -48,7 +48,10 @@ class Inverter:
     def __init__(self, documents: Sequence[Spans]) -> None:
         spans = [document.get(field, ()) for field in Field for document in documents]
         self.span_counts = np.fromiter(map(len, spans), np.int64).reshape(len(Field), -1)  # [field, document]
-        self._chunks = chunks = Chunks(list(chain.from_iterable(spans)))
+        numbering = Numbering()
+        self._chunks = chunks = Chunks(list(chain.from_iterable(spans)), numbering)
+        spellings = list(numbering)
+        del numbering
         span_places = bounds(chunks.widths[chunks.numbers])[chunks.span_bounds]
         self.span_lengths = np.diff(span_places).astype(np.int32)  # [span] -> its words
         self._first_spans = bounds(self.span_counts)
@@ -56,11 +59,17 @@ class Inverter:
             np.diff(span_places[self._first_spans]).max()
         )  # The words of one document's field.
 
-        folded = list(map(fold, chunks.spellings))
+        # Most spellings are terms already, and then one string serves as both.
+        folded = [each if each == (term := fold(each)) else term for each in spellings]
         self.vocabulary = sorted(set(folded))
-        self._strings = Numbering()
-        self._strings.of(self.vocabulary)
-        self._terms = self._strings.of(folded)[chunks.spelled]  # [entry]
+        strings = Numbering()  # The terms, and then the other *forms*, which are the spellings to stem.
+        strings.of(self.vocabulary)
+        self._terms = strings.of(folded)[chunks.spelled]  # [entry]
+        self._forms = strings.of(map(stemmable_form, spellings))[chunks.spelled]
+        self._forms[self._forms == strings[""]] = -1
+        self.strings = pack_lines(strings)
+        self._string_count = len(strings)
+        clear_caches()
 
     def marked_spans(self) -> Iterator[bytes]:
         """The text of each span of the body, with WORD_START before each word."""
@@ -84,6 +93,7 @@ class Inverter:
         del entries
         places = chunk_places[:-1].repeat(sizes) + offsets
         terms, places = _within_spans(terms, places, offsets < 0, span_places, bounds(sizes)[span_bounds])
+        del offsets, sizes, chunk_places
         terms, places = _distinct_pairs(terms, places)  # Two parts of one word may be the same term.
 
         documents = np.arange(document_count, dtype=np.int32).repeat(np.diff(document_places))[places]
@@ -99,22 +109,16 @@ class Inverter:
             lengths=np.bincount(documents[starts], counts, document_count).astype(np.int64),
         )
 
-    def forms(self) -> tuple[list[str], Array, Array]:
-        """The vocabulary and then the other spellings to stem, and for each the documents in which it is one.
-
-        The documents come as a count for each string, and all of them end to end.
-        """
+    def form_documents(self) -> tuple[Array, Array]:
+        """How many documents have each of `strings` as a form, and those documents end to end."""
         chunks = self._chunks
         documents = np.tile(np.arange(self.span_counts.shape[1], dtype=np.uint16), len(Field))
         documents = documents.repeat(np.diff(chunks.span_bounds[self._first_spans]))
         numbers, documents = _distinct_pairs(chunks.numbers, documents)
         sizes = chunks.sizes[numbers]
-
-        by_entry = self._strings.of(map(stemmable_form, chunks.spellings))[chunks.spelled]
-        found = by_entry[ranges(chunks.firsts[numbers], sizes, np.int32)]
-        has_form = found != self._strings[""]
-        found, documents = _distinct_pairs(found[has_form], documents.repeat(sizes)[has_form])
-        return list(self._strings), np.bincount(found, minlength=len(self._strings)), documents
+        forms = self._forms[ranges(chunks.firsts[numbers], sizes, np.int32)]
+        forms, documents = _distinct_pairs(forms[forms >= 0], documents.repeat(sizes)[forms >= 0])
+        return np.bincount(forms, minlength=self._string_count), documents
 
 
 def _distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
@@ -123,7 +127,10 @@ def _distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
     pairs[:, 0], pairs[:, 1] = right, left
     keys = pairs.view("<i8").ravel()
     keys.sort()
-    pairs = keys[run_starts(keys)].view("<i4").reshape(-1, 2)
+    is_first = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+    pairs = keys[is_first].view("<i4").reshape(-1, 2)
+    del keys
     return pairs[:, 1].copy(), pairs[:, 0].copy()
 
 

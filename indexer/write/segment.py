@@ -14,7 +14,7 @@ from indexer.pool import release_memory
 from indexer.read.indexable import Indexable
 from indexer.write.inversion import Inverter
 from indexer.write.whoosh_writer import SegmentWriter
-from tse_common.arrays import Array, bounds, key_of, pack_lines
+from tse_common.arrays import Array, bounds, key_of
 from tse_common.index.files import checksum, compress, dump_plain
 from tse_common.index.format import DETAILS_SUFFIX, SECTION, TEXT_SUFFIX, Field
 from tse_common.index.titles import short_title
@@ -95,7 +95,7 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     text_words, text_sizes = _write_text(folder / (name + TEXT_SUFFIX), text)
     del text
 
-    strings, form_sizes, form_documents = inverter.forms()
+    form_sizes, form_documents = inverter.form_documents()
     own_folder = folder / f"segment-{name}"  # Whoosh's writers share a temporary folder within this one.
     own_folder.mkdir()
     writer = SegmentWriter(own_folder, name, inverter.vocabulary, inverter.longest)
@@ -116,7 +116,7 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
         field_lengths=field_lengths,
         languages=languages,
         title_keys=title_keys,
-        strings=pack_lines(strings),
+        strings=inverter.strings,
         blocks=np.concatenate(blocks),
         block_terms=np.concatenate(block_terms),
         block_documents=to_gaps(np.concatenate(block_documents)),

@@ -216,6 +216,12 @@ def analyse_all(chunks: list[str]) -> list[Analysis]:
     return analyses
 
 
+def clear_caches() -> None:
+    """Their entries lie all over the memory that an analysis took, and keep it from being handed back."""
+    _analyse_token.cache_clear()
+    with_parts.cache_clear()
+
+
 @lru_cache(2**12)
 def _analyse_token(token: str) -> Analysis:
     """Cached, since a name comes with many kinds of punctuation."""
