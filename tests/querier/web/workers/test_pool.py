@@ -145,6 +145,17 @@ def test_a_cancelled_task_costs_no_worker_and_its_reply_goes_to_no_other(index):
     assert asyncio.run(run()) == (3, 0)
 
 
+def test_a_job_that_cannot_be_sent_fails_alone(index):
+    async def run():
+        with closing(pool.WorkerPool(index, 1, lambda reply: None)) as workers:
+            await workers.start()
+            with pytest.raises(TypeError, match="pickle"):
+                await workers.run(Job(None, len, (memoryview(b""),)))
+            return await workers.run(Job(None, len)), workers.waiting
+
+    assert asyncio.run(run()) == (3, 0)
+
+
 class Crash:
     """A task that kills the worker as it arrives there."""
 
