@@ -38,7 +38,7 @@ class LiveIndex:
         """The newest build, or the last while that cannot be opened. Raises TseError if there is neither."""
         engine = self._engine
         if engine is not None and engine.is_overwritten():
-            engine = self._engine = None  # Its mapped files now hold other bytes, or too few.
+            engine = self._engine = None  # Its files now hold other bytes, or too few.
         try:
             if engine is not None and (time.monotonic() < self._retry_at or not engine.is_stale()):
                 return engine

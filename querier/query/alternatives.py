@@ -23,16 +23,16 @@ MAX_DOCUMENTS_TO_SPLIT = 20  # A word that is on more is the site's own spelling
 MAX_WORDS_TO_RESPACE = 16  # In a longer query one word matters too little for the cost.
 
 
-def add_spacings(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
+def add_spacings(query_words: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     """Lets a word match as two, and two neighbours as one, where the site writes them so."""
-    found = list(asked)
-    if len(asked) > MAX_WORDS_TO_RESPACE:
+    found = list(query_words)
+    if len(query_words) > MAX_WORDS_TO_RESPACE:
         return found
-    for number, word in enumerate(asked):
+    for number, word in enumerate(query_words):
         if _may_be_respaced(word) and not word.stopword:
             for text in _respaced(word.text, vocabulary):
                 _attach(found, [number], Alternative(text, RESPACED, "spacing"))
-    for number, (left, right) in enumerate(pairwise(asked)):
+    for number, (left, right) in enumerate(pairwise(query_words)):
         if _can_join(left, right):
             joined = Text((left.label + right.label,), right.text.field, prefix=right.text.prefix)
             if vocabulary.count(joined):
@@ -40,9 +40,11 @@ def add_spacings(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     return found
 
 
-def _attach(asked: list[Word], numbers: Sequence[int], alternative: Alternative) -> None:
+def _attach(query_words: list[Word], numbers: Sequence[int], alternative: Alternative) -> None:
     for number in numbers:
-        asked[number] = asked[number].with_alternative(alternative._replace(shared=len(numbers) > 1))
+        query_words[number] = query_words[number].with_alternative(
+            alternative._replace(shared=len(numbers) > 1)
+        )
 
 
 def _splits(token: str, vocabulary: Vocabulary) -> list[Text]:
@@ -127,22 +129,22 @@ class Synonyms:
         begun = (own for own in self._groups if fold(own).startswith(fold(start)))
         return [word.spelling for word in self._on_site(begun, vocabulary)]
 
-    def expand(self, asked: Sequence[Word]) -> list[Word]:
+    def expand(self, query_words: Sequence[Word]) -> list[Word]:
         """Gives the words that make a phrase of a group the other phrases as alternatives."""
-        found = list(asked)
+        found = list(query_words)
         keys = {
             word.position + offset: self._keys(each)
-            for word in asked
+            for word in query_words
             if self._entries and not word.text.quoted
             for offset, each in enumerate(words(word.label))
         }
-        if keys and asked[-1].text.prefix and len(asked[-1].label) >= SHORTEST_BEGUN_SYNONYM:
-            begun = (own for own in self._groups if fold(own).startswith(fold(asked[-1].label)))
+        if keys and query_words[-1].text.prefix and len(query_words[-1].label) >= SHORTEST_BEGUN_SYNONYM:
+            begun = (own for own in self._groups if fold(own).startswith(fold(query_words[-1].label)))
             keys[max(keys)].update(*map(self._keys, begun))
         for start, first_keys in keys.items():
             for wanted, others in (entry for key in first_keys for entry in self._entries.get(key, ())):
                 if all(each & keys.get(start + offset, set()) for offset, each in enumerate(wanted)):
-                    numbers = _within(asked, range(start, start + len(wanted)))
+                    numbers = _within(query_words, range(start, start + len(wanted)))
                     for text in others:
                         _attach(found, numbers, Alternative(text, SYNONYM, "synonym"))
         return found
@@ -162,10 +164,10 @@ def _as_text(phrase: str) -> Text:
     return Text(found, quoted=len(found) > 1)
 
 
-def _within(asked: Sequence[Word], positions: range) -> list[int]:
+def _within(query_words: Sequence[Word], positions: range) -> list[int]:
     """The indexes of the words that lie wholly at these positions."""
     return [
         number
-        for number, word in enumerate(asked)
+        for number, word in enumerate(query_words)
         if word.position in positions and word.position + word.width <= positions.stop
     ]

@@ -90,8 +90,8 @@ def _beside_operators(clauses: Sequence[Clause]) -> set[int]:
 
 def _any_command(earlier: Sequence[Clause], vocabulary: Vocabulary) -> Query:
     """The query for any content word of these clauses, since any may name the command that has a flag."""
-    asked = [(text, False) for clause in earlier if not clause.operator for text in texts(clause.query)]
-    return Or(tuple(word.text for word in make_words(asked, vocabulary.languages) if not word.stopword))
+    operands = [(text, False) for clause in earlier if not clause.operator for text in texts(clause.query)]
+    return Or(tuple(word.text for word in make_words(operands, vocabulary.languages) if not word.stopword))
 
 
 def _known_parts(text: Text, vocabulary: Vocabulary) -> list[Text]:

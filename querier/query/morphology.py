@@ -39,11 +39,11 @@ AGGLUTINATING = ("tr",)  # The stemmer misses many chains of suffixes, so a word
 ROOT_LETTERS = 5
 
 
-def add_joined_forms(asked: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
+def add_joined_forms(query_words: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     """Lets each word match in the site's compounds, and with or without what its language joins to it."""
-    plain = [word for word in asked if not (word.stopword or word.text.quoted)]
+    plain = [word for word in query_words if not (word.stopword or word.text.quoted)]
     found = []
-    for word in asked:
+    for word in query_words:
         if word in plain:
             compounds = _compounds(word.label, MAX_COMPOUNDS // len(plain), vocabulary)
             for alternative in (*compounds, *_affixed(word.label, vocabulary)):

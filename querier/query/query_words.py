@@ -86,19 +86,19 @@ def make_words(texts: Iterable[tuple[Text, bool]], languages: Sequence[str]) -> 
     return marked
 
 
-def are_all_stopwords(asked: Sequence[Word], languages: Sequence[str]) -> bool:
+def are_all_stopwords(query_words: Sequence[Word], languages: Sequence[str]) -> bool:
     """Whether these words would all be stop words beside a content word."""
-    stopwords = stopword_weights([word.label for word in asked], languages)
-    return all(_as_stopword(word, stopwords, 0).stopword for word in asked)
+    stopwords = stopword_weights([word.label for word in query_words], languages)
+    return all(_as_stopword(word, stopwords, 0).stopword for word in query_words)
 
 
-def lacking(asked: Sequence[Word], held: Collection[Word]) -> list[str]:
-    """The words that a document lacks. In a script without spaces, the runs that no held n-gram covers."""
+def lacking(query_words: Sequence[Word], held: Collection[Word]) -> list[str]:
+    """The words that a document lacks. In a script without spaces, the runs that its n-grams leave out."""
     covered = {
-        word.position + n for word in asked if word in held or word.stopword for n in range(word.width)
+        word.position + n for word in query_words if word in held or word.stopword for n in range(word.width)
     }
     labels = []
-    for unspaced, run in groupby(asked, lambda word: is_unspaced(word.label)):
+    for unspaced, run in groupby(query_words, lambda word: is_unspaced(word.label)):
         missing = [word for word in run if word not in held and not word.stopword]
         labels += _uncovered_runs(missing, covered) if unspaced else [word.label for word in missing]
     return list(dict.fromkeys(labels))

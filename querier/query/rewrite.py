@@ -1,7 +1,7 @@
 """From a line of text to what is searched, by a series of steps that each run once.
 
 The first steps work on the line's clauses, and the rest on its words. The result is plain data, and the
-index is asked only through a `Vocabulary`.
+index is consulted only through a `Vocabulary`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -86,26 +86,26 @@ def rewrite(line: str, options: Options, vocabulary: Vocabulary, synonyms: Synon
     if is_best:
         clauses = intent.make_optional(clauses, vocabulary)
 
-    asked = _words_of(clauses, options, vocabulary)
+    words = _words_of(clauses, options, vocabulary)
     if is_best:
-        asked = add_spacings(asked, vocabulary)
-        asked = add_joined_forms(asked, vocabulary)
+        words = add_spacings(words, vocabulary)
+        words = add_joined_forms(words, vocabulary)
         if options.correct:
-            asked = correct_spelling(asked, unfinished, ends_in_word, vocabulary, synonyms)
-            unfinished |= any(word.typed and word.text.prefix for word in asked)
-        asked = synonyms.expand(asked)
+            words = correct_spelling(words, unfinished, ends_in_word, vocabulary, synonyms)
+            unfinished |= any(word.typed and word.text.prefix for word in words)
+        words = synonyms.expand(words)
 
     required = combine(clause for clause in clauses if not clause.optional)
-    if options.match == "any" and asked:
-        required = Or(tuple(word.text for word in asked))
-        asked = [replace(word, optional=False) for word in asked]
-    replacements = {word.typed or word.text: word.query for word in asked if not word.optional}
-    found = _corrections(asked)
+    if options.match == "any" and words:
+        required = Or(tuple(word.text for word in words))
+        words = [replace(word, optional=False) for word in words]
+    replacements = {word.typed or word.text: word.query for word in words if not word.optional}
+    found = _corrections(words)
     return Rewrite(
         line=respell(line, found) if found else line,
         required=required and _substitute(required, replacements),
-        words=asked,
-        extras=_extras(asked, unfinished, vocabulary),
+        words=words,
+        extras=_extras(words, unfinished, vocabulary),
         unfinished=unfinished,
         excluded=[negation for clause in clauses if not clause.plain for negation in clause.negations],
         only_words_required=is_words and required is not None and options.match != "any",
@@ -118,8 +118,8 @@ def loosened(searched: Rewrite, vocabulary: Vocabulary) -> Rewrite | None:
         return None
     alternatives = {word.text: word.alternatives for word in searched.words}
     optional = make_words([(word.text, True) for word in searched.words], vocabulary.languages)
-    asked = [replace(word, alternatives=alternatives.get(word.text, ())) for word in optional]
-    return Rewrite(searched.line, None, asked, unfinished=searched.unfinished)
+    words = [replace(word, alternatives=alternatives.get(word.text, ())) for word in optional]
+    return Rewrite(searched.line, None, words, unfinished=searched.unfinished)
 
 
 def suggest(searched: Rewrite, vocabulary: Vocabulary) -> str | None:
@@ -138,14 +138,14 @@ def _words_of(clauses: Sequence[Clause], options: Options, vocabulary: Vocabular
     return make_words(operands, vocabulary.languages)
 
 
-def _corrections(asked: Sequence[Word]) -> dict[str, str]:
-    return {word.typed.tokens[0]: word.label for word in asked if word.typed and word.is_corrected}
+def _corrections(words: Sequence[Word]) -> dict[str, str]:
+    return {word.typed.tokens[0]: word.label for word in words if word.typed and word.is_corrected}
 
 
-def _extras(asked: Sequence[Word], unfinished: bool, vocabulary: Vocabulary) -> list[Word]:
+def _extras(words: Sequence[Word], unfinished: bool, vocabulary: Vocabulary) -> list[Word]:
     """The unfinished word as a whole word, and each alternative that replaces several words."""
-    whole = [replace(word.text, prefix=False) for word in asked[-1:] if unfinished and word.text.prefix]
-    shared = {each.text: None for word in asked for each in word.alternatives if each.shared}
+    whole = [replace(word.text, prefix=False) for word in words[-1:] if unfinished and word.text.prefix]
+    shared = {each.text: None for word in words for each in word.alternatives if each.shared}
     return [
         *(Word(text, 0, WHOLE_WORD) for text in whole if vocabulary.count(text) <= MAX_WITH_WHOLE_WORD),
         *(Word(text, 0, SHARED_ALTERNATIVE) for text in shared),

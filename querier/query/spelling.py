@@ -66,26 +66,26 @@ class _Candidate(NamedTuple):
 
 
 def correct_spelling(
-    asked: Sequence[Word], typing: bool, ends_in_word: bool, vocabulary: Vocabulary, synonyms: Synonyms
+    query_words: Sequence[Word], typing: bool, ends_in_word: bool, vocabulary: Vocabulary, synonyms: Synonyms
 ) -> list[Word]:
     """Replaces likely typos, and reads a last word that only begins a word as a prefix.
 
     Leaves alone what is in quotes or ends in `*`, and what the site has in another way or as a synonym.
     """
-    last = len(asked) - 1 if ends_in_word else -1
+    last = len(query_words) - 1 if ends_in_word else -1
     checked = {
         number: replace(word.text, field="")
-        for number, word in enumerate(asked)
+        for number, word in enumerate(query_words)
         if not (word.stopword or word.text.quoted or word.alternatives or word.label in synonyms)
         and (not word.text.prefix or (typing and number == last))
         and not any(map(str.isdigit, word.label))
     }
-    context = [word.text for word in asked if not word.stopword]
+    context = [word.text for word in query_words if not word.stopword]
     suspects = [text for text in checked.values() if _may_be_misspelt(text, context, vocabulary)]
     found = _corrections(suspects, context, REPLACED_ABOVE, vocabulary, synonyms)
-    result = list(asked)
+    result = list(query_words)
     for number, text in checked.items():
-        word, meant = asked[number], found.get(asked[number].label, "")
+        word, meant = query_words[number], found.get(query_words[number].label, "")
         if number == last and not typing and _only_begins_word(text, meant, vocabulary, synonyms):
             result[number] = replace(word, text=replace(word.text, prefix=True), typed=word.text)
         elif meant:
@@ -95,9 +95,9 @@ def correct_spelling(
     return result
 
 
-def suggestions(asked: Sequence[Word], vocabulary: Vocabulary) -> dict[str, str]:
+def suggestions(query_words: Sequence[Word], vocabulary: Vocabulary) -> dict[str, str]:
     """A close word of the site for each token that no page has, in phrases too."""
-    finished = [word for word in asked if not word.text.prefix and not word.alternatives]
+    finished = [word for word in query_words if not word.text.prefix and not word.alternatives]
     context = [Text((token,)) for word in finished for token in word.text.tokens]
     unknown = [text for text in context if _is_correctable(text) and not vocabulary.count(text)]
     return _corrections(unknown, context, SUGGESTED_ABOVE, vocabulary, Synonyms((), ()))

@@ -39,7 +39,7 @@ class SpanSignals:
         # [keyword]
         self._values = np.array([value for _, value in by_value])
         self._extra_values = self._values * [each in keywords.extras for each in numbers]
-        # A word that is on nearly every page has the most positions, and they would change next to nothing.
+        # A word that is on nearly every page has the most positions, and they would barely change a score.
         least = NEGLIGIBLE * by_value[0][1]
         found = [
             _occurrences(matcher, keyword, _FIELDS if value >= least else _FIELDS[1:], candidates)

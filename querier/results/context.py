@@ -126,9 +126,9 @@ class _Scorer:
     """Finds the query's stems as the starts of words, which is quick enough for whole pages."""
 
     def __init__(self, query: str, stemmers: Sequence[str], corpus: Sequence[str]) -> None:
-        asked = [word for token in tokens(query) for word in _query_terms(token)]
-        stopwords = stopword_weights(asked, stemmers)
-        content = [word for word in asked if fold(word) not in stopwords] or asked
+        query_words = [word for token in tokens(query) for word in _query_terms(token)]
+        stopwords = stopword_weights(query_words, stemmers)
+        content = [word for word in query_words if fold(word) not in stopwords] or query_words
         roots = dict.fromkeys(_root(word, stemmers[0]) for word in content)
         # The look-behind comes last, so that the search can skip to the root's letters.
         self._patterns = [

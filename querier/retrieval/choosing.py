@@ -14,11 +14,10 @@ from querier.retrieval.matching import Matcher
 from querier.storage.sets import EMPTY, contains, distinct, intersection, union
 from tse_common.arrays import Array
 
-# A partial match, which lacks some words, is a hit if it is among so many of the strongest pages,
+# A partial match lacks some of the query's words. It is a hit if it is among the MAX_PARTIAL_MATCHES
+# strongest pages with a share TAIL of the best strength, or among the FIRST_FEW with TAIL_OF_FIRST_FEW.
 MAX_PARTIAL_MATCHES = 50
-# and has this share of the strongest page's strength.
 TAIL = 0.45
-# So is each of the first few, unless it has next to nothing.
 FIRST_FEW = 5
 TAIL_OF_FIRST_FEW = 0.02
 # For the closest pages under `all`, a word on more pages than this adds no candidates if a rarer one does.

@@ -38,6 +38,13 @@ def test_what_a_visitor_may_not_read_is_in_no_file(tmp_path):
         assert secret not in content
 
 
+def test_a_bundle_has_no_stem_of_a_private_spelling_and_no_page_numbers(tmp_path):
+    pages = {"hr/plan": "ProjectBlueFalcon starts in May", "open": "the projectbluefalcon folder"}
+    write_bundle(indexed(tmp_path, pages, readers={"/hr/": ["hr"]}), tmp_path / "tse")
+    part, whole = node.search(tmp_path / "tse", "bluefalcon", "projectbluefalcons")
+    assert (part["total"], [hit["doc"] for hit in whole["hits"]]) == (0, [0])
+
+
 def test_an_index_with_no_public_page_gives_a_bundle_that_finds_nothing(tmp_path):
     assert write_bundle(indexed(tmp_path, PAGES, readers={"": ["crew"]}), tmp_path / "tse")[:2] == (0, 2)
     answers = node.search(tmp_path / "tse", "anchor", "anchr", '"the anchor"', "-buoy", facets=True)
