@@ -128,31 +128,34 @@ def page_numbers(folder: Path) -> list[int]:
 
 def open_page(folder: Path, number: int) -> tuple[str, int, BinaryIO]:
     """A page's URL, its depth, and its file at the start of the body. Raises DamagedPageError."""
-    with _as_damage(), ExitStack() as closing_on_error:
-        file = closing_on_error.enter_context((folder / str(number)).open("rb"))
-        url = file.readline(2**16).decode("utf-8-sig", "replace").strip()
-        depth = file.readline(32)
-        if "://" not in url or not url.isprintable():
-            raise DamagedPageError("line 1 is not a URL")
-        if not re.fullmatch(rb"\s*[0-9]{1,9}\s*", depth) or (not depth.endswith(b"\n") and file.read(1)):
-            raise DamagedPageError("line 2 is not a depth")
+    with ExitStack() as closing_on_error:
+        try:
+            file = closing_on_error.enter_context((folder / str(number)).open("rb"))
+            url, depth = _read_header(file)
+        except OSError as error:
+            raise DamagedPageError(error.strerror) from error
         closing_on_error.pop_all()
-    return url, int(depth), file
+    return url, depth, file
 
 
 def read_page(folder: Path, number: int, facts: Facts | None = None) -> Page:
     """Reads one page file, or raises DamagedPageError."""
-    url, depth, file = open_page(folder, number)
-    with _as_damage(), file:
-        return Page(url, file.read(), facts or Facts(), depth, number)
-
-
-@contextmanager
-def _as_damage() -> Iterator[None]:
     try:
-        yield
+        with open(f"{folder}/{number}", "rb") as file:  # noqa: PTH123 (a Path is slower)
+            url, depth = _read_header(file)
+            return Page(url, file.read(), facts or Facts(), depth, number)
     except OSError as error:
         raise DamagedPageError(error.strerror) from error
+
+
+def _read_header(file: BinaryIO) -> tuple[str, int]:
+    url = file.readline(2**16).decode(errors="replace").removeprefix("\ufeff").strip()
+    depth = file.readline(32)
+    if "://" not in url or not url.isprintable():
+        raise DamagedPageError("line 1 is not a URL")
+    if not re.fullmatch(rb"\s*[0-9]{1,9}\s*", depth) or (not depth.endswith(b"\n") and file.read(1)):
+        raise DamagedPageError("line 2 is not a depth")
+    return url, int(depth)
 
 
 def read_only_uri(folder: Path) -> str:

@@ -16,6 +16,8 @@ _PARTS = re.compile(r"([^:/?]+)://(?:[^/?]*@)?(\[[^\]/?]*\]|[^:/?]*)(?::([0-9]{1
 _ROUTE = re.compile(r"#(?:/|![^#])[^#]*")
 # A link that resolves alike on every page of a folder, and is short enough to cache.
 _FROM_FOLDER = re.compile(r"(?![^/]*:(?!//))[\w./][^\t\r\n]{0,200}")
+# A relative path whose folders and file name need no escape.
+_PLAIN_PATH = re.compile(r"((?:[\w.-]{1,100}+/){0,10})(\w[\w.-]{0,100})", re.ASCII)
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # An escape, or a character that has no meaning in a URL and that some authors escape and others do not.
 _SPELLED_TWO_WAYS = re.compile(r"%[0-9a-fA-F]{2}|[|\[\]^`{}'()!*]")
@@ -88,7 +90,10 @@ def resolve_all(base: str, references: Iterable[str], routes: bool = False) -> d
 
 @lru_cache(2**14)
 def _link_in_folder(folder: str, reference: str, routes: bool) -> str | None:
-    """Cached, since the pages of a folder share most of their links."""
+    """Cached, since the pages of a folder share most of their links, and nearly all of their folders."""
+    if plain := _PLAIN_PATH.fullmatch(reference):
+        target = _link_in_folder(folder, plain[1] or "./", routes)
+        return target and target + plain[2]
     return _link(folder, reference, routes) if _FROM_FOLDER.fullmatch(reference) else None
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tse_common.urls import host_of, identity, resolve, section_url, split, without_tracking
+from tse_common.urls import host_of, identity, resolve, resolve_all, section_url, split, without_tracking
 
 
 @pytest.mark.parametrize(
@@ -112,3 +112,12 @@ def test_a_resolved_url_is_one_line_that_resolves_to_itself(start, rest):
     if url := resolve("gemini://a.test/b", start + rest):
         assert url.isascii() and url.isprintable()
         assert resolve(url, url) == url
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["https://a.test/d/e?q", "gemini://a.test", "file://drive/a%20b/", "mailto:me@a.test"]),
+    st.lists(st.text("ab./-_ ?", max_size=8)),
+)
+def test_a_pages_links_lead_where_each_does_alone(base, references):
+    assert resolve_all(base, references) == {each: resolve(base, each) for each in references}

@@ -82,7 +82,10 @@ def remembered_plan(folder: Path) -> Plan | None:
 
 
 def remember(folder: Path, plan: Plan) -> None:
-    write_whole(folder, MARKER, json.dumps(plan.as_marker(), indent=2).encode(), b"\n", durable=True)
+    """An unchanged marker is not written again, since that waits for the disk."""
+    content = f"{json.dumps(plan.as_marker(), indent=2)}\n".encode()
+    if not (folder / MARKER).exists() or (folder / MARKER).read_bytes() != content:
+        write_whole(folder, MARKER, content, durable=True)
 
 
 def mark_private(folder: Path) -> None:

@@ -141,7 +141,7 @@ def _moves_by_text(queue: CrawlQueue, gone: Sequence[Entry]) -> dict[Entry, Entr
 
     A new page need only have the title and most of the words, as its menus may have moved too.
     """
-    if len(gone) <= FEW_PAGES and len(gone) < queue.pages.count_old():
+    if not gone or (len(gone) <= FEW_PAGES and len(gone) < queue.pages.count_old()):
         return {}  # The guard lets so few go anyway.
     by_digest = defaultdict(list)
     by_title: defaultdict[str, dict[Entry, set[int]]] = defaultdict(dict)

@@ -30,6 +30,7 @@ from tse_common.urls import resolve, without_anchor
 _EMPHASIS = {"b", "code", "em", "i", "strong", "tt", "var"}
 _LONGEST_NAME = 80
 _DEEPEST_TERM = 8
+_LINK = marks.LINK + VALUE
 _END_SPAN = marks.END_SPAN.encode()
 _MARKS = re.compile(rf"{HEADING}.|{ID}[^{ID}]*{ID}|{VALUE}[^{VALUE}]*{VALUE}|[\0-\x1f]")
 _TRAILING_GLYPH = re.compile(r"\s*(?:[¶§🔗\u200b\ue000-\uf8ff]|(?<!\b\w)#)$")
@@ -77,9 +78,11 @@ def mark(content: LexborNode, tree: Tree, repeated: Set[str], base: str = "") ->
     for node, name in targets:
         insert_before(node, f"{ID}{name}{ID}".encode())
     structure.mark_blocks(tags, tree.with_class(ClassRole.ADMONITION, content))
-    leaving = [(address, _link_text(link)) for link, _, address in links if address]
-    for link, href, _ in links:
-        insert_before(link, f"{marks.LINK}{VALUE}{_absolute(base, href) if base else href}{VALUE}".encode())
+    leaving = []
+    for link, href, address in links:
+        if address:
+            leaving.append((address, _link_text(link)))
+        insert_before(link, f"{_LINK}{_absolute(base, href) if base else href}{VALUE}".encode())
         insert_after(link, _END_SPAN)
     structure.mark_spans(tags)
     return Marked(content.text_lexbor(), leaving, names, set(tree.permalinks))

@@ -46,14 +46,17 @@ def test_a_crawl_and_an_import_do_not_share_a_directory(tmp_path):
         write(tmp_path / "crawled", {})
 
 
-def test_many_pages_are_all_written_and_a_failure_names_its_file(tmp_path):
+def test_many_pages_are_all_written_and_a_failure_names_its_cause(tmp_path):
     pages = {f"/{n}": Content(b"%d" % n * 10_000) for n in range(300)}
     write(tmp_path / "whole", pages)
     assert [page.body for page in stored(tmp_path / "whole").values()] == [
         each.body for each in pages.values()
     ]
 
-    with pytest.raises(TseError, match="blocked/7"), open_writer(tmp_path / "blocked", {}) as writer:
+    with (
+        pytest.raises(TseError, match="blocked: Is a directory"),
+        open_writer(tmp_path / "blocked", {}) as writer,
+    ):
         (tmp_path / "blocked/7").mkdir()
         for path, outcome in pages.items():
             writer.add(SITE + path, outcome)
