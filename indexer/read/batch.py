@@ -58,7 +58,7 @@ def read_batch(
                 finish = start_reading(page, rules[source.site])
             yield False
             with limits.reading(source.number, source.size, packed):
-                outcome, document = _judged(page, finish(), wrappers[source.site.directory])
+                outcome, document = _outcome_and_document(page, finish(), wrappers[source.site.directory])
             del finish
             yield False
             with as_damage():  # It needs no limits, as its work grows only with the text.
@@ -81,7 +81,7 @@ def read_batch(
     writer.finish(_label)
 
 
-def _judged(
+def _outcome_and_document(
     page: Page, document: Document | None, wrappers: Sequence[Wrapper]
 ) -> tuple[Outcome, Document | None]:
     """What a page holds, and its document if that is to be indexed."""

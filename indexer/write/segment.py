@@ -153,7 +153,7 @@ def _details(
     for document in documents:
         details = []
         for section, marked in zip(document.sections, marked_spans, strict=False):
-            kept = marked.replace(WORD_START.encode(), b"").decode()
+            kept = marked.translate(None, WORD_START.encode()).decode()
             details.append(section.details(None if kept == section.span else kept))
             text += marked
         yield dump_plain(details)

@@ -48,7 +48,8 @@ def update_segments(
 
     jobs = []
     is_long = weights > LONG_DOCUMENT_BYTES
-    for group in (np.flatnonzero(missing & is_long), np.flatnonzero(missing & ~is_long)):
+    # The long documents make the smaller segments, which even out the cores' work if they come last.
+    for group in (np.flatnonzero(missing & ~is_long), np.flatnonzero(missing & is_long)):
         for share in batches(group.tolist(), weights[group].tolist(), SEGMENT_BYTES):
             name = f"{WHOOSH_NAME}_{secrets.token_hex(8)}"
             segments.append(Segment(name, np.array(share)))
