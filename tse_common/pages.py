@@ -122,7 +122,7 @@ def page_numbers(folder: Path) -> list[int]:
         raise TseError(f"{folder} is not a folder. Name the page directory that a crawl wrote.")
     if not (folder / MARKER).is_file():
         raise TseError(f"{folder} is not a page directory: it has no {MARKER} file. Crawl a site first.")
-    names = (path.name for path in folder.iterdir())
+    names = os.listdir(folder)  # noqa: PTH208 (a Path for each is slow)
     return sorted(int(name) for name in names if name.isascii() and name.isdigit() and name[0] != "0")
 
 
