@@ -27,6 +27,7 @@ from tse_common.pages import INDEX_MARKER
 from tse_common.pages import MARKER as PAGES_MARKER
 from tse_common.terminal import command_line
 
+MAX_MAPPED = 200 * 2**20  # Bytes. A smaller index is mapped whole, and a larger one only its tables.
 _CACHED_DOCUMENTS = 2048  # Whose stored fields stay decoded. The same pages rank first for many queries.
 
 
@@ -40,6 +41,7 @@ class Index:
             if not (folder / name).exists() or (folder / name).stat().st_size != size:
                 raise DamagedIndexError(folder, f"{name} is missing or has the wrong size")
         _allow_open_files(2 * len(manifest.sizes))
+        self._is_small = sum(manifest.sizes.values()) <= MAX_MAPPED
         self._files: list[OpenFile] = []
         self.tables = tables = read_tables(generation, manifest)
         self._open_file(manifest.tables)  # For `is_overwritten`.
@@ -89,7 +91,7 @@ class Index:
         return is_replaced or self.is_overwritten()
 
     def is_overwritten(self) -> bool:
-        """Whether a file was changed in place. Reading the mapped tables could then kill the process."""
+        """Whether a file was changed in place. Reading a mapped one could then kill the process."""
         return any(file.is_overwritten() for file in self._files)
 
     def close(self) -> None:
@@ -111,7 +113,7 @@ class Index:
         return self.urls.aliased({each.url: f"file:///{each.url.split('/')[-2]}/" for each in folders})
 
     def _open_file(self, name: str) -> OpenFile:
-        self._files.append(OpenFile(self.generation.folder / name))
+        self._files.append(OpenFile(self.generation.folder / name, self._is_small))
         return self._files[-1]
 
 

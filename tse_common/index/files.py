@@ -32,18 +32,19 @@ _TRAILER = struct.Struct("<Q")  # Where the list of arrays starts.
 class OpenFile:
     """Reads parts of a file, even after it is deleted. It closes itself when it is garbage.
 
-    A read takes one system call. Mapping would take a page fault, which costs ten times as much, and every
-    mapped page would count as the process's memory.
+    A read takes one system call. From a `mapped` file it takes none, but each page's first use takes a page
+    fault, which costs several times as much, and the page then counts as the process's memory.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, mapped: bool = False) -> None:
         self._descriptor = os.open(path, os.O_RDONLY)
         self._close = weakref.finalize(self, os.close, self._descriptor)
         self._status = os.fstat(self._descriptor)
         self.size = self._status.st_size
+        self._map = mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ) if mapped and self.size else None
 
     def read(self, start: int, size: int) -> bytes:
-        return os.pread(self._descriptor, size, start)
+        return self._map[start : start + size] if self._map else os.pread(self._descriptor, size, start)
 
     def is_overwritten(self) -> bool:
         """Whether it was changed in place. A file that was deleted or replaced stays as it was."""
@@ -52,7 +53,7 @@ class OpenFile:
 
     def close(self) -> None:
         self._close()
-        self._descriptor = -1
+        self._descriptor, self._map = -1, None
 
 
 def checksum(path: Path) -> int | None:

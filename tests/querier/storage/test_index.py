@@ -148,6 +148,12 @@ def test_a_file_that_is_changed_in_place_is_noticed(folder):
         path.write_bytes(whole)
 
 
+def test_a_large_index_is_read_without_mapping_and_answers_the_same(folder, monkeypatch):
+    expected = hits(folder)
+    monkeypatch.setattr("querier.storage.index.MAX_MAPPED", 0)
+    assert expected and hits(folder) == expected
+
+
 @pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "dropped"])
 def test_an_index_gives_back_its_files(tmp_path, is_closed):
     folder = indexed(tmp_path, PAGES)
