@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from html import unescape
 
 import pytest
@@ -74,6 +76,19 @@ def test_a_failed_source_keeps_the_time_of_its_last_good_refresh_until_it_is_men
     finish_build(server)
     assert states(server) == ["fresh", "fresh"]
     assert sources(server)["Wiki"]["refreshed"] > before["refreshed"]
+
+
+def test_no_source_is_fresh_after_a_build_that_was_killed(server, tmp_path):
+    killed = (
+        "import os, sys, tse.cli, tse.config.refresh as refresh;"
+        "refresh.build_exactly = lambda *_, **__: os.kill(os.getpid(), 9);"
+        "tse.cli.load_command('build')(sys.argv[1:])"
+    )
+    assert subprocess.run([sys.executable, "-c", killed, tmp_path], check=False).returncode == -9
+    assert states(server) == ["failed", "failed"]
+    assert "stopped before its end" in sources(server)["Docs"]["detail"]
+    tse("build", tmp_path)
+    assert states(server) == ["fresh", "fresh"]
 
 
 def test_a_source_that_never_worked_says_why(server, tmp_path):

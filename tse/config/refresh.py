@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,10 @@ from tse_common.index.recipe import Recipe
 from tse_common.pages import MARKER, page_numbers
 from tse_common.terminal import likely_name, say
 from tse_scrapy.config.plan import CONFIG_VARIABLE
+from tse_scrapy.report.health import health_of
 from tse_scrapy.updates.narrowing import drop_excluded
+
+_UNFINISHED = "The last build was stopped before its end, so the index may be out of date. Build it again."
 
 
 def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, full: bool) -> None:
@@ -33,6 +36,11 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
         record = _new_record(config, file)
         if crawl and not only:
             record.refreshed_at = time.time()
+        pruned, prunes_index = (wanted, not only) if prune else ([], False)
+        holding = [site for site in pruned if crawl and health_of(site.pages).holds]
+        is_index_held = prunes_index and bool(record.held)
+        if holding or is_index_held:  # Then --prune confirms those holds, and no loss that is yet unseen.
+            pruned, prunes_index = holding, is_index_held
         held, failed = [], []
         try:
             file.write(record)
@@ -42,7 +50,10 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
                     _drop_excluded(site)
                     continue
                 say(f"Refreshing {site.name}")
-                failure = run_in_foreground(site.stage.with_options(prune=prune, full=full))
+                flags = {name: True for name, is_on in (("prune", site in pruned), ("full", full)) if is_on}
+                if failure := run_in_foreground(site.stage.with_options(**flags)):
+                    with suppress(TseError):  # It would only repeat the failure.
+                        _drop_excluded(site)
                 source.failure, source.failed_at = "", time.time()
                 if isinstance(failure, KeptOldError):
                     held.append(site.name)
@@ -51,12 +62,14 @@ def refresh(config: Config, *, crawl: bool, only: Sequence[str], prune: bool, fu
                     source.failure = str(failure)
                 file.write(record)
             with system_failures():
-                # Confirming the removals of some sites confirms nothing of the others.
-                _build(config, recipe, prune and not only, full)
-        except TseError as error:
-            is_held = isinstance(error, KeptOldError)
-            file.write(replace(record, held=str(error)) if is_held else replace(record, failure=str(error)))
+                _build(config, recipe, prunes_index, full)
+        except KeptOldError as error:
+            file.write(replace(record, failure="", held=str(error)))
             raise
+        except TseError as error:
+            file.write(replace(record, failure=str(error)))
+            raise
+        file.write(replace(record, failure="", held=""))
     if failed:
         raise TseError(f"Could not refresh {', '.join(failed)}. Any pages stored before are still indexed.")
     if held:
@@ -86,14 +99,16 @@ def _config_in_environment(path: Path) -> Iterator[None]:
 
 
 def _new_record(config: Config, file: RecordFile) -> BuildRecord:
-    """The file's sites, each with what the last build knew of it."""
+    """The file's sites, each with what the last build knew of it. It says "failed" until the build ends."""
     last = file.read() or BuildRecord("", 0)
     known = {source.pages: source for source in last.sources}
     sources = []
     for site in config.sites:
         pages = file.relative(site.pages)
         sources.append(replace(known.get(pages, SourceRecord("", pages)), name=site.name))
-    return BuildRecord(file.relative(config.path), config.every, sources, last.refreshed_at)
+    return BuildRecord(
+        file.relative(config.path), config.every, sources, last.refreshed_at, _UNFINISHED, last.held
+    )
 
 
 def _recipe(config: Config) -> Recipe:

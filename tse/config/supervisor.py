@@ -24,6 +24,7 @@ class Supervisor:
         self._server: Child | None = None
         self._builder: Child | None = None
         self._refreshed_at = 0.0  # When the last refresh of all the sites began, in Unix time.
+        self._was_cut_off = False  # Whether an edit of the file has stopped that refresh.
         self._stopping = False
 
     def run(self) -> None:
@@ -31,7 +32,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._stop)
         try:
-            if not isinstance(self._config.index, Path) or Generation.live(self._config.index):
+            if self._has_index():
                 self._serve()  # After a restart, people search the last index while the sites are crawled.
             self._start_build(crawl=True)
             while not self._stopping:
@@ -41,6 +42,9 @@ class Supervisor:
         finally:
             for child in filter(None, (self._builder, self._server)):
                 child.stop()
+
+    def _has_index(self) -> bool:
+        return not isinstance(self._config.index, Path) or bool(Generation.live(self._config.index))
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
@@ -60,25 +64,27 @@ class Supervisor:
             raise TseError("The server is not running, so tse up ends.")
 
     def _watch_builds(self) -> None:
-        if self._builder:
+        if self._mtime() != self._last_mtime:
+            self._reload()
+        elif self._builder:
             if self._builder.poll() is not None and not self._stopping:
                 self._builder.stop()
                 self._builder = None
                 self._serve()
                 announce_update(self._due())
-        elif self._mtime() != self._last_mtime:
-            self._reload()
         elif time.time() >= self._due():
             self._start_build(crawl=True)
 
     def _due(self) -> float:
         """A refresh that the owner started counts too."""
+        if self._was_cut_off:
+            return 0
         record = RecordFile(self._config.index).read()
         return max(self._refreshed_at, record.refreshed_at if record else 0) + self._config.every
 
     def _start_build(self, crawl: bool) -> None:
         if crawl:
-            self._refreshed_at = time.time()
+            self._refreshed_at, self._was_cut_off = time.time(), False
         self._builder = Child(Stage("build", [self._path], {"crawl": crawl}))
 
     def _serve(self) -> None:
@@ -90,7 +96,10 @@ class Supervisor:
         self._server = Child(self._config.serve)
 
     def _reload(self) -> None:
-        """Builds at once, and crawls first only if what to crawl has changed."""
+        """Builds at once, and crawls first only if what to crawl has changed.
+
+        A running build is stopped, as it would publish pages to the readers of the old file.
+        """
         self._last_mtime = self._mtime()
         try:
             config = read_config(self._path)
@@ -99,9 +108,13 @@ class Supervisor:
             say("Until that is mended, the index is served as it is.")
             return
         say(f"{self._path} has changed.")
+        if self._builder:
+            self._was_cut_off |= bool(self._builder.stage.options["crawl"])
+            self._builder.stop()
         crawled = [site.stage for site in self._config.sites]
         self._config = config
-        self._start_build(crawl=any(site.stage not in crawled for site in config.sites))
+        has_new_crawl = any(site.stage not in crawled for site in config.sites)
+        self._start_build(crawl=has_new_crawl or (self._was_cut_off and not self._has_index()))
 
     def _mtime(self) -> int | None:
         try:

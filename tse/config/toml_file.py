@@ -1,6 +1,7 @@
 """A TOML file that tracks which value is being read, so that an error message can give its line."""
 
 import bisect
+import os
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -54,7 +55,7 @@ class TomlFile:
 
     def resolve(self, text: str) -> str:
         """A path that the file names, which is relative to the file's folder."""
-        return str(self.path.parent / Path(text).expanduser())
+        return str(self.path.parent / os.path.expanduser(text))  # noqa: PTH111 (pathlib raises on ~$a)
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:

@@ -62,10 +62,10 @@ def apply_changes(queue: CrawlQueue, arguments: Arguments, failures: frozenset[S
 
 
 def _confirmed(diff: Diff, shown: list[Hold]) -> set[str]:
-    """The URLs whose loss --prune accepts: those that the owner was shown as held, or all if none was."""
+    """The URLs whose loss --prune accepts: those that the owner was shown as held, or all if nothing was."""
     lost = {entry.url for entry in diff.losses}
     held = {url for hold in shown if hold.cause is not Cause.UNREADABLE for url in hold.urls}
-    return lost & held if held else lost
+    return lost & held if shown else lost
 
 
 def _pages_by_host(queue: CrawlQueue, diff: Diff) -> Counter[str]:

@@ -115,16 +115,14 @@ def test_a_bundle_inside_the_site_is_written_at_each_build_and_never_indexed(bui
 
 def test_a_held_site_does_not_hide_the_failure_of_another_with_its_name(build, tmp_path):
     build(DOCS)
-    for number in range(15):
-        (tmp_path / f"site/{number}.html").unlink()
+    remove_most(tmp_path / "site")
     sites = '[[site]]\nname = "Docs"\nfolder = "unbuilt"\n' + DOCS + 'name = "Docs"\n'
     assert "Could not refresh Docs" in build(sites, status=1)
 
 
 def test_a_large_loss_exits_with_3_until_it_is_confirmed(build, tmp_path):
     build(DOCS)
-    for number in range(15):
-        (tmp_path / f"site/{number}.html").unlink()
+    remove_most(tmp_path / "site")
     assert "--prune" in build(DOCS, status=3)
     assert totals(tmp_path, "manual") == [20]
     build(DOCS, "--prune")
@@ -144,3 +142,55 @@ def test_a_page_withdrawn_or_made_private_leaves_the_bundle_while_the_index_is_h
     changed = 'bundle = "out"\n[readers]\n"/3.html" = ["hr"]\n' + DOCS + 'out = "pages"\nexclude = "/4.html"'
     assert "The old index stays live" in build(changed, "--no-crawl", status=3)
     assert bundled() == set(range(20)) - {3, 4}
+
+
+WIKI = '[[site]]\nurl = "https://wiki.test/"\nfolder = "wiki"\nout = "wiki-pages"\n'
+
+
+def remove_most(folder):
+    for number in range(15):
+        (folder / f"{number}.html").unlink()
+
+
+@pytest.mark.parametrize(("is_held", "status", "left"), [(True, 3, [5, 20]), (False, 0, [5, 5])])
+def test_prune_accepts_a_loss_that_was_not_shown_only_if_no_site_is_held(
+    build, tmp_path, is_held, status, left
+):
+    write_files(tmp_path / "wiki", {f"{n}.html": page(f"wiki topic{n}") for n in range(20)})
+    build(DOCS + WIKI)
+    remove_most(tmp_path / "site")
+    if is_held:
+        build(DOCS + WIKI, status=3)
+    remove_most(tmp_path / "wiki")
+    build(DOCS + WIKI, "--prune", status=status)
+    assert totals(tmp_path, "manual", "wiki") == left
+
+
+def test_confirming_what_the_index_holds_accepts_no_loss_of_a_site(build, tmp_path):
+    write_files(tmp_path / "wiki", {f"{n}.html": page(f"wiki topic{n}") for n in range(20)})
+    build(DOCS + WIKI)
+    for number in range(1, 16):
+        (tmp_path / f"wiki-pages/{number}").write_bytes(b"")
+    assert "The old index stays live" in build(DOCS + WIKI, "--no-crawl", status=3)
+    remove_most(tmp_path / "site")
+    build(DOCS + WIKI, "--prune", status=3)
+    assert totals(tmp_path, "manual") == [20]
+
+
+def test_a_site_may_set_prune_in_the_file(build, tmp_path):
+    build(DOCS + "prune = true")
+    remove_most(tmp_path / "site")
+    build(DOCS + "prune = true")
+    assert totals(tmp_path, "manual") == [5]
+
+
+def test_a_new_exclude_applies_while_the_drive_is_not_mounted(build, tmp_path):
+    build(DOCS)
+    shutil.rmtree(tmp_path / "site")
+    build(DOCS + "exclude = '/19'", status=1)
+    assert totals(tmp_path, "manual", "part19") == [19, 0]
+
+
+def test_a_folder_may_begin_with_a_tilde_that_names_no_user(build, tmp_path):
+    (tmp_path / "site").rename(tmp_path / "~shared files")
+    assert "Indexed 20 pages" in build('[[site]]\nfolder = "~shared files"')

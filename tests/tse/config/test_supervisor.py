@@ -73,6 +73,22 @@ def test_a_server_that_dies_during_a_crawl_is_started_again(tmp_path):
             release.set()
 
 
+def test_new_readers_apply_during_a_crawl_which_then_resumes(tmp_path):
+    port, asked, release = unused_port(), threading.Event(), threading.Event()
+    with Website({"/": page("winter", "/pay"), "/pay": page("salaries")}) as site:
+        text = settings(port) + f'[[site]]\nurl = "{site.url}"\n'
+        (tmp_path / "tse.toml").write_text(text)
+        run("tse", "build", tmp_path)
+        site.routes["/"] = lambda request: asked.set() or (release.wait() and page("summer", "/pay"))
+        with up(tmp_path):
+            eventually(lambda: asked.is_set() and found(port, "salaries"))
+            (tmp_path / "tse.toml").write_text(text + "[readers]\n'/pay' = ['hr']")
+            eventually(lambda: not found(port, "salaries"))
+            assert found(port, "winter")
+            release.set()
+            eventually(lambda: found(port, "summer"))
+
+
 def test_it_ends_when_the_server_cannot_run(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         text = settings(taken.getsockname()[1]) + '[[site]]\nfolder = "site"'

@@ -160,6 +160,15 @@ def test_prune_accepts_only_the_losses_that_were_shown(tmp_path):
     assert web.crawl(prune=1).held == 0 and len(bodies(tmp_path)) == 26
 
 
+def test_prune_accepts_no_removal_where_only_failures_were_shown(tmp_path):
+    web = Web(tmp_path, site(20))
+    web.crawl()
+    web.pages |= {f"/p{n}": State.REFUSED for n in range(15)}
+    assert web.crawl().held == 15
+    web.pages |= {f"/p{n}": State.GONE for n in range(15)}
+    assert web.crawl(prune=1).held == 15 and len(bodies(tmp_path)) == 21
+
+
 def test_prune_keeps_the_few_other_pages_of_a_site_that_has_since_gone_down(tmp_path):
     web = Web(tmp_path, site(20))
     web.crawl()
