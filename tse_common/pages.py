@@ -107,13 +107,13 @@ class CrawlRecord:
     config: str = ""  # The tse.toml that last refreshed it, if one did.
     hold_seconds: float = seconds_in(DEFAULT_HOLD)
     has_private_pages: bool = False
+    unrecorded: Facts = Facts()  # Of a file that a running or failed run has not recorded.
     # The pages whose loss the crawler's guard has let through. None if no such guard keeps the directory.
     withdrawn: frozenset[int] | None = None
     unconfirmed: frozenset[int] = frozenset()  # The pages that are kept though the last refresh missed them.
 
     def facts_of(self, number: int) -> Facts:
-        """A page's facts, also for a file that a running or killed crawl has not yet recorded."""
-        return self.facts.get(number) or Facts(private=self.has_private_pages)
+        return self.facts.get(number, self.unrecorded)
 
 
 def page_numbers(folder: Path) -> list[int]:
@@ -209,6 +209,13 @@ def has_private_pages(folder: Path) -> bool:
     return has_login or ("folder" in source and "url" not in source) or (folder / PRIVATE_MARKER).exists()
 
 
+def unrecorded_facts(folder: Path) -> Facts:
+    """A page file with no row is taken to be as closed as any page of its directory can be."""
+    private = has_private_pages(folder)
+    is_drive = "folder" in (_read_marker(folder).get("source") or {})
+    return Facts(private=private, restricted=private and is_drive)
+
+
 def read_crawl_record(folder: Path) -> CrawlRecord:
     """Reads the marker and the queue, also while a crawl runs. A bare directory has an empty record."""
     with _reading_queue(folder) as queue:
@@ -276,6 +283,7 @@ def _record_of_marker(folder: Path) -> CrawlRecord:
         config=marker.get("config", ""),
         hold_seconds=seconds_in(arguments.get("hold", DEFAULT_HOLD)),
         has_private_pages=has_private_pages(folder),
+        unrecorded=unrecorded_facts(folder),
     )
 
 

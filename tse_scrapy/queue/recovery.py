@@ -7,7 +7,7 @@ know. Such a file is adopted under the number that it has. A power cut may also 
 import os
 from pathlib import Path
 
-from tse_common.pages import page_numbers
+from tse_common.pages import page_numbers, unrecorded_facts
 from tse_common.urls import resolve
 from tse_scrapy.queue.directory import SCRATCH
 from tse_scrapy.queue.entry import UNREACHED
@@ -46,6 +46,8 @@ def reconcile(graph: LinkGraph, store: PageStore) -> None:
             if not graph.entry(id).number:
                 graph.set_url(id, url)
                 adopt(number, id, page.depth, page.body)
+                if unrecorded_facts(folder).restricted:
+                    db.run("REPLACE INTO page_access VALUES (?, 1, 1)", number)
 
 
 def _check_staged_copies(graph: LinkGraph, store: PageStore) -> None:

@@ -3,7 +3,7 @@ import pytest
 from tests.tse_scrapy.crawling import explanation, stored
 from tests.tse_scrapy.simulation import SITE, Web
 from tse_common.errors import TseError
-from tse_common.pages import read_crawl_record
+from tse_common.pages import Facts, read_crawl_record
 from tse_scrapy.config.arguments import Arguments
 from tse_scrapy.importing.writer import open_writer
 from tse_scrapy.items import Content, NoPage, Redirect
@@ -60,3 +60,18 @@ def test_many_pages_are_all_written_and_a_failure_names_its_cause(tmp_path):
         (tmp_path / "blocked/7").mkdir()
         for path, outcome in pages.items():
             writer.add(SITE + path, outcome)
+
+
+def test_a_closed_file_stays_closed_after_an_import_that_failed(tmp_path):
+    pages = {f"/{n}": Content(b"%d" % n * 10_000) for n in range(300)}
+    closed = Content(b"salaries", Facts(private=True, restricted=True))
+    with pytest.raises(TseError), open_writer(tmp_path, {"folder": "site", "arguments": {}}) as writer:
+        (tmp_path / "7").mkdir()
+        for path, outcome in {"/pay": closed, **pages}.items():
+            writer.add(SITE + path, outcome)
+    (tmp_path / "7").rmdir()
+    assert read_crawl_record(tmp_path).facts_of(1).restricted
+
+    write(tmp_path, {"/pay": NoPage(State.FAILED), **pages})  # The file is adopted, and not read again.
+    facts = read_crawl_record(tmp_path).facts
+    assert [number for number in facts if facts[number].restricted] == [1]
