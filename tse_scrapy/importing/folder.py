@@ -6,7 +6,7 @@ import mimetypes
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from stat import S_IROTH
@@ -33,10 +33,13 @@ _SNIFFED_BYTES = 256
 _UNCHANGED = NotModified()
 
 
-def read_folder(source: Source, etags: Mapping[str, str]) -> Iterator[tuple[str, Outcome]]:
+def read_folder(
+    source: Source, etags: Mapping[str, str], were_restricted: Container[str] = ()
+) -> Iterator[tuple[str, Outcome]]:
     """Each URL of the site, with its page or the reason why it has none.
 
     `etags` holds the validators of the stored pages. A file that matches its own is not opened.
+    One that was restricted stays so while it is closed, also if the open files around it have gone.
     """
     assert source.folder
     base = source.base
@@ -51,7 +54,7 @@ def read_folder(source: Source, etags: Mapping[str, str]) -> Iterator[tuple[str,
         spellings = _spellings(own_url, base, files, own_url in clean)
         # A file with no public address is opened by its own name.
         url = spellings[0] if source.url else own_url
-        facts = closed if own_url in restricted else usual
+        facts = closed if own_url in restricted or (url in were_restricted and file.is_closed) else usual
         outcome = source.refusal(*spellings) or _read_file(source, file, own_url, facts, etags.get(url))
         yield url, outcome
         if isinstance(outcome, Content | NotModified):
@@ -75,8 +78,7 @@ def _closed_among_open(files: Mapping[str, File]) -> set[str]:
     return {
         url
         for url, file in files.items()
-        if (file.is_in_closed_folder or not file.status.st_mode & S_IROTH)
-        and (is_mostly_open or margins[url.rpartition("/")[0]] >= 0)
+        if file.is_closed and (is_mostly_open or margins[url.rpartition("/")[0]] >= 0)
     }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from stat import S_IXOTH
+from stat import S_IROTH, S_IXOTH
 from typing import TYPE_CHECKING, NamedTuple
 
 from tse_common.pages import BUNDLE_MARKER, INDEX_MARKER, MARKER
@@ -44,7 +44,7 @@ _NO_ERROR = ("200", "301", "405")  # A folder with such pages is about the statu
 class File(NamedTuple):
     path: str  # On disk, with no symbolic link in it.
     status: os.stat_result
-    is_in_closed_folder: bool  # Whether a folder on the way from the root keeps other users out.
+    is_closed: bool  # Whether its mode, or a folder on the way from the root, keeps other users out.
 
 
 @dataclass
@@ -116,7 +116,7 @@ def _list(root: str, folder: _Folder, listing: Listing) -> Iterator[_Folder]:
         if reason := _reason_to_ignore(within, name, path, rules):
             listing.left_out[within] = NoPage(State.IGNORED, reason)
         elif entry.is_file():
-            listing.files[within] = File(path, status, is_closed)
+            listing.files[within] = File(path, status, is_closed or not status.st_mode & S_IROTH)
         # A path goes through one linked folder at most, and never back up, so links cannot multiply a site.
         elif entry.is_dir() and not (
             is_link and (folder.is_behind_link or Path(folder.path).is_relative_to(path))

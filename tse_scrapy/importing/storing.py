@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -31,7 +31,7 @@ def store_source(source: Source, pages: Path, prune: bool) -> None:
     outcomes = None if is_repeat or (last and prune) else _refuse_if_empty(source, pages, bool(last))
     left_out = []
     with open_writer(pages, source=source.as_json()) as writer:
-        for url, outcome in outcomes or _read(source, writer.etags):
+        for url, outcome in outcomes or _read(source, writer.etags, writer.queue.pages.restricted_urls()):
             if isinstance(outcome, NoPage):
                 left_out.append((url, outcome))
             writer.add(url, outcome)
@@ -46,12 +46,12 @@ def store_source(source: Source, pages: Path, prune: bool) -> None:
         raise KeptOldError(" ".join(map(str.strip, held_advice(writer.plan, pages, holds))))
 
 
-def _read(source: Source, etags: Mapping[str, str]) -> _Outcomes:
+def _read(source: Source, etags: Mapping[str, str], restricted: Container[str] = ()) -> _Outcomes:
     # Each reader has imports that the other should not wait for.
     if source.folder:
         from tse_scrapy.importing.folder import read_folder
 
-        return read_folder(source, etags)
+        return read_folder(source, etags, restricted)
     from tse_scrapy.importing.archives import read_archives
 
     return read_archives(source)

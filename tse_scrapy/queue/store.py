@@ -101,6 +101,11 @@ class PageStore:
         query = "SELECT host, count(*) FROM pages JOIN urls USING (id) WHERE NOT gone GROUP BY host"
         return Counter(dict(self._db.run(query)))
 
+    def restricted_urls(self) -> set[str]:
+        """Not those of adopted files, which have no details and are restricted only as a precaution."""
+        tables = "page_access JOIN page_details USING (number) JOIN pages USING (number) JOIN urls USING (id)"
+        return {url for (url,) in self._db.run(f"SELECT url FROM {tables} WHERE restricted")}
+
     def facts(self, entry: Entry) -> Facts:
         return Facts.from_row(self._db.run(f"{SELECT_FACTS} WHERE number = ?", entry.number).fetchone())
 

@@ -190,7 +190,18 @@ def test_a_file_that_is_closed_among_open_ones_is_restricted(tmp_path, pages):
         file.chmod(0o600)
     (site / "hr").chmod(0o755)
     run_import("--out", pages)
-    assert not any(each.private for each in facts(pages).values())
+    assert {name for name, each in facts(pages).items() if each.private} == {"pay.html"}
+
+
+def test_closed_files_stay_closed_while_the_open_part_of_the_drive_is_missing(tmp_path, pages):
+    names = [*(f"open/{n}.html" for n in range(20)), "hr/pay.html", "hr/reviews.html"]
+    site = write_files(tmp_path / "site", {name: page(name) for name in names})
+    for file in site.glob("hr/*"):
+        file.chmod(0o600)
+    run_import(site, "--url", URL, "--out", pages)
+    shutil.rmtree(site / "open")
+    run_import("--out", pages, status=3)
+    assert {name for name, each in facts(pages).items() if each.restricted} == {"pay.html", "reviews.html"}
 
 
 def test_a_new_address_or_another_folder_needs_no_confirming_but_a_new_place_confirms_nothing(
