@@ -15,10 +15,10 @@ from querier.storage.terms import Terms
 from querier.storage.text import TextReader
 from querier.storage.urls import Urls
 from querier.storage.whoosh_reader import SegmentReader
-from tse_common.arrays import Lines
+from tse_common.arrays import Array, Lines
 from tse_common.errors import TseError
 from tse_common.index.addresses import AddressTable
-from tse_common.index.files import OpenFile
+from tse_common.index.files import OpenFile, page_releaser
 from tse_common.index.format import DamagedIndexError, Generation
 from tse_common.index.refusal import REFUSAL_FILE, refused_build
 from tse_common.index.stored import StoredReader
@@ -44,6 +44,7 @@ class Index:
         self._is_small = sum(manifest.sizes.values()) <= MAX_MAPPED
         self._files: list[OpenFile] = []
         self.tables = tables = read_tables(generation, manifest)
+        self._release_blocks = page_releaser(tables.blocks)
         self._open_file(manifest.tables)  # For `is_overwritten`.
         try:
             postings = [self._open_file(f"{segment.name}.pst") for segment in manifest.segments]
@@ -83,6 +84,13 @@ class Index:
         raise TseError(
             f"There is no TSE index at {folder}. Build one: {command_line('index', 'PAGES', folder)}"
         )
+
+    def blocks(self, rows: Array) -> Array:
+        """Rows of the largest table, which a large index does not keep in memory."""
+        blocks = self.tables.blocks.take(rows)
+        if not self._is_small:
+            self._release_blocks()
+        return blocks
 
     def is_stale(self) -> bool:
         """Whether another build is live now, or is being copied over this one, or has been refused."""

@@ -9,7 +9,8 @@ import struct
 import sys
 import weakref
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -127,3 +128,12 @@ def read_arrays(path: Path) -> dict[str, Array]:
         name: np.frombuffer(content, descr_to_dtype(descr), math.prod(shape), offset).reshape(shape)
         for name, (descr, shape, offset) in load_plain(content[start : -_TRAILER.size]).items()
     }
+
+
+def page_releaser(array: Array) -> Callable[[], None]:
+    """What hands back the pages that reading an array of `read_arrays` has added to the process's memory."""
+    content = getattr(getattr(array.base, "base", None), "obj", None)
+    if not isinstance(content, mmap.mmap):
+        return lambda: None
+    start = array.ctypes.data - np.frombuffer(content, np.uint8).ctypes.data
+    return partial(content.madvise, mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE, array.nbytes)
