@@ -63,14 +63,11 @@ class Graph:
     def pagerank(self) -> Array:
         """Scaled to a mean of 1."""
         degrees = np.diff(self._edges.searchsorted(np.arange(self.size + 1) << 32))
-        halves = self._edges.view("<i4").reshape(-1, 2)
+        targets = self._edges & 0xFFFFFFFF
         rank = np.ones(self.size)
         for _ in range(ITERATIONS):
             shares = DAMPING * rank / np.maximum(degrees, 1)
-            followed = np.zeros(self.size)
-            for start in range(0, len(halves), _EDGES_AT_ONCE):
-                targets, sources = halves[start : start + _EDGES_AT_ONCE].T
-                followed += np.bincount(targets, shares.take(sources), self.size)
+            followed = np.bincount(targets, shares.repeat(degrees), self.size)
             # The rank that damping and pages without links lose is spread evenly.
             rank = followed + (1 - followed.sum() / max(self.size, 1))
         return rank

@@ -35,10 +35,6 @@ def start_reading(page: Page, rules: ContentRules) -> Callable[[], Document | No
     return lambda: document and _completed(document, kind, page, rules)
 
 
-def read_document(page: Page, rules: ContentRules) -> Document | None:
-    return start_reading(page, rules)()
-
-
 def evidence_of(page: Page) -> Evidence | None:
     """What `learn_template` needs of one sampled page, or None if the page says nothing of the template."""
     kind = kind_name(page)

@@ -21,6 +21,7 @@ from tse_common.index.sections import Section
 from tse_common.kinds.audio import Track
 from tse_common.urls import identity
 
+_FAST_COMPRESSION = -3  # A level of Zstandard. A first build reads each document again at once.
 _PAGES, _DOCUMENTS, _LINKS = ".pages", ".documents", ".links"
 
 
@@ -68,7 +69,7 @@ class BatchWriter:
         location = None
         if document:
             plain = (document.title, list(map(tuple, document.sections)), (), *document[3:])
-            (frame,) = compress([dump_plain(plain)])
+            (frame,) = compress([dump_plain(plain)], _FAST_COMPRESSION)
             location = (len(self._documents), len(frame), blake2b(frame, digest_size=16).digest())
             self._documents += frame
             self._links += document.links

@@ -88,9 +88,9 @@ def dump_plain(value: object) -> bytes:
     return file.getvalue()
 
 
-def compress(blocks: Iterable[bytes | bytearray]) -> list[bytes]:
+def compress(blocks: Iterable[bytes | bytearray], level: int = 1) -> list[bytes]:
     option = zstd.CompressionParameter
-    compressor = zstd.ZstdCompressor(options={option.compression_level: 1, option.checksum_flag: 1})
+    compressor = zstd.ZstdCompressor(options={option.compression_level: level, option.checksum_flag: 1})
     return [compressor.compress(block, compressor.FLUSH_FRAME) for block in blocks]
 
 

@@ -1,7 +1,7 @@
 """Reads pages for the tests of extraction, alone or as a part of a site."""
 
 from indexer.extract.document import ContentRules
-from indexer.extract.readers import evidence_of, read_document
+from indexer.extract.readers import evidence_of, start_reading
 from indexer.extract.template import learn_template
 from tse_common.markup import to_markdown
 from tse_common.pages import Facts, Page
@@ -9,6 +9,10 @@ from tse_common.pages import Facts, Page
 
 def page(markup, url="http://docs.test/a/b.html", **facts):
     return Page(url, markup if isinstance(markup, bytes) else markup.encode(), Facts(**facts))
+
+
+def read_document(page, rules):
+    return start_reading(page, rules)()
 
 
 def read(markup, url="http://docs.test/a/b.html", keep="", ignore="", **facts):

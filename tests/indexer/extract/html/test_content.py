@@ -1,9 +1,9 @@
 import pytest
 
 from indexer.extract.document import ContentRules
-from indexer.extract.readers import evidence_of, read_document
+from indexer.extract.readers import evidence_of
 from indexer.extract.template import learn_template
-from tests.indexer.extract.sites import first_of_site, page, read_site, seen, text_of
+from tests.indexer.extract.sites import first_of_site, page, read_document, read_site, seen, text_of
 
 STORY = "The cooperage reopened after the flood, and barrels are being made again. " * 3
 
