@@ -25,15 +25,15 @@ PLACEHOLDER_URL = "https://site.invalid/"  # The base URL of a site whose home p
 
 _PAGE_SUFFIXES = (".html", ".htm")
 _SOURCE = "folder"  # In a folder of working files, the file that names their site.
-# Finds the box's script or the end of the head. Comments and raw text match too, to skip the tags in them.
+# Finds the box's script, <base> or the head's end. Comments and raw text match too, to skip the tags in them.
 _TAGS = re.compile(
     rb"""<!--.*?-->
     | (?P<box> <script\b[^>]*\ssrc\s*=\s*["']?(?:[^"'\s>]*/)?tse/embed\.js )
     | <(script|style|textarea|title)\b.*?</\2
+    | <base\b[^>]*\bhref\s*=\s*["']? (?P<base> [^"'\s>\[\]]* )
     | (?P<end> </head\s*> | <body\b | </body\s*> )""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_BASE = re.compile(rb"""<base\b[^>]*\bhref\s*=\s*["']?([^"'\s>\[\]]*)""", re.IGNORECASE)
 _CANONICAL = re.compile(
     rb"""<link\b(?=[^>]*\brel=["']?canonical)[^>]*\bhref=["']?(https?://[^"'\s>?#]+)""", re.I
 )
@@ -101,7 +101,7 @@ def _bundle_site(folder: Path, inject: bool, exclude: Sequence[str], messages: P
     check_folder(out)
     for pattern in exclude:
         try:
-            re.compile(f"(?:{pattern})")
+            re.compile(pattern)
         except re.error as error:
             raise TseError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
     with Jobs() as jobs:
@@ -141,8 +141,16 @@ def _import(folder: Path, exclude: Sequence[str], pages: Path) -> tuple[str, Cou
     from tse_scrapy.items import NoPage
     from tse_scrapy.states import State
 
-    base = _base_url(folder)
-    source = Source.of([folder], base, {"exclude": _url_pattern(exclude, base)} if exclude else {}, None)
+    class Site(Source):
+        def refusal(self, *spellings: str) -> NoPage | None:
+            """Searches for `exclude` in each /path of a page, with and without its percent-encoding."""
+            paths = [url.removeprefix(self.base[:-1]) for url in spellings]
+            found = (
+                re.search(pattern, path) for pattern in exclude for path in {*paths, *map(unquote, paths)}
+            )
+            return NoPage(State.EXCLUDE) if any(found) else None
+
+    source = Site.of([folder], _base_url(folder), {}, None)
     left_out: Counter[str] = Counter()
     with open_writer(pages, source=source.as_json()) as writer:
         for url, outcome in read_folder(source, writer.etags):
@@ -160,12 +168,6 @@ def _base_url(folder: Path) -> str:
     found = _CANONICAL.search(home.read_bytes()) if home.is_file() else None
     is_folder = found and found[1].endswith((b"/", b"/index.html")) and found[1].isascii()
     return found[1].decode() if found and is_folder else PLACEHOLDER_URL
-
-
-def _url_pattern(patterns: Sequence[str], base: str) -> str:
-    """Joins patterns for a page's /path into one for its whole URL."""
-    start = re.escape(base.removesuffix("/"))
-    return "|".join(f"^{start}(?:{each[1:] if each[:1] == '^' else f'.*?(?:{each})'})" for each in patterns)
 
 
 def _working_folder(folder: Path) -> Path:
@@ -201,8 +203,8 @@ def _inject(folder: Path) -> int:
 
 def _base_of(page: bytes, path: Path, site: Path) -> Path:
     """The folder that a page's relative links start from, which `<base href>` changes."""
-    found = _BASE.search(page)
-    href = urlsplit(found[1].decode(errors="replace")).path if found else ""
+    found = next((tag for tag in _TAGS.finditer(page) if tag["base"] or tag["end"]), None)
+    href = urlsplit(found["base"].decode(errors="replace")).path if found and found["base"] else ""
     folders = unquote(href).split("/")[:-1]
     if not href.startswith("/"):
         return path.parent.joinpath(*folders)
@@ -224,7 +226,7 @@ def _with_script(page: bytes, source: str) -> bytes:
 
 def _rewrite(path: Path, content: bytes) -> None:
     """Replaces a file by a rename, which is atomic and leaves a hard-linked source file unchanged."""
-    draft = path.with_name(f".{path.name}.new")
+    draft = path.with_name(f".tse-{os.getpid()}.new")  # The page's own name may leave no room for more.
     draft.write_bytes(content)
     shutil.copymode(path, draft)
     draft.replace(path)

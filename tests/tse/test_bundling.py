@@ -88,6 +88,8 @@ def test_the_bytes_do_not_depend_on_the_history_or_the_place_of_a_folder(tmp_pat
             "<!-- </head> --><script>'</head>'</script>§<body>b",
         ),
         ("<!doctype html><title>a</title>\r\n<p>b", "<!doctype html><title>a</title>\r\n<p>b§"),
+        ("<!-- <base href=/> --></head>", "<!-- <base href=/> -->§</head>"),
+        ("<script>'<base href=/>'</script><body>", "<script>'<base href=/>'</script>§<body>"),
         ("<head></head><code>tse/embed.js</code>", "<head>§</head><code>tse/embed.js</code>"),
         ("<head></head><script defer src='/docs/tse/embed.js'></script>", None),
         ("<li>A fragment that a script loads", None),
@@ -135,6 +137,23 @@ def test_a_plugin_runs_it_as_a_child_and_may_exclude_pages(tmp_path):
     with pytest.raises(TseError, match="not a regular expression"):
         run_command("bundle", [site], {"inject": True, "exclude": ["("]})
     assert "embed.js" not in (site / "index.html").read_text()
+
+
+@pytest.mark.parametrize("canonical", ["https://club.test/docs/", "https://CLUB.test:443/docs/index.html"])
+def test_exclude_is_searched_for_in_a_pages_path(tmp_path, canonical):
+    home = page("Club", "<p>Welcome.", head=f"<link rel=canonical href={canonical}>")
+    names = ("a/p", "b/p", "my drafts/p", "my notes/p", "entwürfe/p", "OLD", "docs/p", "kept/a/p")
+    pages = {f"{name}.html": page(name, f"<p>The rudder of boat {n}.") for n, name in enumerate(names)}
+    site = write(tmp_path / "site", pages | {"index.html": home})
+    patterns = ("^/a/|^/b/", "/my drafts/", "my%20notes", "^/entwürfe/", "(?i)^/old", "/docs/")
+    tse("bundle", site, *(f"--exclude={each}" for each in patterns))
+    assert links(site, "rudder") == ["/kept/a/p.html"]
+
+
+def test_inject_takes_the_longest_name_of_a_file(tmp_path):
+    name = "n" * 250 + ".html"
+    tse("bundle", write(tmp_path / "site", {name: SITE["index.html"]}), "--inject")
+    assert "tse/embed.js" in (tmp_path / "site" / name).read_text()
 
 
 def test_working_files_go_when_their_site_has_gone(tmp_path):

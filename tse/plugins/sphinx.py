@@ -17,7 +17,7 @@ from tse_common.errors import TseError, require_posix
 # The search fields of Sphinx's own themes, Read the Docs, Furo and PyData.
 THEME_FIELDS = "form.search, #rtd-search-form, .sidebar-search-container, .search-button__button"
 # Sources, listings of code and indexes only repeat the pages.
-GENERATED = r"^/(_sources|_static|_modules)/|^/(search|genindex(-[^/]*)?|[a-z]+-modindex)(\.html$|/|$)"
+GENERATED = r"^/(_sources|_static|_modules)/|^/(genindex(-[^/]*)?|[a-z]+-modindex)(\.html|/)$"
 
 log = logging.getLogger(__name__)
 

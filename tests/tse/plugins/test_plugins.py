@@ -54,6 +54,8 @@ def sphinx_project(folder, theme):
     (folder / "docs/guide/mooring.rst").write_text(
         "Mooring\n=======\n\nBerths.\n\nFees\n----\n\nRenew your permit."
     )
+    (folder / "docs/search").mkdir()
+    (folder / "docs/search/rescue.rst").write_text(":orphan:\n\nRescue\n======\n\nCall the lifeboat.")
     (folder / "docs/conf.py").write_text(f"extensions = ['tse.plugins.sphinx']\nhtml_theme = '{theme}'")
 
 
@@ -124,6 +126,8 @@ def test_sphinx(browser, tmp_path, theme, builder, results):
         search_from(tab, "input[name=q]")
         tab.goto(f"{host.url}/site/{results}?q=berths&check_keywords=yes")
         expect(tab.locator("tse-search .title")).to_contain_text("Mooring")
+        tab.goto(f"{host.url}/site/{results}")
+        expect(tab.locator("tse-search .summary")).to_contain_text("3 pages")  # Not the generated index.
 
 
 @pytest.mark.parametrize(
