@@ -244,7 +244,7 @@ export class SearchBox extends HTMLElement {
       this.#leave();
     }
     this.#visit(link.href);
-    highlightWords();
+    highlightWords(false);
   }
 
   /**

@@ -92,7 +92,7 @@ function startBox() {
 
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   if (arrival?.type === "back_forward") theBox().followHistory();
-  highlightWords();
+  highlightWords(true);
 }
 
 /** @param {Source} source */

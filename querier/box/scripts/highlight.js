@@ -32,8 +32,11 @@ export function leaveWords(link) {
   store("localStorage", HIGHLIGHT_KEY, { page: pageKey(link), words: [...new Set(words)], at: Date.now() });
 }
 
-/** Highlights the words that were left for this page, or for the one that a router is about to draw. */
-export function highlightWords() {
+/**
+ * Highlights the words that were left for this page, or for the one that a router is about to draw.
+ * @param {boolean} isPageLoad Only that uses them up, since a click on a hit may load its own page again.
+ */
+export function highlightWords(isPageLoad) {
   const left = stored("localStorage", HIGHLIGHT_KEY);
   if (left && Date.now() - left.at > ARRIVAL_MS) return store("localStorage", HIGHLIGHT_KEY, null);
   if (!left?.words?.length || !CSS.highlights) return;
@@ -46,7 +49,7 @@ export function highlightWords() {
     timer = 0;
     CSS.highlights.delete("tse");
     if (pageKey(location) !== left.page) return;
-    store("localStorage", HIGHLIGHT_KEY, null);
+    if (isPageLoad) store("localStorage", HIGHLIGHT_KEY, null);
     CSS.highlights.set("tse", new Highlight(...rangesOf(pattern)));
   }
 

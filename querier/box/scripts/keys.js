@@ -10,7 +10,9 @@ import { part, parts } from "./markup.js";
  */
 export function isSearchKey(event) {
   const hasModifier = event.ctrlKey || event.metaKey;
-  if (event.key?.toLowerCase() === "k") return hasModifier && !event.shiftKey && !event.altKey;
+  // A layout without Latin letters has its K where the US layout does.
+  const isK = /^[ -~]/.test(event.key) ? /^k$/i.test(event.key) : event.code === "KeyK";
+  if (isK) return hasModifier && !event.shiftKey && !event.altKey;
   const target = /** @type {HTMLElement} */ (event.composedPath()[0]);
   const isEditing = target.isContentEditable || target.matches?.("input, textarea, select");
   return event.key === "/" && !hasModifier && !isEditing;

@@ -45,6 +45,25 @@ def test_it_starts_in_its_pages_language_and_opens_a_highlighted_section(browser
         until(tab, lambda: tab.evaluate(HIGHLIGHTED) == ["permit"])
 
 
+@pytest.mark.parametrize("fragment", ["", "#fees"])
+def test_a_hit_for_the_page_that_is_open_is_highlighted_too(browser, host, fragment):
+    with tab_in(browser) as tab:
+        tab.goto(f"{host.url}/docs/mooring.html{fragment}")
+        tab.keyboard.press("/")
+        type_query(tab, "berths")
+        with tab.expect_event("load"):
+            tab.keyboard.press("Enter")
+        until(tab, lambda: tab.evaluate(HIGHLIGHTED) == ["Berths"])
+
+
+@pytest.mark.parametrize(("key", "opens"), [("л", True), ("ن", True), ("t", False)])
+def test_ctrl_k_works_in_a_layout_without_latin_letters(browser, host, key, opens):
+    with tab_in(browser) as tab:
+        tab.goto(f"{host.url}/docs/")
+        tab.dispatch_event("body", "keydown", {"key": key, "code": "KeyK", "ctrlKey": True})
+        assert tab.get_by_role("dialog").is_visible() == opens
+
+
 def test_the_engine_loads_only_when_it_is_opened_and_a_failure_can_be_retried(browser, host):
     with tab_in(browser) as tab:
         host.requests.clear()
