@@ -171,6 +171,7 @@ export class SearchBox extends HTMLElement {
     const page = Object.assign(document.createElement("div"), { className: "themed page" });
     page.append(...this.#dialog.children);
     this.#dialog.replaceWith(page);
+    this.#live.linkRoot = location.origin + location.pathname;
     const siteTitle = document.title;
     if (isOwnPage()) page.prepend(nodesOf('<h1 class="spoken" data-text="search_site"></h1>'));
     this.#fullPage = new FullPage(this.#live, () => (isOwnPage() ? this.#live.field.placeholder : siteTitle));

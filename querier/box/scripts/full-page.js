@@ -20,7 +20,6 @@ export class FullPage {
    */
   constructor(live, title) {
     this.#live = live;
-    live.linkRoot = "";
     live.addEventListener("show", () => {
       const query = Search.of(live.address).query.trim();
       document.title = query ? `${query} · ${title()}` : title();

@@ -24,7 +24,7 @@ export class LiveSearch extends EventTarget {
   /** The language of the page that the search is on. */
   language = "";
   messages = Promise.resolve(new Messages());
-  /** What the links to other results are relative to. */
+  /** What the links to other results begin with. Empty on the server's own page. */
   linkRoot;
   hasPlayer = false;
 
@@ -203,6 +203,7 @@ export class LiveSearch extends EventTarget {
       t: messages.markup,
       recent: recentQueries(),
       root: this.linkRoot,
+      home: this.linkRoot && this.source.home.href,
       href: this.source.href,
       server_href: this.source.serverHref,
       has_player: this.hasPlayer,
@@ -277,9 +278,14 @@ export class LiveSearch extends EventTarget {
  * @param {string} declared The page's `lang`.
  */
 function startingFilters({ facets, page }, declared) {
-  const candidates = { lang: [page.lang, ...broaderTags(declared)], version: [page.version] };
+  // The broadest tag comes first, so that a page in en-US also finds those in en.
+  const lang = [page.lang ?? "", declared].flatMap((tag) => broaderTags(tag).reverse());
+  const candidates = { lang, version: [page.version] };
   return Object.entries(candidates).flatMap(([name, values]) => {
-    const value = values.find((each) => Object.hasOwn(facets[name] ?? {}, each));
+    const known = Object.keys(facets[name] ?? {});
+    const [value] = values.flatMap((each) =>
+      known.filter((key) => key === each || key.toLowerCase() === each),
+    );
     return value ? [`${name}=${value}`] : [];
   });
 }

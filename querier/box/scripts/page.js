@@ -14,6 +14,7 @@ function startPage() {
   const title = part(document, "h1").textContent;
   const page = new FullPage(live, () => title);
   live.messages = loadMessages([document.documentElement.lang], source.home);
+  live.linkRoot = "";
   live.adopt();
   addPlayer(live);
   document.addEventListener("keydown", (event) => live.field.checkVisibility() && page.onKey(event));

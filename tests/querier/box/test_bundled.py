@@ -15,8 +15,9 @@ pytestmark = pytest.mark.slow
 
 POLICY = "default-src 'none'; script-src 'self'; connect-src 'self'; require-trusted-types-for 'script'"
 PAGES = {
-    "index.html": ("en", "Club", "Welcome aboard."),
+    "index.html": ("en-US", "Club", "Welcome aboard."),
     "mooring.html": ("en", "Mooring", '<p>Berths.<h2 id="fees">Fees</h2><p>Renew your permit each spring.'),
+    "porto.html": ("pt-BR", "Porto", "Os barcos ficam no cais, e cada um precisa de um permit."),
     "hafen.html": ("de", "Hafen", "Die Boote liegen am Steg, und dort gibt es auch ein permit."),
 } | {f"buoy{n}.html": ("en", f"Buoy {n}", f"A buoy numbered n{n}.") for n in range(12)}
 
@@ -64,12 +65,23 @@ def test_ctrl_k_works_in_a_layout_without_latin_letters(browser, host, key, open
         assert tab.get_by_role("dialog").is_visible() == opens
 
 
+@pytest.mark.parametrize(("path", "title"), [("", "Mooring"), ("porto.html", "Porto")])
+def test_a_page_in_a_regional_language_starts_in_the_broadest_that_the_site_has(browser, host, path, title):
+    with tab_in(browser) as tab:
+        tab.goto(f"{host.url}/docs/{path}")
+        tab.keyboard.press("/")
+        type_query(tab, "permit")
+        expect(tab.locator(".title")).to_contain_text([title])
+        expect(tab.locator(".hit")).to_have_count(1)
+
+
 def test_the_engine_loads_only_when_it_is_opened_and_a_failure_can_be_retried(browser, host):
     with tab_in(browser) as tab:
         host.requests.clear()
+        # A route that is set after the page has loaded can miss its next request.
+        tab.route("**/search.js*", lambda route: route.abort())
         tab.goto(f"{host.url}/docs/")
         assert [path for path in host.paths if "/tse/" in path] == ["/docs/tse/embed.js"]
-        tab.route("**/search.js*", lambda route: route.abort())
         tab.keyboard.press("/")
         type_query(tab, "permit")
         expect(tab.locator(".problem")).to_contain_text("cannot be reached")

@@ -107,6 +107,8 @@ def test_the_server_and_the_browser_draw_alike(browser, language):
                 search=search,
                 start=START,
                 found=results,
+                root=f"{site.url}/page",
+                home=f"{site.url}/",
                 href=lambda link, rank: link,
                 server_href=lambda link, rank: f"{site.url}/open?url={link.replace('%', '%25')}&rank={rank}",
             )

@@ -57,6 +57,14 @@ def test_it_starts_in_the_language_and_version_of_its_page(tab, visit, site):
     expect(tab.locator(".title a")).to_have_attribute("href", f"{site.url}/v2/de/radio")
 
 
+def test_a_full_page_links_to_itself_for_results_and_to_the_server_for_tips(tab, visit, site, public_url):
+    visit(tab, "/help/find", head='<base href="/">', body="<tse-search page></tse-search>")
+    type_query(tab, "diesel")
+    assert tab.locator(".facets a").first.evaluate("link => link.href").startswith(f"{site.url}/help/find?")
+    tab.get_by_role("searchbox").fill("qqqqzzzz")
+    expect(tab.locator(".aside a")).to_have_attribute("href", f"{public_url}guide")
+
+
 def test_it_says_when_the_server_is_away_and_tries_again(tab, visit):
     visit(tab)
     tab.route("**/results?*", lambda route: route.abort())
