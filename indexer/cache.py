@@ -76,7 +76,7 @@ def load(path: Path) -> list[Any]:
 def load_frame(path: Path, offset: int = 0, size: int = -1) -> Any:
     """The plain data in one compressed part of a file. Raises DamagedCacheError."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             file.seek(offset)
             return load_plain(decompress(file.read(size)))
     except MemoryError:

@@ -1,5 +1,6 @@
 """The `tse` command. Each subcommand is imported when it is called, so that none waits for the others."""
 
+import gc
 import os
 import signal
 import sys
@@ -52,6 +53,7 @@ def load_command(name: str) -> click.Command:
 
 class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        gc.set_threshold(20_000)  # The default has it look for cycles hundreds of times while modules load.
         try:
             require_posix()
         except TseError as error:

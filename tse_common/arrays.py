@@ -68,7 +68,7 @@ class Numbering(defaultdict[str, int]):
 
 def pack_lines(lines: Iterable[str]) -> Array:
     """Strings without line breaks, as the bytes that `Lines` reads."""
-    return np.frombuffer("".join(f"{line}\n" for line in lines).encode(), np.uint8)
+    return np.frombuffer("\n".join([*lines, ""]).encode(), np.uint8)
 
 
 class Lines:

@@ -9,6 +9,7 @@ term, such as a whole identifier, has no head, and only our own tables say where
 """
 
 import re
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -124,6 +125,7 @@ class SegmentWriter:
         self._terms.close()
         self._postings.close()
         writer = W3Codec().per_document_writer(self._storage, self._segment)
+        writer._get_column("_stored")._child._compress = _deflated
         for number, values in enumerate(stored):
             writer.start_doc(number)
             for name, value in values.items():
@@ -133,6 +135,12 @@ class SegmentWriter:
             writer.finish_doc()
         writer.close()
         return dict(self._segment._fieldlengths)
+
+
+def _deflated(data: bytes, level: int) -> bytes:
+    """As `zlib.compress`, with small tables. To clear the usual ones takes longer than a short text does."""
+    compressor = zlib.compressobj(level, wbits=12, memLevel=4)
+    return compressor.compress(data) + compressor.flush()
 
 
 def _block_head(width: Width) -> np.dtype[Any]:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +33,12 @@ class Database(sqlite3.Connection):
     def column(self, query: str, *parameters: object) -> Iterator[Any]:
         return (row[0] for row in self.execute(query, parameters))
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> AbstractContextManager[object]:
         """Commits all of the block's changes or none. A nested transaction joins the outer one."""
         if self.in_transaction:
-            yield
-            return
+            return nullcontext()
         self.execute("BEGIN IMMEDIATE")
-        with self:
-            yield
+        return self
 
 
 @contextmanager
