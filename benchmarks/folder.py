@@ -66,7 +66,7 @@ def main(manual: str, runs: int) -> None:
         [name, f"{own[0][1]:,}", *(spread(figures(name, field)) for field in COLUMNS.values())]
         for name, own in results.items()
     ]
-    ratios = [ratio(figures("Pagefind", field), figures("TSE", field)) for field in COLUMNS.values()]
+    ratios = [ratio(figures("Pagefind", field), figures("TSE", field), 2) for field in COLUMNS.values()]
     print_table(["", "Pages", *COLUMNS], [*rows, ["Pagefind / TSE", "", *ratios]])
 
 

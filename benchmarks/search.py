@@ -81,8 +81,10 @@ def compare_answers(engines: Sequence[str], queries: list[str], folder: Path, ru
     for engine, own in results.items():
         p50, p95, megabytes = zip(*own, strict=True)
         times = (spread(p50, " ms"), ratio(stock_p50, p50), spread(p95, " ms"), ratio(stock_p95, p95))
-        rows.append((engine, *times, spread(megabytes, " MB", 0)))
-    print_table(("Engine", "p50", f"Against {BASELINE}", "p95", f"Against {BASELINE}", "Memory"), rows)
+        ours = ratio(p50, [run[0] for run in results["TSE"]], 2)
+        rows.append((engine, *times, ours, spread(megabytes, " MB", 0)))
+    against = f"Against {BASELINE}"
+    print_table(("Engine", "p50", against, "p95", against, "TSE's speed at p50", "Memory"), rows)
 
 
 def _size(index: Path) -> str:

@@ -8,9 +8,8 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from itertools import pairwise
@@ -25,6 +24,7 @@ from tse_common.errors import TseError
 
 Result = TypeVar("Result")
 Item = TypeVar("Item")
+Job = Callable[[], Result]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _ERASE_LINE_ABOVE = "\x1b[A\x1b[K"
@@ -50,9 +50,9 @@ class Pool:
         gc.disable()  # Until `close`. A build, too, makes many small objects and next to no cycles.
         atexit.register(gc.freeze)  # Or the interpreter looks for cycles among all its modules as it exits.
 
-    def run(self, label: str, jobs: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-        """Starts the jobs at once, and gives their results in order."""
-        return self._results(label, deque((job, self._submit(job)) for job in jobs))
+    def run(self, label: str, jobs: Sequence[Job[Result]], *, ordered: bool = True) -> Iterator[Result]:
+        """Starts the jobs at once. Gives their results in order, or else as they come."""
+        return self._results(label, {self._submit(job): job for job in jobs}, ordered)
 
     def close(self) -> None:
         """Ends the processes without waiting for their jobs, since the build may have failed."""
@@ -67,7 +67,7 @@ class Pool:
         self._executor = ProcessPoolExecutor(CORES, self._context, _prepare)
         self._executor.submit(int).result()
 
-    def _submit(self, job: Callable[[], Result]) -> Future[Result]:
+    def _submit(self, job: Job[Result]) -> Future[Result]:
         try:
             return self._executor.submit(_call, job)
         except BrokenProcessPool as error:
@@ -76,20 +76,24 @@ class Pool:
             return failed
 
     def _results(
-        self, label: str, pending: deque[tuple[Callable[[], Result], Future[Result]]]
+        self, label: str, pending: dict[Future[Result], Job[Result]], ordered: bool
     ) -> Iterator[Result]:
         quiet = not pending or not sys.stderr.isatty()
         with click.progressbar(
             range(len(pending)), label=f"{label:<18}", hidden=quiet, file=sys.stderr
         ) as bar:
             for _ in bar:
-                while isinstance(pending[0][1].exception(), BrokenProcessPool):
+                while True:
+                    future = next(iter(pending) if ordered else as_completed(pending))
+                    if not isinstance(future.exception(), BrokenProcessPool):
+                        break
                     if not all(process.is_alive() for process in self._context.processes):
                         self._restart()
-                    pending = deque(
-                        (job, self._submit(job) if old.exception() else old) for job, old in pending
-                    )
-                yield pending.popleft()[1].result()
+                    pending = {
+                        self._submit(job) if old.exception() else old: job for old, job in pending.items()
+                    }
+                del pending[future]
+                yield future.result()
         click.echo("" if quiet else _ERASE_LINE_ABOVE, nl=False, err=True)
 
     def _restart(self) -> None:
@@ -127,7 +131,7 @@ def release_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _call(job: Callable[[], Result]) -> Result:
+def _call(job: Job[Result]) -> Result:
     try:
         return job()
     finally:

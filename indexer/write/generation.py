@@ -3,10 +3,12 @@
 import json
 import secrets
 import shutil
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +18,11 @@ from indexer.pool import Pool
 from indexer.read.collection import Collection
 from indexer.write.merging import merge_segments
 from indexer.write.publishing import sync
-from indexer.write.updating import update_segments
+from indexer.write.updating import Segment, update_segments
 from indexer.write.whoosh_writer import write_contents
 from tse_common.arrays import Array
 from tse_common.index.files import checksum
-from tse_common.index.format import TEXT_SUFFIX, WHOOSH_NAME, DamagedIndexError, Generation, Manifest
+from tse_common.index.format import TEXT_SUFFIX, DamagedIndexError, Generation, Manifest
 from tse_common.index.tables import read_tables, write_tables
 
 
@@ -79,11 +81,9 @@ def write_generation(
     )
     tables = _new_tables_path(staged)
     stems = cache.open_cache(root, "stems")
-    with ThreadPoolExecutor(1) as background:  # The new segments go to disk during the merge.
-        synced = background.map(sync, list(staged.folder.glob(f"{WHOOSH_NAME}_*")))
-        merged = merge_segments(collection, vectors, segments, inventories, stems, tables, pool)
-        list(synced)  # The system reports a failure to write only once.
-    cache.remove_others(inventories, {segment.name for segment in segments})
+    with _syncing(segments, staged.folder) as synced:
+        merged = merge_segments(collection, vectors, synced, inventories, stems, tables, pool)
+    cache.remove_others(inventories, {segment.name for segment in merged.segments})
     write_contents(staged, merged.segments, merged.from_whoosh)
     staged.skipped.write_text(json.dumps(collection.skipped))
 
@@ -118,6 +118,20 @@ def refresh_times(staged: Generation, live: LiveBuild, checked_at: dict[int, flo
     write_contents(staged, live.manifest.segments, tables.from_whoosh)
     shutil.copyfile(live.generation.skipped, staged.skipped)
     _write_manifest(staged, replace(live.manifest, tables=path.name), live)
+
+
+@contextmanager
+def _syncing(segments: Iterable[Segment], folder: Path) -> Iterator[Iterator[Segment]]:
+    """Passes the segments on, while a thread takes their new files to disk."""
+    syncs = []
+
+    def started(segment: Segment) -> Segment:
+        syncs.append(background.map(sync, folder.glob(f"{segment.name}.*")))
+        return segment
+
+    with ThreadPoolExecutor(1) as background:
+        yield map(started, segments)
+        list(chain.from_iterable(syncs))  # The system reports a failure to write only once.
 
 
 def _new_tables_path(staged: Generation) -> Path:

@@ -1,6 +1,6 @@
 """Merges the segments' inventories into the tables of the whole index, one segment at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class _Layout:
 def merge_segments(
     collection: Collection,
     vectors: dict[str, Array],
-    segments: Sequence[Segment],
+    segments: Iterable[Segment],
     inventories: Path,
     stems: Path,
     path: Path,
@@ -74,11 +74,12 @@ def merge_segments(
 ) -> Merged:
     """Writes the tables to `path`. `inventories` and `stems` are folders of the cache."""
     entries = collection.entries
-    terms = TermMerger(pool.scratch)
+    terms = TermMerger(stems, pool)
     layout = _Layout(len(entries))
     documents = np.zeros(len(entries), DOCUMENT)
     languages = np.zeros(len(entries), object)
     infos = []
+    all_numbers = []
     for name, numbers in segments:
         inventory = Inventory.load(inventories, name)
         live = numbers != DELETED
@@ -86,14 +87,15 @@ def merge_segments(
         layout.add(inventory, numbers)
         documents["title_keys"][numbers[live]] = inventory.title_keys[live]
         languages[numbers[live]] = np.array(inventory.languages, object)[live]
+        all_numbers.append(numbers)
         infos.append(SegmentInfo(name, len(numbers), inventory.wide, inventory.field_lengths))
 
     language_numbers = Numbering()
     documents["language"] = language_numbers.of(languages.tolist())
     documents["page"] = [entry.page for entry in entries]
     documents["checked_at"] = collection.checked_at
-    from_whoosh = _joined(segment.numbers for segment in segments)
-    term_tables, blocks = terms.finish(stems, pool)
+    from_whoosh = _joined(all_numbers)
+    term_tables, blocks = terms.finish()
     del terms
     first_spans, span_places, sections = layout.spans()
     tables = Tables(

@@ -72,8 +72,8 @@ def from_gaps(gaps: Array) -> Array:
     return gaps.cumsum(dtype=np.uint16)
 
 
-def write_segment(folder: Path, name: str, entries: Sequence[Indexable], inventories: Path) -> None:
-    """Writes the segment's files into `folder`, and its Inventory into `inventories`."""
+def write_segment(folder: Path, name: str, entries: Sequence[Indexable], inventories: Path) -> str:
+    """Writes the segment's files into `folder` and its Inventory into `inventories`, and gives its name."""
     release_detector()  # If reading loaded it, it would add a third to the peak of memory.
     documents = [entry.load() for entry in entries]
     languages = [stemming_language(document.language) for document in documents]
@@ -134,6 +134,7 @@ def write_segment(folder: Path, name: str, entries: Sequence[Indexable], invento
     cache.save(inventories / f"{name}.keys", [keys, weights, checksum(inventories / name)])
     del inverter, postings, inventory, writer
     release_memory()
+    return name
 
 
 def title_key(title: str) -> int:

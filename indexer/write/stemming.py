@@ -1,48 +1,56 @@
 """Works out the stem keys of an index's spellings in the pool, and caches them from build to build."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from indexer import cache
 from indexer.pool import Pool
-from tse_common.arrays import Array, Lines, pack_lines
+from tse_common.arrays import Array, Lines, Numbering, pack_lines
 from tse_common.text.stems import term_keys
 
 _BATCH = 4000
 
 
 class Stems:
-    """The keys of one language's forms. `path` caches them, and its name is the language."""
+    """The keys of one language's forms. A form is given by its number in `strings`."""
 
-    def __init__(
-        self, forms: Array, strings: Array, numbers: Mapping[str, int], path: Path, pool: Pool
-    ) -> None:
-        """`forms` are indexes into `strings`, and `numbers` gives each string's."""
-        self._strings = strings
+    def __init__(self, strings: Numbering, path: Path, pool: Pool) -> None:
+        """`path` caches the keys, and its name is the language."""
         self._path = path
-        known = forms[:0]
-        self._cached = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        self._pool = pool
+        self._wanted = self._forms = np.zeros(0, np.int32)  # The live forms, and those that have results.
+        self._results: list[Iterable[tuple[Array, Array]]] = [[(self._forms, np.zeros(0, np.int64))]]
         with suppress(cache.DamagedCacheError):
             lines, counts, keys = cache.load(path)
-            cached = np.fromiter(map(numbers.get, Lines(lines).as_list(), repeat(-1)), np.int32)
-            wanted = np.isin(cached, forms)
-            known, self._cached = cached[wanted], (counts[wanted], keys[wanted.repeat(counts)])
-        new = forms[~np.isin(forms, known)]
-        self._forms = np.append(known, new)
-        batches = (strings[new[start : start + _BATCH]].tolist() for start in range(0, len(new), _BATCH))
-        self._results = pool.run("Stemming", [partial(_stem, batch, path.name) for batch in batches])
+            self._forms, self._results = strings.of(Lines(lines).as_list()), [[(counts, keys)]]
 
-    def keys(self) -> tuple[Array, Array]:
-        """Pairs of a form and one of its keys. Waits for the pool."""
-        lines = pack_lines(self._strings[self._forms].tolist())
-        counts, keys = map(np.concatenate, zip(self._cached, *self._results, strict=True))
-        cache.save(self._path, [lines, counts, keys])
-        return self._forms.repeat(counts), keys
+    def add(self, forms: Array, spellings: Array) -> None:
+        """Starts to stem those that are new."""
+        self._wanted = union(self._wanted, forms)
+        is_new = ~np.isin(forms, self._forms, kind="table")
+        self._forms = np.append(self._forms, forms[is_new])
+        new = spellings[is_new].tolist()
+        jobs = [partial(_stem, new[at : at + _BATCH], self._path.name) for at in range(0, len(new), _BATCH)]
+        self._results.append(self._pool.run("Stemming", jobs))
+
+    def keys(self, strings: Array) -> tuple[Array, Array]:
+        """Pairs of a wanted form and one of its keys. Waits for the pool."""
+        kept = np.isin(self._forms, self._wanted, kind="table")
+        lines = pack_lines(strings[self._forms[kept]].tolist())
+        counts, keys = map(np.concatenate, zip(*chain.from_iterable(self._results), strict=True))
+        keys = keys[kept.repeat(counts)]
+        cache.save(self._path, [lines, counts[kept], keys])
+        return self._forms[kept].repeat(counts[kept]), keys
+
+
+def union(left: Array, right: Array) -> Array:
+    """Of small numbers, in order."""
+    return np.flatnonzero(np.bincount(np.append(left, right))).astype(np.int32)
 
 
 def _stem(forms: Sequence[str], language: str) -> tuple[Array, Array]:

@@ -13,7 +13,7 @@ import numpy as np
 from indexer import cache
 from indexer.pool import Pool
 from indexer.write.segment import Inventory, from_gaps
-from indexer.write.stemming import Stems
+from indexer.write.stemming import Stems, union
 from tse_common.arrays import Array, Lines, Numbering, bounds, letter_sets, pack_lines
 from tse_common.index.format import BLOCK, SPELLING, WORD, Field
 from tse_common.text.words import fold
@@ -54,15 +54,17 @@ class TermTables(NamedTuple):
 class TermMerger:
     """Takes one segment at a time. It holds each word once, and its rows for blocks wait on disk."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(self, stems: Path, pool: Pool) -> None:
+        """The folder `stems` caches each language's stems."""
+        self._stems_folder = stems
+        self._pool = pool
+        self._scratch = pool.scratch
         self._segments = 0
         self._strings = Numbering()  # Terms and forms, which are mostly the same strings.
         self._blocks = _Tally()  # By string.
         self._documents = _Tally()  # By string: those that have it in the body, and those in the title.
-        # The strings that are forms in the documents of each language, and in those of each access.
-        self._forms_by_language: dict[str, Array] = {}
-        self._forms_by_access: dict[int, Array] = {}
+        self._stems: dict[str, Stems] = {}  # By language.
+        self._forms_by_access: dict[int, Array] = {}  # The strings that are forms in its documents.
 
     def add(self, inventory: Inventory, live: Array, accesses: Array) -> None:
         """`live` is a mask of the segment's documents, and `accesses` has their codes."""
@@ -74,7 +76,8 @@ class TermMerger:
             live, inventory.block_documents, inventory.blocks["written"]
         )
         rows = rows[rows["block"]["documents"] > 0]
-        strings = self._strings.of(Lines(inventory.strings).as_list())
+        spellings = Lines(inventory.strings).as_list()
+        strings = self._strings.of(spellings)
         rows["term"] = strings[rows["term"]]
         rows.tofile(self._scratch / f"blocks-of-segment-{self._segments}")
         self._segments += 1
@@ -83,21 +86,23 @@ class TermMerger:
         self._blocks.add(rows["term"])
         is_readable = (fields == Field.BODY) | (fields == Field.TITLE)
         self._documents.add(rows["term"], rows["block"]["documents"] * is_readable)
-        _add_forms(self._forms_by_language, np.array(inventory.languages), strings, inventory, live)
-        _add_forms(self._forms_by_access, accesses, strings, inventory, live)
+        for language, is_form in _forms_by_group(np.array(inventory.languages), inventory, live):
+            if language not in self._stems:
+                self._stems[language] = Stems(self._strings, self._stems_folder / language, self._pool)
+            self._stems[language].add(strings[is_form], np.array(spellings, object)[is_form])
+        for access, is_form in _forms_by_group(accesses, inventory, live):
+            self._forms_by_access[access] = union(
+                self._forms_by_access.get(access, strings[:0]), strings[is_form]
+            )
 
-    def finish(self, stems: Path, pool: Pool) -> tuple[TermTables, Iterator[Array]]:
-        """Also gives the table of blocks, in parts. The folder `stems` caches each language's stems."""
+    def finish(self) -> tuple[TermTables, Iterator[Array]]:
+        """Also gives the table of blocks, in parts."""
         strings = np.array(list(self._strings), object)
-        stemmers = [
-            Stems(forms, strings, self._strings, stems / language, pool)
-            for language, forms in self._forms_by_language.items()
-        ]
         in_order = np.array(sorted(self._blocks.counted().tolist(), key=strings.item), np.int64)
         vocabulary = strings[in_order].tolist()
         term_numbers = np.full(len(strings), -1, np.int32)  # By string. A form gets that of its term.
         term_numbers[in_order] = np.arange(len(in_order))
-        for forms in self._forms_by_language.values():
+        for forms in self._forms_by_access.values():
             unfolded = forms[term_numbers[forms] < 0]
             term_numbers[unfolded] = term_numbers[self._strings.of(map(fold, strings[unfolded]))]
 
@@ -107,8 +112,8 @@ class TermMerger:
         words["length"][:-1] = list(map(len, vocabulary))
         words["letters"][:-1] = letter_sets(vocabulary)
         spelled = self._spellings(strings, term_numbers)
-        stem_keys, stem_terms = self._stem_table(stemmers, term_numbers, len(vocabulary))
-        cache.remove_others(stems, self._forms_by_language)
+        stem_keys, stem_terms = self._stem_table(strings, term_numbers, len(vocabulary))
+        cache.remove_others(self._stems_folder, self._stems)
         tables = TermTables(
             vocabulary=pack_lines(vocabulary),
             spelled=np.array([row[:2] for row in spelled], SPELLING),
@@ -119,10 +124,11 @@ class TermMerger:
         )
         return tables, _sorted_blocks(self._scratch, self._segments, term_numbers, words["first_block"])
 
-    def _stem_table(self, stemmers: list[Stems], term_numbers: Array, terms: int) -> tuple[Array, Array]:
+    def _stem_table(self, strings: Array, term_numbers: Array, terms: int) -> tuple[Array, Array]:
         """Keys depend on spellings, so each access has its own: their terms are numbered after the last's."""
         keys, entries = np.zeros((2, 0), np.int64)
-        for forms, own_keys in map(Stems.keys, stemmers):
+        for stems in self._stems.values():
+            forms, own_keys = stems.keys(strings)
             for access, known in self._forms_by_access.items():
                 kept = np.isin(forms, known)
                 keys = np.append(keys, own_keys[kept])
@@ -145,14 +151,13 @@ class TermMerger:
         return sorted((int(term_numbers[string]), access, spelling) for string, access, spelling in rows)
 
 
-def _add_forms(
-    known: dict[Any, Array], groups: Array, strings: Array, inventory: Inventory, live: Array
-) -> None:
-    """Adds the forms of a segment's live documents to what is known of each document's group."""
+def _forms_by_group(groups: Array, inventory: Inventory, live: Array) -> Iterator[tuple[Any, Array]]:
+    """Each group of a segment's live documents, with a mask of the strings that are forms in them."""
     for group in set(groups[live].tolist()):
-        counts = _count_among(live & (groups == group), inventory.form_documents, inventory.form_sizes)
-        both = np.append(known.get(group, strings[:0]), strings[counts > 0])
-        known[group] = np.flatnonzero(np.bincount(both)).astype(np.int32)
+        yield (
+            group,
+            _count_among(live & (groups == group), inventory.form_documents, inventory.form_sizes) > 0,
+        )
 
 
 def _count_among(chosen: Array, document_gaps: Array, sizes: Array) -> Array:

@@ -1,9 +1,10 @@
 """Brings an index's segments up to date: keeps those that are mostly right, and writes what they lack."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ def update_segments(
     pool: Pool,
     *,
     erase: bool,
-) -> tuple[list[Segment], int]:
-    """Gives the segments that hold the entries, and how many entries it wrote. New ones go into `folder`."""
+) -> tuple[Iterator[Segment], int]:
+    """Gives the entries' segments as they are ready, and how many entries it writes into `folder`."""
     weights = np.array(list(map(weight, entries)), np.int64)
     segments = _kept_segments(
         entries, old_names, inventories, usual_batch(int(weights.sum()), SEGMENT_BYTES), erase
@@ -46,16 +47,19 @@ def update_segments(
     for segment in segments:
         missing[segment.numbers[segment.numbers != DELETED]] = False
 
+    new: dict[str, Array] = {}
     jobs = []
     is_long = weights > LONG_DOCUMENT_BYTES
     # The long documents make the smaller segments, which even out the cores' work if they come last.
     for group in (np.flatnonzero(missing & ~is_long), np.flatnonzero(missing & is_long)):
         for share in batches(group.tolist(), weights[group].tolist(), SEGMENT_BYTES):
             name = f"{WHOOSH_NAME}_{secrets.token_hex(8)}"
-            segments.append(Segment(name, np.array(share)))
+            new[name] = np.array(share)
             jobs.append(partial(write_segment, folder, name, [entries[each] for each in share], inventories))
-    list(pool.run("Writing the index", jobs))
-    return segments, int(missing.sum())
+    written = (Segment(name, new[name]) for name in pool.run("Writing the index", jobs, ordered=False))
+    # Until a core is free, merging would gain no time and only add to the peak of memory.
+    segments += islice(written, max(len(jobs) - CORES + 1, 0))
+    return chain(segments, written), int(missing.sum())
 
 
 def _kept_segments(

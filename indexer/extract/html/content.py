@@ -16,6 +16,7 @@ from selectolax.lexbor import LexborNode
 from indexer.extract.html.classes import ClassRole
 from indexer.extract.html.metadata import translation_links
 from indexer.extract.html.tree import (
+    WORD,
     Tree,
     ancestors,
     has_words,
@@ -137,9 +138,13 @@ class _Classifier:
 
     def boilerplate(self, parent: LexborNode, depth: int, at_edge: bool) -> list[LexborNode]:
         """The boilerplate among the descendants of an element, on a page without <main>."""
-        children = (node for node in parent.iter() if node.is_element_node)
-        boxes = list(islice(filter(None, map(self._box, children)), _EDGE))
-        boxes += reversed(list(islice(filter(None, map(self._box, reversed(list(children)))), _EDGE)))
+        children = [node for node in parent.iter() if node.is_element_node]
+        if len(children) < 2 and not (children and children[0].tag in _BOXES):
+            return []
+        remaining = iter(children)
+        boxes = list(islice(filter(None, map(self._box, remaining)), _EDGE))
+        if len(boxes) == _EDGE:
+            boxes += list(islice(filter(None, map(self._box, reversed(list(remaining)))), _EDGE))[::-1]
         content = [index for index, box in enumerate(boxes) if box.first_own]
         content_tags = {boxes[at].node.tag for at in content}
         content_is_boxed = bool(content) and content_tags <= _BOXES - _PROSE
@@ -160,6 +165,10 @@ class _Classifier:
 
     def _box(self, node: LexborNode) -> _Box | None:
         """None for an element without words."""
+        first = node.first_child
+        opening = (first.text_content or "").strip() if first else ""
+        if WORD.search(opening) and opening not in self.repeated:  # As in most paragraphs.
+            return _Box(node, first)
         box = None
         for run, text in text_nodes(node):
             if run not in self.repeated:

@@ -54,9 +54,12 @@ def test_terms_postings_positions_and_lengths_equal_the_stock_writers(tmp_path, 
     text = fields.TEXT(analysis.SpaceSeparatedTokenizer())
     (tmp_path / "stock").mkdir()
     stock = index.create_in(tmp_path / "stock", fields.Schema(title=text, body=text))
+    with ours.reader() as reader:  # Segments are listed in the order in which they were finished.
+        numbers = [int(stored["url"].removeprefix(SITE)) for stored in reader.all_stored_fields()]
+    assert sorted(numbers) == list(range(len(texts)))
     with stock.writer() as writer:
-        for number, body in enumerate(texts):
-            writer.add_document(title=f"t{word(number)} {word(1)}", body=body)
+        for number in numbers:
+            writer.add_document(title=f"t{word(number)} {word(1)}", body=texts[number])
 
     with ours.reader() as our_reader, stock.reader() as stock_reader:
         assert len(our_reader.leaf_readers()) >= (2 if segment_bytes > 10**6 else 4)
