@@ -129,7 +129,7 @@ def _has_text(document: Document) -> bool:
 
 def _check_vocabulary(document: Document) -> None:
     """Refuses a dump of data, since each different word costs a kilobyte of memory to index."""
-    if sum(len(section.text) for section in document.sections) > MAX_VOCABULARY:
+    if sum(len(section.text) for section in document.sections) > 2 * MAX_VOCABULARY:
         chunks = {chunk for section in document.sections for chunk in section.text.split()}
         if sum(len(chunk) // 2 if is_unspaced(chunk) else 1 for chunk in chunks) > MAX_VOCABULARY:
             raise DamagedPageError(f"it has more than {MAX_VOCABULARY:,} different words")

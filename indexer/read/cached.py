@@ -1,6 +1,7 @@
 """A batch of pages as the cache holds it: a file of documents, one of links, and one that lists the pages."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from operator import itemgetter
 from pathlib import Path
@@ -23,6 +24,7 @@ from tse_common.urls import identity
 
 _FAST_COMPRESSION = -3  # A level of Zstandard. A first build reads each document again at once.
 _PAGES, _DOCUMENTS, _LINKS = ".pages", ".documents", ".links"
+_identity = lru_cache(2**14)(identity)  # Most batches link to the same pages.
 
 
 class Outcome(NamedTuple):
@@ -84,7 +86,7 @@ class BatchWriter:
         link_texts = texts.of(map(itemgetter(1), self._links))
         pages = np.array(self._link_pages, np.int64)
         links = LinkBatch(
-            list(map(identity, targets)), list(map(tidy, texts)), pages, link_targets, link_texts
+            list(map(_identity, targets)), list(map(tidy, texts)), pages, link_targets, link_texts
         )
         cache.save(self._batch.with_suffix(_LINKS), links)
         self._batch.with_suffix(_DOCUMENTS).write_bytes(self._documents)

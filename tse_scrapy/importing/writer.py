@@ -54,7 +54,9 @@ class PageWriter:
         match outcome:
             case Content():
                 queue.pages.save(entry, outcome)
-                queue.finish(entry, State.SAVED, outcome.remark, () if entry.redirected else None)
+                # An imported page has no links in the queue, but a former redirect must lose its target.
+                finish = queue.finish if entry.redirected else queue.record_visit
+                finish(entry, State.SAVED, outcome.remark)
             case Redirect():
                 queue.finish_redirect(entry, outcome.target, outcome.permanent)
             case NoPage():

@@ -104,10 +104,7 @@ class CrawlQueue(LinkGraph):
         With None, or when there was no answer, the links of the last visit are kept.
         """
         with self.transaction():
-            self.db.execute(
-                "UPDATE urls SET state = ?, detail = ?, crawled_at = coalesce(?, crawled_at) WHERE id = ?",
-                (state, detail, time.time() if state in CRAWLED else None, entry.id),
-            )
+            self.record_visit(entry, state, detail)
             if links is None or state in UNANSWERED:
                 self.propagate(*self.outlinks(entry.id), entry.id)
                 return []
@@ -115,6 +112,13 @@ class CrawlQueue(LinkGraph):
                 # The page's links are replaced here, and a later 304 would not bring them back.
                 self.pages.forget_validators(entry)
             return self.set_links(entry, links, state is State.REDIRECT)
+
+    def record_visit(self, entry: Entry, state: State, detail: str) -> None:
+        """The part of `finish` that leaves links alone."""
+        self.db.execute(
+            "UPDATE urls SET state = ?, detail = ?, crawled_at = coalesce(?, crawled_at) WHERE id = ?",
+            (state, detail, time.time() if state in CRAWLED else None, entry.id),
+        )
 
     def finish_redirect(self, entry: Entry, target: str, permanent: bool) -> list[int]:
         with self.transaction():
