@@ -24,7 +24,7 @@ SHORT_FIELDS = (Field.TITLE, Field.HEADINGS, Field.ARTIST, Field.ALBUM)
 _NO_FORM, _OTHER_FORM, _ITSELF = range(3)  # What a term is to the word that is searched.
 _FORM_WEIGHTS = np.array([0, OTHER_FORM, 1])
 # A few common words take most of the reading, and their postings grow with the index. Each takes 36 bytes.
-_CACHED_PER_DOCUMENT = 24
+_CACHED_PER_DOCUMENT = 40
 _MIN_CACHED, _MAX_CACHED = 10**6, 4 * 10**6
 _CACHE_OVERHEAD = 50  # Of one entry, in postings.
 _DECODED_AT_ONCE = 2**17  # Postings. Decoding takes several times the memory of its result.
