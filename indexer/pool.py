@@ -147,7 +147,7 @@ def _prepare() -> None:
     # A job makes millions of small objects and no cycles, so looking for cycles can wait until it ends.
     gc.freeze()
     gc.disable()
-    # Until `release_memory`, glibc keeps what is freed. To map it again for each page costs a twentieth.
+    # Until `release_memory`, glibc keeps what is freed. To map it again for each page is slow.
     with suppress(AttributeError):
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)
