@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from tse_common.arrays import Array, Numbering, bounds, ranges, run_starts
+from tse_common.arrays import Array, Numbering, bounds, changes, ranges
 from tse_common.text.words import WORD_START, analyse_all
 
 _BATCH = 2**15  # Chunks. The arrays for so many stay in the processor's cache.
@@ -91,7 +91,7 @@ def _numbered(text: Array, ends: Array) -> tuple[Array, list[str]]:
 def _unique(keys: Array) -> tuple[Array, Array]:
     """As `np.unique` with `return_inverse`, in half the time. A hash table spares most keys a search."""
     distinct = np.sort(keys)
-    distinct = distinct[run_starts(distinct)]
+    distinct = distinct[changes(distinct)]
     table = np.zeros(2**_TABLE_BITS, np.int32)
     table[_slots(distinct)] = np.arange(len(distinct))
     inverse = table.take(_slots(keys))

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from indexer.write.chunks import Chunks
-from tse_common.arrays import Array, Numbering, bounds, pack_lines, ranges, run_starts
+from tse_common.arrays import Array, Numbering, bounds, changes, pack_lines, ranges, run_starts
 from tse_common.index.format import Field
 from tse_common.text.stems import stemmable_form
 from tse_common.text.words import clear_caches, fold
@@ -55,9 +55,8 @@ class Inverter:
         span_places = bounds(chunks.widths[chunks.numbers])[chunks.span_bounds]
         self.span_lengths = np.diff(span_places).astype(np.int32)  # [span] -> its words
         self._first_spans = bounds(self.span_counts)
-        self.longest = int(
-            np.diff(span_places[self._first_spans]).max()
-        )  # The words of one document's field.
+        # The most words that a document has in one field.
+        self.longest = int(np.diff(span_places[self._first_spans]).max())
 
         # Most spellings are terms already, and then one string serves as both.
         folded = [each if each == (term := fold(each)) else term for each in spellings]
@@ -127,9 +126,7 @@ def _distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
     pairs[:, 0], pairs[:, 1] = right, left
     keys = pairs.view("<i8").ravel()
     keys.sort()
-    is_first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
-    pairs = keys[is_first].view("<i4").reshape(-1, 2)
+    pairs = keys[changes(keys)].view("<i4").reshape(-1, 2)
     del keys
     return pairs[:, 1].copy(), pairs[:, 0].copy()
 

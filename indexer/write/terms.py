@@ -76,7 +76,7 @@ class TermMerger:
             live, inventory.block_documents, inventory.blocks["written"]
         )
         rows = rows[rows["block"]["documents"] > 0]
-        spellings = Lines(inventory.strings).as_list()
+        spellings = np.array(Lines(inventory.strings).as_list(), object)
         strings = self._strings.of(spellings)
         rows["term"] = strings[rows["term"]]
         rows.tofile(self._scratch / f"blocks-of-segment-{self._segments}")
@@ -89,7 +89,7 @@ class TermMerger:
         for language, is_form in _forms_by_group(np.array(inventory.languages), inventory, live):
             if language not in self._stems:
                 self._stems[language] = Stems(self._strings, self._stems_folder / language, self._pool)
-            self._stems[language].add(strings[is_form], np.array(spellings, object)[is_form])
+            self._stems[language].add(strings[is_form], spellings[is_form])
         for access, is_form in _forms_by_group(accesses, inventory, live):
             self._forms_by_access[access] = union(
                 self._forms_by_access.get(access, strings[:0]), strings[is_form]
@@ -154,10 +154,8 @@ class TermMerger:
 def _forms_by_group(groups: Array, inventory: Inventory, live: Array) -> Iterator[tuple[Any, Array]]:
     """Each group of a segment's live documents, with a mask of the strings that are forms in them."""
     for group in set(groups[live].tolist()):
-        yield (
-            group,
-            _count_among(live & (groups == group), inventory.form_documents, inventory.form_sizes) > 0,
-        )
+        counts = _count_among(live & (groups == group), inventory.form_documents, inventory.form_sizes)
+        yield group, counts > 0
 
 
 def _count_among(chosen: Array, document_gaps: Array, sizes: Array) -> Array:
